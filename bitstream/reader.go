@@ -1,0 +1,197 @@
+package bitstream
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// wordBits is how many bits one 64-bit load yields at any shift, in whole bytes.
+const wordBits = 56
+
+// Reader reads fields from a run of bits. Each read names its field, for the
+// error and the trace. After an error, every read returns zero.
+//
+// Copying a Reader forks its position; the copies share one [Trace].
+type Reader struct {
+	buf   []byte
+	pos   int
+	end   int
+	limit int // end, or -1 after an error, so that one comparison guards a read
+	err   *Error
+	trace *Trace
+}
+
+// NewReader returns a Reader of the first n bits of b, or of all b if it is shorter.
+func NewReader(b []byte, n int) Reader {
+	n = max(0, min(n, 8*len(b)))
+	return Reader{buf: b, end: n, limit: n}
+}
+
+// SetTrace makes r add a span to t for each field that it reads. Nil turns tracing off.
+func (r *Reader) SetTrace(t *Trace) { r.trace = t }
+
+// Pos returns the offset of the next bit.
+func (r *Reader) Pos() int { return r.pos }
+
+// Left returns the number of bits not yet read.
+func (r *Reader) Left() int { return r.end - r.pos }
+
+// More reports whether bits are left and no read has failed.
+func (r *Reader) More() bool { return r.pos < r.limit }
+
+// Err returns the first failure as an [*Error], or nil.
+func (r *Reader) Err() error {
+	if r.err == nil {
+		return nil
+	}
+	return r.err
+}
+
+// Bit reads one bit.
+func (r *Reader) Bit(field string) bool {
+	if r.pos >= r.limit {
+		r.short(field, 1)
+		return false
+	}
+	v := r.buf[r.pos>>3] >> (r.pos & 7) & 1
+	r.advance(field, 1, uint64(v))
+	return v != 0
+}
+
+// Bits reads an unsigned number of n bits, from 0 to 64.
+func (r *Reader) Bits(field string, n int) uint64 {
+	if uint(n) > 64 {
+		r.fail(field, ErrRange)
+		return 0
+	}
+	if r.pos+n > r.limit {
+		r.short(field, int64(n))
+		return 0
+	}
+	v := r.word(r.pos)
+	if n > wordBits {
+		v = v&(1<<32-1) | r.word(r.pos+32)<<32
+	}
+	v &= 1<<n - 1
+	r.advance(field, n, v)
+	return v
+}
+
+// Int reads a value below bound. Its width depends on its value: the top bit
+// is on the wire only if setting it would leave the value below bound.
+func (r *Reader) Int(field string, bound int) int {
+	n := bits.Len(uint(bound - 1))
+	if bound < 1 || n > wordBits {
+		r.fail(field, ErrRange)
+		return 0
+	}
+	v := r.word(r.pos) & (1<<(n&63) - 1)
+	if top := uint64(1) << (n & 63) >> 1; v|top >= uint64(bound) {
+		v &^= top
+		n--
+	}
+	if r.pos+n > r.limit {
+		r.short(field, int64(n))
+		return 0
+	}
+	r.advance(field, n, v)
+	return int(v)
+}
+
+// AppendBits reads n bits and appends them to dst as bytes, the last zero-padded.
+func (r *Reader) AppendBits(dst []byte, field string, n int) []byte {
+	if n < 0 || n > r.limit-r.pos {
+		r.short(field, int64(n))
+		return dst
+	}
+	start, size := len(dst), (n+7)/8
+	out := slices.Grow(dst, size)[:start+size]
+	to, pos := out[start:], r.pos
+	for ; len(to) >= 8; to, pos = to[wordBits/8:], pos+wordBits {
+		binary.LittleEndian.PutUint64(to, r.word(pos))
+	}
+	tail := r.word(pos)
+	for i := range to {
+		to[i] = byte(tail)
+		tail >>= 8
+	}
+	if n&7 != 0 {
+		out[len(out)-1] &= 1<<(n&7) - 1
+	}
+	r.advance(field, n, 0)
+	return out
+}
+
+// Mark is a saved position of a [Reader].
+type Mark struct{ pos, spans int }
+
+// Mark saves the position, for [Reader.Rewind] and [Reader.Group].
+func (r *Reader) Mark() Mark {
+	m := Mark{pos: r.pos}
+	if r.trace != nil {
+		m.spans = len(r.trace.Spans)
+	}
+	return m
+}
+
+// Rewind returns to m, forgetting the error and the spans that came after it.
+func (r *Reader) Rewind(m Mark) {
+	r.pos, r.limit, r.err = m.pos, r.end, nil
+	if r.trace != nil {
+		r.trace.Spans = r.trace.Spans[:m.spans]
+	}
+}
+
+// Group files the spans traced since m under name.
+func (r *Reader) Group(m Mark, name string) {
+	if r.trace == nil {
+		return
+	}
+	for i := m.spans; i < len(r.trace.Spans); i++ {
+		if s := &r.trace.Spans[i]; s.Group == "" {
+			s.Group = name
+		} else {
+			s.Group = name + "/" + s.Group
+		}
+	}
+}
+
+// Describe sets the text of the span last traced.
+func (r *Reader) Describe(text string) {
+	if r.trace != nil && r.err == nil && len(r.trace.Spans) > 0 {
+		r.trace.Spans[len(r.trace.Spans)-1].Text = text
+	}
+}
+
+// word returns at least wordBits bits from pos, with zeros past the buffer.
+func (r *Reader) word(pos int) uint64 {
+	b := r.buf[min(pos>>3, len(r.buf)):]
+	if len(b) >= 8 {
+		return binary.LittleEndian.Uint64(b) >> (pos & 7)
+	}
+	var v uint64
+	for i, c := range b {
+		v |= uint64(c) << (8 * i & 63)
+	}
+	return v >> (pos & 7)
+}
+
+func (r *Reader) advance(field string, n int, v uint64) {
+	if r.trace != nil {
+		r.trace.Spans = append(r.trace.Spans, Span{Name: field, Bit: r.pos, Len: n, Value: v})
+	}
+	r.pos += n
+}
+
+func (r *Reader) short(field string, need int64) {
+	if r.err == nil {
+		r.fail(field, shortError{need, int64(r.Left())})
+	}
+}
+
+func (r *Reader) fail(field string, cause error) {
+	if r.err == nil {
+		r.err, r.limit = &Error{Bit: r.pos, Field: field, Err: cause}, -1
+	}
+}
