@@ -1,0 +1,71 @@
+package actor
+
+import (
+	"math"
+	"strconv"
+	"strings"
+)
+
+// Kind is the shape of a [Value]. The kinds are those of JSON.
+type Kind uint8
+
+// The kinds of value.
+const (
+	KindNone   Kind = iota // no value at all
+	KindBool               // Text is "true" or "false"
+	KindNumber             // Text is a decimal number
+	KindText
+	KindList
+	KindTable // each of Items has a Name
+)
+
+// Value is the value of a field. Scalars are held as text, which is exact for
+// every type; to encode, a scalar of any kind will do if its text fits the field.
+type Value struct {
+	Kind  Kind
+	Name  string // its key, inside a table
+	Text  string
+	Items []Value
+}
+
+// Get returns the table's item of that name, ignoring case. Its kind is
+// [KindNone] if there is none.
+func (v Value) Get(name string) Value {
+	for _, it := range v.Items {
+		if strings.EqualFold(it.Name, name) {
+			return it
+		}
+	}
+	return Value{}
+}
+
+// String returns the value on one line, with text unquoted.
+func (v Value) String() string {
+	if v.Kind != KindList && v.Kind != KindTable {
+		return v.Text
+	}
+	parts := make([]string, len(v.Items))
+	for i, it := range v.Items {
+		if parts[i] = it.String(); v.Kind == KindTable {
+			parts[i] = it.Name + "=" + parts[i]
+		}
+	}
+	if v.Kind == KindList {
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	return "{" + strings.Join(parts, " ") + "}"
+}
+
+func number(n int64) Value { return Value{Kind: KindNumber, Text: strconv.FormatInt(n, 10)} }
+
+// float returns the shortest text that reads back as f. JSON has no number for
+// NaN or an infinity, so those are text.
+func float(f float64, size int) Value {
+	v := Value{Kind: KindNumber, Text: strconv.FormatFloat(f, 'g', -1, size)}
+	if a := math.Abs(f); math.IsNaN(f) || math.IsInf(f, 0) {
+		v.Kind = KindText
+	} else if a >= 1e-6 && a < 1e15 {
+		v.Text = strconv.FormatFloat(f, 'f', -1, size)
+	}
+	return v
+}
