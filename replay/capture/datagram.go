@@ -1,0 +1,47 @@
+// Package capture turns files into UDP datagrams and back: pcap and pcapng,
+// raw datagram files, and hex as people paste it. It knows nothing of Unreal.
+package capture
+
+import (
+	"net/netip"
+	"time"
+)
+
+// Limits on what is read. Each gives a refusal or a counted drop.
+const (
+	maxRecord    = 16 << 20  // bytes in a pcap record or a pcapng block
+	maxDatagram  = 1<<16 - 9 // bytes in a UDP payload
+	maxFragments = 64 << 20  // bytes of IP fragments that wait for the rest
+)
+
+// Sender is the end that sent a datagram.
+type Sender uint8
+
+// The senders.
+const (
+	Unknown Sender = iota
+	Client
+	Server
+)
+
+// String returns "client", "server" or "".
+func (s Sender) String() string { return [...]string{"", "client", "server"}[min(s, Server)] }
+
+// Mark returns "C>S", "S>C" or "".
+func (s Sender) Mark() string { return [...]string{"", "C>S", "S>C"}[min(s, Server)] }
+
+// Peer returns the other end, or Unknown for Unknown.
+func (s Sender) Peer() Sender { return [...]Sender{Unknown, Server, Client}[min(s, Server)] }
+
+// Datagram is one UDP payload, with whatever its file says about it. What the
+// file does not say is zero.
+type Datagram struct {
+	Data     []byte
+	Frame    int // Wireshark's frame number
+	Time     time.Time
+	Src, Dst netip.AddrPort
+	From     Sender // set only by a mark in the file, never from addresses
+	Stream   int    // keeps conversations apart where there are no addresses
+	Cut      bool   // the capture holds only the start of the payload
+	Comment  string
+}
