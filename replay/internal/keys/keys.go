@@ -1,0 +1,152 @@
+// Package keys maps messages and actor payloads to and from the keys that
+// records and profiles share.
+package keys
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/handshake"
+)
+
+// Message reads {name, text, fields}.
+func Message(v actor.Value) (m handshake.Message, err error) {
+	if v.Kind != actor.KindTable {
+		return m, errors.New("a message is a table of name, text and fields")
+	}
+	for _, it := range v.Items {
+		switch {
+		case it.Name == "name" && it.Kind == actor.KindText:
+			m.Name = it.Text
+		case it.Name == "text" && it.Kind == actor.KindText:
+			m.Text = it.Text
+		case it.Name == "fields" && it.Kind == actor.KindTable:
+			for _, f := range it.Items {
+				if f.Kind == actor.KindList || f.Kind == actor.KindTable {
+					return m, fmt.Errorf("the message's field %q must be a single value", f.Name)
+				}
+				m.Fields = append(m.Fields, handshake.Field{Name: f.Name, Value: f.Text, Number: f.Kind == actor.KindNumber})
+			}
+		default:
+			return m, badKey("a message", it.Name, "name, text, fields")
+		}
+	}
+	return m, nil
+}
+
+func badKey(what, key, known string) error {
+	return fmt.Errorf("%q is an unknown key of %s, or its value is of the wrong kind (the keys are %s)", key, what, known)
+}
+
+func whole(v actor.Value) (int, bool) {
+	n, err := strconv.Atoi(v.Text)
+	return n, err == nil && n >= 0
+}
+
+// Actor reads {archetype, class, location, rotation, fields, unknown_handle}.
+func Actor(v actor.Value) (*actor.Payload, error) {
+	if v.Kind != actor.KindTable {
+		return nil, errors.New("actor must be a table")
+	}
+	p := new(actor.Payload)
+	for _, it := range v.Items {
+		key := it.Name
+		it.Name = ""
+		switch n, isWhole := whole(it); {
+		case key == "archetype":
+			p.Archetype = it
+		case key == "location":
+			p.Location = it
+		case key == "rotation":
+			p.Rotation = it
+		case key == "class" && it.Kind == actor.KindText:
+			p.Class = it.Text
+		case key == "unknown_handle" && isWhole:
+			p.UnknownHandle, p.Unknown = n, true
+		case key == "fields" && it.Kind == actor.KindList:
+			for _, f := range it.Items {
+				u, err := update(f)
+				if err != nil {
+					return nil, err
+				}
+				p.Fields = append(p.Fields, u)
+			}
+		default:
+			return nil, badKey("an actor", key, "archetype, class, location, rotation, fields")
+		}
+	}
+	return p, nil
+}
+
+func update(v actor.Value) (actor.Update, error) {
+	u := actor.Update{Handle: actor.None, Index: actor.None}
+	for _, it := range v.Items {
+		key := it.Name
+		it.Name = ""
+		switch n, isWhole := whole(it); {
+		case key == "handle" && isWhole:
+			u.Handle = n
+		case key == "index" && isWhole:
+			u.Index = n
+		case key == "name" && it.Kind == actor.KindText:
+			u.Name = it.Text
+		case key == "value", key == "args" && it.Kind == actor.KindTable:
+			u.Value, u.Call = it, key == "args"
+		default:
+			return u, badKey("an actor's field", key, "handle, name, index, value, args")
+		}
+	}
+	if u.Name == "" && u.Handle == actor.None {
+		return u, errors.New("an actor's field needs a name or a handle")
+	}
+	return u, nil
+}
+
+// ActorValue is the inverse of Actor.
+func ActorValue(p *actor.Payload) actor.Value {
+	v := actor.Value{Kind: actor.KindTable}
+	put(&v, "archetype", p.Archetype)
+	put(&v, "class", text(p.Class))
+	put(&v, "location", p.Location)
+	put(&v, "rotation", p.Rotation)
+	var fields actor.Value
+	for _, u := range p.Fields {
+		f := actor.Value{Kind: actor.KindTable}
+		put(&f, "handle", number(u.Handle))
+		put(&f, "name", text(u.Name))
+		put(&f, "index", number(u.Index))
+		if u.Call {
+			put(&f, "args", u.Value)
+		} else {
+			put(&f, "value", u.Value)
+		}
+		fields.Kind, fields.Items = actor.KindList, append(fields.Items, f)
+	}
+	put(&v, "fields", fields)
+	if p.Unknown {
+		put(&v, "unknown_handle", number(p.UnknownHandle))
+	}
+	return v
+}
+
+func put(table *actor.Value, key string, v actor.Value) {
+	if v.Name = key; v.Kind != actor.KindNone {
+		table.Items = append(table.Items, v)
+	}
+}
+
+func text(s string) actor.Value {
+	if s == "" {
+		return actor.Value{}
+	}
+	return actor.Value{Kind: actor.KindText, Text: s}
+}
+
+func number(n int) actor.Value {
+	if n == actor.None {
+		return actor.Value{}
+	}
+	return actor.Value{Kind: actor.KindNumber, Text: strconv.Itoa(n)}
+}

@@ -1,0 +1,189 @@
+package profile
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake"
+)
+
+// loader builds a profile from its files, base first. Classes and rules stay as
+// nodes until the end, since a later file may replace them or what they rely on.
+type loader struct {
+	p    *Profile
+	err  error
+	text []string
+
+	classes            []*node
+	rules, clientRules []*node
+	lines              [2]*node // hello and upgrade
+}
+
+// newLoader starts from what most games of the family share.
+func newLoader() *loader {
+	layout := bunch.Layout{PacketIDs: 16384, Channels: 1023, Sequences: 1024, ChannelTypes: 8, MaxPacket: 512}
+	return &loader{p: &Profile{
+		Game: handshake.Game{
+			Client: handshake.End{Layout: layout},
+			Server: handshake.End{Layout: layout},
+			Timing: link.Timing{KeepAlive: 200 * time.Millisecond, Resend: time.Second, Timeout: 45 * time.Second},
+		},
+		Private: Private{
+			Fields:   []string{"Name", "Password", "STEAMID", "STEAMTICKET", "Account"},
+			Messages: []string{"AUTH"},
+		},
+	}}
+}
+
+var boundKeys = []string{"prefix_bytes", "packet_ids", "channels", "sequences", "channel_types", "max_packet", "strings"}
+
+func (l *loader) apply(root *node) {
+	p := l.p
+	p.Evidence = ""
+	root.get("evidence").str(&p.Evidence)
+
+	layout := root.get("layout").table(append(slices.Clip(boundKeys), "control", "client", "server")...)
+	readLayout(&p.Client.Layout, layout, layout.get("client").table(boundKeys...))
+	readLayout(&p.Server.Layout, layout, layout.get("server").table(boundKeys...))
+	if control := layout.get("control"); control != nil {
+		p.Codec.Binary = control.choice(0, "text", "binary") == 1
+	}
+
+	timing := root.get("timing").table("keepalive", "resend", "timeout", "rate")
+	timing.get("keepalive").duration(&p.Timing.KeepAlive, time.Millisecond)
+	timing.get("resend").duration(&p.Timing.Resend, time.Millisecond)
+	timing.get("timeout").duration(&p.Timing.Timeout, time.Millisecond)
+	if rate := timing.get("rate"); rate != nil && rate.kind == actor.KindText {
+		p.Rate = -rate.choice(0, "netspeed", "unlimited")
+	} else if rate != nil {
+		if rate.integer(&p.Rate); p.Rate == 0 {
+			rate.failf(`rate must be bytes a second above 0, "netspeed" or "unlimited"`)
+		}
+	}
+
+	lines := root.get("handshake").table("hello", "upgrade")
+	for i, into := range []*string{&p.Hello, &p.Upgrade} {
+		if n := lines.get([]string{"hello", "upgrade"}[i]); n != nil {
+			n.str(into)
+			l.lines[i] = n
+		}
+	}
+	for _, v := range root.get("vars").children(actor.KindTable) {
+		l.setVar(v.key, varValues(v))
+	}
+	private := root.get("private").table("fields", "messages")
+	for key, into := range map[string]*[]string{"fields": &p.Private.Fields, "messages": &p.Private.Messages} {
+		var more []string
+		private.get(key).strs(&more)
+		*into = append(*into, more...)
+	}
+	inherited := len(p.Codec.Tables)
+	for _, n := range root.get("message").list() {
+		inherited = l.addMessage(n, inherited)
+	}
+	l.classes = replace(l.classes, root.get("class").list(), "name")
+	l.rules = replace(l.rules, root.get("rule").list(), "on")
+	l.clientRules = replace(l.clientRules, root.get("client_rule").list(), "on")
+}
+
+func readLayout(into *bunch.Layout, tables ...*node) {
+	for _, t := range tables {
+		bounds := []*int{&into.PrefixBytes, &into.PacketIDs, &into.Channels, &into.Sequences, &into.ChannelTypes, &into.MaxPacket}
+		for i, bound := range bounds {
+			if n := t.get(boundKeys[i]); n != nil {
+				n.integer(bound)
+				n.check(into.Validate())
+			}
+		}
+		into.Strings = bitstream.StringForm(t.get("strings").choice(int(into.Strings), "int32", "compact"))
+	}
+}
+
+// replace returns base without the tables whose key any of more has too, then more.
+func replace(base, more []*node, key string) []*node {
+	named := map[string]bool{}
+	for _, n := range more {
+		if id := n.get(key); !n.is(actor.KindTable) || !id.is(actor.KindText) || id.text == "" {
+			n.failf("a [[%s]] needs %q", n.key, key)
+			return base
+		}
+		named[strings.ToLower(n.get(key).text)] = true
+	}
+	base = slices.DeleteFunc(base, func(n *node) bool { return named[strings.ToLower(n.get(key).text)] })
+	return append(base, more...)
+}
+
+func varValues(n *node) []string {
+	if n.kind != actor.KindList {
+		return []string{n.scalar()}
+	}
+	if len(n.items) == 0 {
+		n.failf("the sweep %s has no values", n.key)
+	}
+	values := make([]string, len(n.items))
+	for i, it := range n.items {
+		values[i] = it.scalar()
+	}
+	return values
+}
+
+func (l *loader) setVar(name string, values []string) {
+	l.p.Vars = slices.DeleteFunc(l.p.Vars, func(v handshake.Var) bool { return v.Name == name })
+	l.p.Vars = append(l.p.Vars, handshake.Var{Name: name, Values: values})
+}
+
+// addMessage adds a table in place of any inherited one of the same id or name.
+// The first inherited tables are those; it returns how many of them are left.
+func (l *loader) addMessage(n *node, inherited int) int {
+	if n.table("id", "name", "fields", "partial") == nil {
+		return inherited
+	}
+	var t handshake.Table
+	id := -1
+	n.get("id").integer(&id)
+	n.get("name").str(&t.Name)
+	n.get("partial").boolean(&t.Partial)
+	if t.ID = uint8(id); id < 0 || id > math.MaxUint8 || t.Name == "" || strings.ContainsAny(t.Name, " \t") {
+		n.failf("a [[message]] needs an id from 0 to 255 and a name of one word")
+	}
+	for _, f := range n.get("fields").list() {
+		var c handshake.Column
+		f.table("name", "type").get("name").str(&c.Name)
+		f.get("type").str(&c.Type)
+		f.check(c.Validate())
+		if c.Name == "" || slices.ContainsFunc(t.Fields, func(o handshake.Column) bool { return strings.EqualFold(o.Name, c.Name) }) {
+			f.failf("each field of %s needs a name of its own", t.Name)
+		}
+		t.Fields = append(t.Fields, c)
+	}
+	same := func(o handshake.Table) bool { return o.ID == t.ID || strings.EqualFold(o.Name, t.Name) }
+	tables := l.p.Codec.Tables
+	if slices.ContainsFunc(tables[inherited:], same) {
+		n.failf("another [[message]] has the id %d or the name %s", t.ID, t.Name)
+		return inherited
+	}
+	kept := slices.DeleteFunc(tables, same)
+	l.p.Codec.Tables = append(kept, t)
+	return inherited - (len(tables) - len(kept))
+}
+
+func (l *loader) finish() {
+	if l.p.Schema = l.buildClasses(); l.err != nil {
+		return
+	}
+	p := l.p
+	p.Server.Rules = l.buildRules(l.rules, &p.Server.Layout)
+	p.Client.Rules = l.buildRules(l.clientRules, &p.Client.Layout)
+	for i, layout := range []*bunch.Layout{&p.Client.Layout, &p.Server.Layout} {
+		if n := l.lines[i]; n != nil && n.text != "" {
+			line := handshake.Line(n.text)
+			l.checkSend(n, &line, layout)
+		}
+	}
+}

@@ -1,0 +1,127 @@
+package profile
+
+import (
+	"encoding/hex"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/internal/keys"
+)
+
+// inherited reports whether n is a built-in's text line in a profile that has
+// since turned to binary control, where it can never apply.
+func (l *loader) inherited(n *node) bool {
+	return l.p.Codec.Binary && slices.Contains(Builtins(), n.doc.path) && n.doc.path != l.p.Name
+}
+
+func (l *loader) checkSend(n *node, s *handshake.Send, layout *bunch.Layout) {
+	if !l.inherited(n) {
+		n.check(l.p.Check(s, layout))
+	}
+}
+
+func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rule {
+	var rules []handshake.Rule
+	for _, n := range nodes {
+		var r handshake.Rule
+		n.table("on", "match", "after", "every", "times", "send", "close")
+		n.get("on").str(&r.On)
+		n.get("after").duration(&r.After, 0)
+		n.get("every").duration(&r.Every, time.Millisecond)
+		n.get("times").integer(&r.Times)
+		n.get("close").boolean(&r.Close)
+		switch {
+		case l.inherited(n):
+			continue
+		case r.Times > 0 && r.Every == 0:
+			n.failf("times needs every")
+		case r.Close && r.Every > 0 && r.Times == 0:
+			n.failf("a rule that repeats for ever never closes; add times")
+		case strings.ContainsAny(r.On, " \t"):
+			n.get("on").failf("on is one word, a message's name; match its fields with match")
+		case l.p.Codec.Binary && !l.isTrigger(r.On):
+			n.get("on").failf("%q is neither a [[message]] nor a call of a [[class]]", r.On)
+		}
+		for _, m := range n.get("match").children(actor.KindTable) {
+			r.Match = append(r.Match, handshake.Field{Name: m.key, Value: m.scalar()})
+		}
+		entries := []*node{n.get("send")}
+		if entries[0] == nil || entries[0].kind == actor.KindList {
+			entries = entries[0].list()
+		}
+		for _, entry := range entries {
+			if s := readSend(entry); l.err == nil {
+				l.checkSend(entry, &s, layout)
+				r.Send = append(r.Send, s)
+			}
+		}
+		rules = append(rules, r)
+	}
+	return rules
+}
+
+func (l *loader) isTrigger(name string) bool {
+	isCall := func(f actor.Field) bool { return f.Type == actor.Call && strings.EqualFold(f.Name, name) }
+	return slices.ContainsFunc(l.p.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, name) }) ||
+		slices.ContainsFunc(l.p.Schema, func(c *actor.Class) bool { return slices.ContainsFunc(c.Fields, isCall) })
+}
+
+// readSend reads a line, or a bunch in a record's keys. A record's kind and seq
+// are allowed, so that one can be pasted, and mean nothing.
+func readSend(n *node) handshake.Send {
+	if n.kind == actor.KindText {
+		return handshake.Line(n.text)
+	}
+	var s handshake.Send
+	if n.table("channel", "open", "close", "reliable", "control", "type", "bits", "data", "write", "messages", "actor", "kind", "seq") == nil {
+		return s
+	}
+	b := &s.Bunch
+	n.get("channel").integer(&b.Channel)
+	n.get("open").boolean(&b.Open)
+	n.get("close").boolean(&b.Close)
+	n.get("reliable").boolean(&b.Reliable)
+	n.get("control").boolean(&b.BareControl)
+	if b.Type = bunch.Actor; b.Channel == 0 {
+		b.Type = bunch.Control
+	}
+	var err error
+	if t := n.get("type"); t != nil {
+		b.Type, err = bunch.ParseChannelType(t.scalar())
+		t.check(err)
+	}
+
+	given := slices.DeleteFunc([]string{"data", "write", "messages", "actor"}, func(key string) bool { return n.get(key) == nil })
+	if len(given) > 1 {
+		n.failf("the payload is given twice, by %s and by %s; delete one", given[0], given[1])
+	}
+	if data := n.get("data"); data.is(actor.KindText) {
+		if b.Data, err = hex.DecodeString(strings.Join(strings.Fields(data.text), "")); err != nil {
+			data.failf("data must be whole bytes of hex")
+		}
+	}
+	b.Bits = 8 * len(b.Data)
+	if n.get("bits").integer(&b.Bits); (b.Bits+7)/8 != len(b.Data) {
+		n.failf("bits = %d needs %d bytes of data, but there are %d; without data, leave bits out", b.Bits, (b.Bits+7)/8, len(b.Data))
+	} else if b.Bits%8 != 0 && b.Data[len(b.Data)-1]>>(b.Bits%8) != 0 {
+		n.failf("data has bits set beyond bits = %d", b.Bits)
+	}
+	n.get("write").strs(&s.Write)
+	for _, m := range n.get("messages").list() {
+		message := handshake.Message{Text: m.text}
+		if m.kind != actor.KindText {
+			message, err = keys.Message(m.value())
+			m.check(err)
+		}
+		s.Messages = append(s.Messages, message)
+	}
+	if a := n.get("actor"); a != nil {
+		s.Actor, err = keys.Actor(a.value())
+		a.check(err)
+	}
+	return s
+}
