@@ -1,0 +1,159 @@
+package replay
+
+import (
+	"container/list"
+	"hash/maphash"
+	"net/netip"
+	"time"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/replay/capture"
+)
+
+// maxFlows is how many connections are followed at once.
+const maxFlows = 100_000
+
+// flowKey names both directions of a conversation: a is the lower address.
+type flowKey struct {
+	a, b   netip.AddrPort
+	stream int
+}
+
+// keyOf returns d's flow, and which of its ends sent d.
+func keyOf(d *capture.Datagram) (flowKey, int) {
+	switch p, q := d.Src.Port(), d.Dst.Port(); {
+	case !d.Src.IsValid() && d.From == capture.Server:
+		return flowKey{stream: d.Stream}, 1
+	case p > q || p == q && d.Src.Compare(d.Dst) > 0:
+		return flowKey{d.Dst, d.Src, d.Stream}, 1
+	}
+	return flowKey{d.Src, d.Dst, d.Stream}, 0
+}
+
+// flow is a pair of addresses, and the connection that they now carry.
+type flow struct {
+	key    flowKey
+	place  *list.Element
+	client int // which end is the client, or -1
+	conn
+}
+
+type conn struct {
+	number   int
+	began    time.Time
+	opened   bool // the open of channel 0 was seen
+	ended    bool
+	ends     [2]end
+	channels actor.Channels
+}
+
+// end is what one sender has sent on a connection.
+type end struct {
+	heard     bool
+	last      time.Time
+	newest    int // packet id, unwrapped
+	recent    [16]sighting
+	sequences map[int32]*sequences
+}
+
+type sighting struct {
+	hash uint64
+	at   int64
+}
+
+// flowTable forgets the flow that has been idle longest, when it is full.
+type flowTable struct {
+	limit  int
+	byKey  map[flowKey]*flow
+	byUse  list.List
+	byPort [256]*flow // spares most packets the hashing of two addresses
+}
+
+func (k *flowKey) slot() uint8 { return uint8(k.a.Port() + k.b.Port()) }
+
+func (t *flowTable) find(key *flowKey) *flow {
+	slot := &t.byPort[key.slot()]
+	if f := *slot; f != nil && f.key == *key {
+		return f
+	}
+	f := t.byKey[*key]
+	if f != nil {
+		*slot = f
+	}
+	return f
+}
+
+func (t *flowTable) add(key flowKey) *flow {
+	if len(t.byKey) >= t.limit {
+		old := t.byUse.Remove(t.byUse.Back()).(*flow)
+		delete(t.byKey, old.key)
+		t.byPort[old.key.slot()] = nil
+	}
+	f := &flow{key: key, client: -1}
+	f.place, t.byKey[key] = t.byUse.PushFront(f), f
+	return f
+}
+
+// restarts reports whether an open of channel 0, from e in packet id, starts a new connection.
+func (c *conn) restarts(e *end, id, bound int, now time.Time, timeout time.Duration) bool {
+	age := time.Duration(-1)
+	if !now.IsZero() && !c.began.IsZero() {
+		age = max(0, now.Sub(c.began))
+		if e.heard && now.Sub(e.last) > timeout {
+			return true
+		}
+	}
+	return c.ended || e.heard && link.Restarted(id, e.newest, bound, age)
+}
+
+// duplicateWindow is how far apart two recordings of one datagram can be.
+const duplicateWindow = 500 * time.Millisecond
+
+var hashSeed = maphash.MakeSeed()
+
+// repeats reports whether the same bytes, and so the same id, were just seen.
+// The protocol never does that: it resends bunches under a new packet id.
+func (e *end) repeats(id int, data []byte, now time.Time) bool {
+	s := sighting{hash: maphash.Bytes(hashSeed, data), at: now.UnixNano()}
+	slot := &e.recent[id%len(e.recent)]
+	if slot.hash == s.hash && time.Duration(s.at-slot.at).Abs() <= duplicateWindow {
+		return true
+	}
+	*slot = s
+	return false
+}
+
+// sequences remembers which of a channel's latest reliable sequences were seen.
+type sequences struct {
+	newest int
+	seen   [4]uint64
+}
+
+// resent records a reliable bunch, and reports whether its sequence came before.
+func (e *end) resent(channel, wire, bound int) bool {
+	s := e.sequences[int32(channel)]
+	if s == nil {
+		if e.sequences == nil {
+			e.sequences = map[int32]*sequences{}
+		}
+		s = &sequences{newest: wire}
+		e.sequences[int32(channel)] = s
+	}
+	const window = 64 * len(s.seen)
+	bit := func(seq int) (*uint64, uint64) { return &s.seen[seq&(window-1)/64], 1 << (seq & 63) }
+	seq := link.Unwrap(wire, s.newest, bound)
+	if seq <= s.newest-window {
+		// No sender resends from so far back: the capture has skipped ahead.
+		*s = sequences{newest: seq}
+	}
+	for s.newest = max(s.newest, seq-window); s.newest < seq; {
+		s.newest++
+		word, mask := bit(s.newest)
+		*word &^= mask
+	}
+	word, mask := bit(seq)
+	seen := *word&mask != 0
+	*word |= mask
+	return seen
+}

@@ -1,0 +1,325 @@
+package replay
+
+import (
+	"bytes"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/netip"
+	"time"
+
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/internal/keys"
+	"github.com/furytool/furytool/replay/internal/textfile"
+)
+
+// jsonReader reads records: one a line, or spread over lines by a pretty-printer.
+type jsonReader struct {
+	in     *capture.Reader
+	line   int    // where the last record, or the fault, is
+	rest   []byte // of the current line
+	joined []byte
+
+	scanner
+	profile   string
+	addresses map[string]netip.AddrPort
+}
+
+func (j *jsonReader) next(rec *Record) (err error) {
+	for j.rest = bytes.TrimSpace(j.rest); len(j.rest) == 0; j.rest = bytes.TrimSpace(j.rest) {
+		if j.rest, j.line, err = j.in.NextLine(); err != nil {
+			return err
+		}
+	}
+	version := j.parse(j.rest, rec)
+	if errors.Is(j.err, errUnfinished) {
+		if err := j.join(); err != nil {
+			return err
+		}
+		version = j.parse(j.joined, rec)
+	}
+	if j.err != nil && version == 0 {
+		// A later format may not parse at all, and its keys may be in any order.
+		var probe struct{ V int }
+		_ = json.Unmarshal(j.b, &probe) // if this fails too, j.err says why
+		version = probe.V
+	}
+	if version > formatVersion {
+		return fmt.Errorf("the record is in format version %d, and this furytool reads up to version %d; use a newer furytool", version, formatVersion)
+	}
+	j.rest = j.b[j.at:]
+	return j.err
+}
+
+// join gathers lines until the brackets that the current one opens are closed.
+func (j *jsonReader) join() error {
+	j.joined = j.joined[:0]
+	depth := 0
+	for line := j.rest; ; {
+		if j.joined = append(append(j.joined, line...), '\n'); len(j.joined) > textfile.MaxLine {
+			return textfile.ErrLongLine
+		}
+		quoted := false
+		for i := 0; i < len(line); i++ {
+			switch c := line[i]; {
+			case c == '"':
+				quoted = !quoted
+			case c == '\\':
+				i++
+			case quoted:
+			case c == '{' || c == '[':
+				depth++
+			case c == '}' || c == ']':
+				depth--
+			}
+		}
+		if quoted {
+			return errUnfinished
+		}
+		if depth <= 0 {
+			return nil
+		}
+		var err error
+		if line, _, err = j.in.NextLine(); errors.Is(err, io.EOF) {
+			return errUnfinished
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// parse reads one record from the start of b, and returns its format version.
+func (j *jsonReader) parse(b []byte, r *Record) (version int) {
+	j.scanner = scanner{b: b}
+	r.reset()
+	r.N, r.Frame, r.Time, r.Src, r.Dst = 0, 0, time.Time{}, netip.AddrPort{}, netip.AddrPort{}
+	r.Conn, r.From, r.Profile, r.Size, r.ID, r.Comment = 0, capture.Unknown, "", 0, bunch.NoID, ""
+	known := false
+	for first := true; j.nextKey(first); first = false {
+		switch string(j.key) {
+		case "v":
+			version = j.integer()
+		case "n":
+			r.N = j.integer()
+		case "frame":
+			r.Frame = j.integer()
+		case "time":
+			r.Time = j.time()
+		case "src":
+			r.Src = j.address()
+		case "dst":
+			r.Dst = j.address()
+		case "conn":
+			r.Conn = j.integer()
+		case "from":
+			r.From = j.sender()
+		case "profile":
+			if name := j.bytes(); string(name) != j.profile {
+				j.profile = string(name)
+			}
+			r.Profile = j.profile
+		case "size":
+			r.Size = j.integer()
+		case "prefix":
+			r.Prefix = j.stored(r)
+		case "id":
+			r.ID, known = j.integer(), true
+		case "items":
+			known = true
+			for first := true; j.more(first, '[', ']'); first = false {
+				r.Items = append(r.Items, Item{})
+				j.item(r, &r.Items[len(r.Items)-1])
+				j.limit()
+			}
+		case "error":
+			r.Error = j.fault(r)
+		case "raw":
+			r.Raw, known = j.hex(r.Raw), true
+		case "cut":
+			r.Cut = j.boolean()
+		case "duplicate":
+			r.Duplicate = j.boolean()
+		case "comment":
+			r.Comment = string(j.bytes())
+		case "spans": // derived from the rest, and never compared
+			j.value(0)
+		default:
+			j.unknown(r)
+		}
+	}
+	if !known && j.err == nil {
+		j.failf("this JSON is not a record: it has no `id`, `items` or `raw`")
+	}
+	return version
+}
+
+func (j *jsonReader) unknown(r *Record) {
+	if r.unknownKey == "" {
+		r.unknownKey = string(j.key)
+	}
+	j.value(0)
+}
+
+func (j *jsonReader) item(r *Record, it *Item) {
+	var hasKind, hasID, hasChannel, hasSeq, hasType, hasBits bool
+	for first := true; j.nextKey(first); first = false {
+		var err error
+		switch string(j.key) {
+		case "kind":
+			kind := j.plain()
+			it.IsAck = string(kind) == "ack"
+			hasKind = it.IsAck || string(kind) == "bunch"
+		case "id":
+			it.Ack, hasID = j.integer(), true
+		case "control":
+			it.BareControl = j.boolean()
+		case "open":
+			it.Open = j.boolean()
+		case "close":
+			it.Close = j.boolean()
+		case "reliable":
+			it.Reliable = j.boolean()
+		case "resend":
+			it.Resend = j.boolean()
+		case "channel":
+			it.Channel, hasChannel = j.integer(), true
+		case "seq":
+			it.Seq, hasSeq = j.integer(), true
+		case "type":
+			it.Type, err = bunch.ParseChannelType(string(j.plain()))
+			hasType = true
+		case "bits":
+			it.Bits, hasBits = j.integer(), true
+		case "data":
+			it.Data = j.stored(r)
+		case "messages":
+			for first := true; err == nil && j.more(first, '[', ']'); first = false {
+				m, bad := keys.Message(j.value(0))
+				it.Messages, err = append(it.Messages, m), bad
+				j.limit()
+			}
+		case "actor":
+			it.Actor, err = keys.Actor(j.value(0))
+		case "unread_bits":
+			it.UnreadBits = j.integer()
+		case "note":
+			it.Note = string(j.bytes())
+		default:
+			j.unknown(r)
+		}
+		if err != nil {
+			j.failf("items[%d]: %w", len(r.Items)-1, err)
+		}
+	}
+	lacks := ""
+	switch {
+	case !hasKind:
+		lacks = "a `kind` of \"ack\" or \"bunch\""
+	case it.IsAck && !hasID:
+		lacks = "the `id` that it acks"
+	case it.IsAck:
+	case !hasChannel:
+		lacks = "a `channel`"
+	case it.Reliable && !hasSeq:
+		lacks = "a `seq`, as it is reliable"
+	case !hasType && it.HasType():
+		if it.Type = bunch.Actor; it.Channel == 0 {
+			it.Type = bunch.Control
+		}
+	}
+	if lacks != "" {
+		j.failf("items[%d] needs %s", len(r.Items)-1, lacks)
+	}
+	if !hasBits {
+		it.Bits = 8 * len(it.Data)
+	}
+}
+
+func (j *jsonReader) fault(r *Record) *Error {
+	e := new(Error)
+	for first := true; j.nextKey(first); first = false {
+		switch string(j.key) {
+		case "bit":
+			e.Bit = j.integer()
+		case "field":
+			e.Field = string(j.bytes())
+		case "message":
+			e.Message = string(j.bytes())
+		default:
+			j.unknown(r)
+		}
+	}
+	return e
+}
+
+func (j *jsonReader) hex(dst []byte) []byte {
+	dst, err := hex.AppendDecode(dst, j.plain())
+	if err != nil {
+		j.failf("`%s` is not whole bytes of hex", j.key)
+	}
+	return dst
+}
+
+// stored reads hex into r's own memory.
+func (j *jsonReader) stored(r *Record) []byte {
+	start := len(r.store)
+	r.store = j.hex(r.store)
+	return r.store[start:len(r.store):len(r.store)]
+}
+
+func (j *jsonReader) sender() capture.Sender {
+	name := j.plain()
+	for s := capture.Unknown; s <= capture.Server; s++ {
+		if string(name) == s.String() {
+			return s
+		}
+	}
+	j.failf("`from` is %+.20q, and not \"client\" or \"server\"", name)
+	return capture.Unknown
+}
+
+func (j *jsonReader) address() netip.AddrPort {
+	const maxRemembered = 1024
+	text := j.plain()
+	a, ok := j.addresses[string(text)]
+	if ok {
+		return a
+	}
+	a, err := netip.ParseAddrPort(string(text))
+	if err != nil {
+		j.failf("`%s` is %+.60q, and not an address with a port", j.key, text)
+		return a
+	}
+	if j.addresses == nil || len(j.addresses) >= maxRemembered {
+		j.addresses = map[string]netip.AddrPort{}
+	}
+	j.addresses[string(text)] = a
+	return a
+}
+
+// time reads seconds since 1970, with up to nine decimals.
+func (j *jsonReader) time() time.Time {
+	const decimals = 9
+	text := j.plain()
+	s := scanner{b: text}
+	sign := int64(1)
+	if s.take('-') {
+		sign = -1
+	}
+	seconds, nanos, digits := s.integer(), 0, 0
+	if s.take('.') {
+		start := s.at
+		nanos = s.integer()
+		digits = s.at - start
+	}
+	if s.err != nil || s.at != len(text) || digits > decimals {
+		j.failf("`time` is %+.40q, and not seconds since 1970", text)
+	}
+	for ; digits < decimals; digits++ {
+		nanos *= 10
+	}
+	return time.Unix(sign*int64(seconds), sign*int64(nanos))
+}

@@ -1,0 +1,206 @@
+package replay
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/furytool/furytool/bunch/actor"
+)
+
+// scanner reads JSON values from a buffer, and remembers its first error.
+// encoding/json would make diff several times slower than it has to be, and
+// would lose the order of a table's keys.
+type scanner struct {
+	b   []byte
+	at  int
+	key []byte // the key last read, for errors
+	err error
+
+	values int
+}
+
+var errUnfinished = errors.New("the record is cut short")
+
+const maxValueDepth = 64
+
+func (s *scanner) failf(format string, args ...any) {
+	if s.err == nil {
+		s.err = fmt.Errorf(format, args...)
+	}
+	s.at = len(s.b)
+}
+
+// want records that something else stands where what should.
+func (s *scanner) want(what string) {
+	if s.at >= len(s.b) {
+		s.failf("%w", errUnfinished)
+		return
+	}
+	s.failf("expected %s at %+.20q (the last key was %+.20q)", what, s.b[s.at:], s.key)
+}
+
+// peek skips space and returns the next byte, or 0 at the end.
+func (s *scanner) peek() byte {
+	for ; s.at < len(s.b); s.at++ {
+		if c := s.b[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\t' {
+			return c
+		}
+	}
+	return 0
+}
+
+func (s *scanner) take(c byte) bool {
+	if s.peek() != c {
+		return false
+	}
+	s.at++
+	return true
+}
+
+// more steps through a list or an object, and reports whether an element follows.
+func (s *scanner) more(first bool, opening, closing byte) bool {
+	switch {
+	case first && !s.take(opening):
+		s.want(string(opening))
+	case s.take(closing):
+	case first || s.take(','):
+		return true
+	default:
+		s.want(", or " + string(closing))
+	}
+	return false
+}
+
+// nextKey steps through an object, skipping nulls. The key is then in s.key.
+func (s *scanner) nextKey(first bool) bool {
+	for ; s.more(first, '{', '}'); first = false {
+		if s.key = s.bytes(); !s.take(':') {
+			s.want(":")
+			return false
+		}
+		if s.peek() != 'n' || !s.word("null") {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *scanner) word(w string) bool {
+	if len(s.b)-s.at < len(w) || string(s.b[s.at:s.at+len(w)]) != w {
+		return false
+	}
+	s.at += len(w)
+	return true
+}
+
+// bytes reads a string. The result may alias the buffer.
+func (s *scanner) bytes() []byte {
+	if !s.take('"') {
+		s.want("a string")
+		return nil
+	}
+	start, escaped := s.at, false
+	for i := start; i < len(s.b); i++ {
+		switch s.b[i] {
+		case '\\':
+			i, escaped = i+1, true
+		case '"':
+			if s.at = i + 1; !escaped {
+				return s.b[start:i]
+			}
+			var text string
+			if err := json.Unmarshal(s.b[start-1:i+1], &text); err != nil {
+				s.failf("%s: %w", s.key, err)
+			}
+			return []byte(text)
+		}
+	}
+	s.failf("%w", errUnfinished)
+	return nil
+}
+
+// plain reads a string that has no use for escapes, such as hex, faster than bytes does.
+func (s *scanner) plain() []byte {
+	if s.peek() == '"' {
+		if n := bytes.IndexByte(s.b[s.at+1:], '"'); n >= 0 {
+			s.at += n + 2
+			return s.b[s.at-n-1 : s.at-1]
+		}
+	}
+	return s.bytes()
+}
+
+func (s *scanner) integer() int {
+	const maxDigits = 15
+	s.peek()
+	n, i := 0, s.at
+	for ; i < len(s.b) && i-s.at < maxDigits && s.b[i]-'0' <= 9; i++ {
+		n = 10*n + int(s.b[i]-'0')
+	}
+	if i == s.at {
+		s.want("a whole number")
+		return 0
+	}
+	s.at = i
+	return n
+}
+
+func (s *scanner) boolean() bool {
+	if s.peek(); s.word("true") {
+		return true
+	}
+	if !s.word("false") {
+		s.want("true or false")
+	}
+	return false
+}
+
+// value reads anything.
+func (s *scanner) value(depth int) (v actor.Value) {
+	switch c := s.peek(); {
+	case depth > maxValueDepth:
+		s.failf("values are nested more than %d deep", maxValueDepth)
+	case c == '"':
+		v = actor.Value{Kind: actor.KindText, Text: string(s.bytes())}
+	case c == '[':
+		v.Kind = actor.KindList
+		for first := true; s.more(first, '[', ']'); first = false {
+			v.Items = append(v.Items, s.value(depth+1))
+			s.limit()
+		}
+	case c == '{':
+		v.Kind = actor.KindTable
+		for first := true; s.nextKey(first); first = false {
+			name := string(s.key)
+			v.Items = append(v.Items, s.value(depth+1))
+			v.Items[len(v.Items)-1].Name = name
+			s.limit()
+		}
+	case c == 't' || c == 'f':
+		v = actor.Value{Kind: actor.KindBool, Text: fmt.Sprint(s.boolean())}
+	case s.word("null"):
+	default:
+		end := s.at
+		for end < len(s.b) && strings.IndexByte("+-.0123456789Ee", s.b[end]) >= 0 {
+			end++
+		}
+		if !json.Valid(s.b[s.at:end]) {
+			s.want("a value")
+			return v
+		}
+		v, s.at = actor.Value{Kind: actor.KindNumber, Text: string(s.b[s.at:end])}, end
+	}
+	return v
+}
+
+// limit stops a record with more values than any datagram has bits, before
+// they take many times the memory of their text.
+func (s *scanner) limit() {
+	const maxValues = 1 << 20
+	if s.values++; s.values > maxValues {
+		s.failf("the record has more than %d values", maxValues)
+	}
+}

@@ -1,0 +1,240 @@
+package replay
+
+import (
+	"encoding/hex"
+	"fmt"
+	"io"
+	"net/netip"
+	"strconv"
+	"time"
+	"unicode"
+	"unicode/utf16"
+
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/internal/keys"
+)
+
+// JSONWriter writes records as JSON, one a line, with one write for each. It
+// appends by hand because reflection would cost several times the decoding.
+type JSONWriter struct {
+	Raw bool // write every datagram's bytes, and not only a malformed one's
+
+	w         io.Writer
+	buf       []byte
+	addresses [256]spelledAddress // by port
+}
+
+type spelledAddress struct {
+	address netip.AddrPort
+	json    []byte
+}
+
+// NewJSONWriter returns a JSONWriter that writes to w.
+func NewJSONWriter(w io.Writer) *JSONWriter { return &JSONWriter{w: w} }
+
+// Write writes one record.
+func (j *JSONWriter) Write(r *Record) error {
+	b := appendNumber(j.buf[:0], `{"v":`, formatVersion)
+	b = appendNumber(b, `,"n":`, r.N)
+	if r.Frame != 0 {
+		b = appendNumber(b, `,"frame":`, r.Frame)
+	}
+	if !r.Time.IsZero() {
+		b = append(appendTime(append(b, `,"time":"`...), r.Time), '"')
+	}
+	b = j.appendAddress(b, `,"src":`, r.Src)
+	b = j.appendAddress(b, `,"dst":`, r.Dst)
+	b = appendNumber(b, `,"conn":`, r.Conn)
+	if r.From != capture.Unknown {
+		b = append(append(append(b, `,"from":"`...), r.From.String()...), '"')
+	}
+	b = appendText(b, `,"profile":`, r.Profile)
+	b = appendNumber(b, `,"size":`, r.Size)
+	b = appendHex(b, `,"prefix":"`, r.Prefix)
+	if r.ID != bunch.NoID {
+		b = appendNumber(b, `,"id":`, r.ID)
+	}
+	b = append(b, `,"items":[`...)
+	for i := range r.Items {
+		b = appendItem(comma(b, i), &r.Items[i])
+	}
+	b = append(b, ']')
+	if e := r.Error; e != nil {
+		b = appendNumber(b, `,"error":{"bit":`, e.Bit)
+		b = append(appendText(appendText(b, `,"field":`, e.Field), `,"message":`, e.Message), '}')
+	}
+	if r.Error != nil || j.Raw {
+		b = appendHex(b, `,"raw":"`, r.Raw)
+	}
+	b = appendFlag(b, `,"cut":true`, r.Cut)
+	b = appendFlag(b, `,"duplicate":true`, r.Duplicate)
+	b = appendText(b, `,"comment":`, r.Comment)
+	if len(r.Spans) > 0 {
+		b = appendSpans(b, r)
+	}
+	j.buf = append(b, "}\n"...)
+	_, err := j.w.Write(j.buf)
+	return err
+}
+
+func (j *JSONWriter) appendAddress(b []byte, key string, a netip.AddrPort) []byte {
+	if !a.IsValid() {
+		return b
+	}
+	s := &j.addresses[uint8(a.Port())]
+	if s.address != a {
+		s.address, s.json = a, appendString(s.json[:0], a.String())
+	}
+	return append(append(b, key...), s.json...)
+}
+
+func appendItem(b []byte, it *Item) []byte {
+	if it.IsAck {
+		return append(appendNumber(b, `{"kind":"ack","id":`, it.Ack), '}')
+	}
+	b = append(b, `{"kind":"bunch"`...)
+	b = appendFlag(b, `,"control":true`, it.BareControl)
+	b = appendFlag(b, `,"open":true`, it.Open)
+	b = appendFlag(b, `,"close":true`, it.Close)
+	b = appendFlag(b, `,"reliable":true`, it.Reliable)
+	b = appendFlag(b, `,"resend":true`, it.Resend)
+	b = appendNumber(b, `,"channel":`, it.Channel)
+	if it.Reliable {
+		b = appendNumber(b, `,"seq":`, it.Seq)
+	}
+	if it.HasType() {
+		b = appendText(b, `,"type":`, it.Type.String())
+	}
+	b = appendNumber(b, `,"bits":`, it.Bits)
+	b = appendHex(b, `,"data":"`, it.Data)
+	if len(it.Messages) > 0 {
+		b = append(b, `,"messages":[`...)
+		for i := range it.Messages {
+			b = appendMessage(comma(b, i), &it.Messages[i])
+		}
+		b = append(b, ']')
+	}
+	if it.Actor != nil {
+		b = appendValue(append(b, `,"actor":`...), keys.ActorValue(it.Actor))
+	}
+	if it.UnreadBits > 0 {
+		b = appendNumber(b, `,"unread_bits":`, it.UnreadBits)
+	}
+	return append(appendText(b, `,"note":`, it.Note), '}')
+}
+
+func appendMessage(b []byte, m *handshake.Message) []byte {
+	b = appendString(append(b, `{"name":`...), m.Name)
+	if b = appendText(b, `,"text":`, m.Text); len(m.Fields) == 0 {
+		return append(b, '}')
+	}
+	b = append(b, `,"fields":{`...)
+	for i, f := range m.Fields {
+		if b = append(appendString(comma(b, i), f.Name), ':'); f.Number {
+			b = append(b, f.Value...)
+		} else {
+			b = appendString(b, f.Value)
+		}
+	}
+	return append(b, "}}"...)
+}
+
+func appendValue(b []byte, v actor.Value) []byte {
+	switch v.Kind {
+	case actor.KindNone:
+		return append(b, "null"...)
+	case actor.KindText:
+		return appendString(b, v.Text)
+	case actor.KindList:
+		b = append(b, '[')
+		for i, it := range v.Items {
+			b = appendValue(comma(b, i), it)
+		}
+		return append(b, ']')
+	case actor.KindTable:
+		b = append(b, '{')
+		for i, it := range v.Items {
+			b = appendValue(append(appendString(comma(b, i), it.Name), ':'), it)
+		}
+		return append(b, '}')
+	default:
+		return append(b, v.Text...)
+	}
+}
+
+func appendSpans(b []byte, r *Record) []byte {
+	b = append(b, `,"spans":[`...)
+	for i, s := range r.Spans {
+		b = appendNumber(appendNumber(comma(b, i), `{"bit":`, s.Bit), `,"len":`, s.Len)
+		b = append(r.AppendBits(append(b, `,"bits":"`...), s), '"')
+		b = appendText(appendText(b, `,"group":`, s.Group), `,"name":`, s.Name)
+		b = append(appendText(b, `,"value":`, s.Value), '}')
+	}
+	return append(b, ']')
+}
+
+func comma(b []byte, i int) []byte { return appendFlag(b, ",", i > 0) }
+
+func appendFlag(b []byte, text string, set bool) []byte {
+	if set {
+		return append(b, text...)
+	}
+	return b
+}
+
+func appendNumber(b []byte, key string, n int) []byte {
+	return strconv.AppendInt(append(b, key...), int64(n), 10)
+}
+
+func appendHex(b []byte, key string, data []byte) []byte {
+	if len(data) == 0 {
+		return b
+	}
+	return append(hex.AppendEncode(append(b, key...), data), '"')
+}
+
+func appendText(b []byte, key, s string) []byte {
+	if s == "" {
+		return b
+	}
+	return appendString(append(b, key...), s)
+}
+
+// appendString escapes more than JSON needs: nothing is left that a terminal would act on.
+func appendString(b []byte, s string) []byte {
+	b = append(b, '"')
+	for _, c := range s {
+		switch {
+		case c == '"' || c == '\\':
+			b = append(b, '\\', byte(c))
+		case c >= ' ' && c <= '~':
+			b = append(b, byte(c))
+		case unicode.IsPrint(c):
+			b = append(b, string(c)...)
+		default:
+			for _, unit := range utf16.AppendRune(nil, c) {
+				b = fmt.Appendf(b, `\u%04x`, unit)
+			}
+		}
+	}
+	return append(b, '"')
+}
+
+// appendTime appends seconds since 1970 with nine decimals.
+func appendTime(b []byte, t time.Time) []byte {
+	const second = int64(time.Second)
+	seconds, nanos := t.Unix(), int64(t.Nanosecond())
+	if seconds < 0 {
+		if b, seconds = append(b, '-'), -seconds; nanos > 0 {
+			seconds, nanos = seconds-1, second-nanos
+		}
+	}
+	b = strconv.AppendInt(b, seconds, 10)
+	point := len(b)
+	b = strconv.AppendInt(b, second+nanos, 10) // the leading 1 keeps the zeros, and makes room for the point
+	b[point] = '.'
+	return b
+}
