@@ -1,0 +1,102 @@
+package diff
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+)
+
+// String describes the result for a person, with packet text escaped.
+func (r *Result) String() string {
+	if r.Count == 0 {
+		return fmt.Sprintf("no differences (%d compared)\n", r.Compared)
+	}
+	var b strings.Builder
+	for _, d := range r.Differences {
+		d.write(&b)
+	}
+	if more := r.Count - len(r.Differences); more > 0 {
+		fmt.Fprintf(&b, "and %d more\n", more)
+	}
+	fmt.Fprintf(&b, "%s (%d compared)\n", count(r.Count, "difference"), r.Compared)
+	return b.String()
+}
+
+func (d *Difference) write(b *strings.Builder) {
+	switch d.Kind {
+	case Missing:
+		fmt.Fprintf(b, "missing: %s, from want's %s\n", count(d.Count, d.Unit), d.Want)
+	case Extra:
+		fmt.Fprintf(b, "extra: %s, from got's %s\n", count(d.Count, d.Unit), d.Got)
+	case Rest:
+		fmt.Fprintf(b, "the rest differs: nothing lines up within %d of %s\n", lookahead, cmp.Or(d.Want, d.Got))
+	case Changed:
+		if b.WriteString(d.Want.String()); d.Got.N != d.Want.N {
+			fmt.Fprintf(b, ", which is got's packet %d", d.Got.N)
+		}
+		b.WriteString(":\n")
+	}
+	for _, f := range d.Fields {
+		if b.WriteString("  "); f.Bunch > 0 {
+			fmt.Fprintf(b, "bunch %d: ", f.Bunch)
+		}
+		want, got := f.Want, f.Got
+		if f.Name == "data" || f.Name == "raw" {
+			want, got = excerpts(want, got)
+		}
+		fmt.Fprintf(b, "%s: want %s, got %s\n", escape(f.Name), escape(want), escape(got))
+		for _, s := range f.Slips {
+			fmt.Fprintf(b, "    %s\n", escape(s.String()))
+		}
+		if f.Name == "data" && f.Slips == nil {
+			b.WriteString("    the payloads are unrelated: no alignment explains them\n")
+		}
+	}
+}
+
+// String returns the place as a person would look it up.
+func (p *Place) String() string {
+	s := fmt.Sprintf("packet %d (", p.N)
+	if p.Frame != 0 && p.Frame != p.N {
+		s += fmt.Sprintf("frame %d, ", p.Frame)
+	}
+	return s + strings.TrimSpace(fmt.Sprintf("conn %d %s", p.Conn, p.From)) + ", " + escape(p.What) + ")"
+}
+
+// excerpts shortens two runs of hex to where they first differ.
+func excerpts(a, b string) (string, string) {
+	const before, width = 8, 48
+	at := 0
+	for at < min(len(a), len(b)) && a[at] == b[at] {
+		at++
+	}
+	cut := func(s string) string {
+		if max(len(a), len(b)) <= width {
+			return s
+		}
+		if at > before {
+			s = "..." + s[(at-before)&^1:]
+		}
+		if len(s) > width {
+			s = s[:width-1] + "..."
+		}
+		return s
+	}
+	return cut(a), cut(b)
+}
+
+func escape(s string) string {
+	quoted := fmt.Sprintf("%q", s)
+	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
+}
+
+func count(n int, noun string) string {
+	switch {
+	case n == 1:
+	case noun == "bunch":
+		noun += "es"
+	default:
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

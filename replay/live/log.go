@@ -1,0 +1,116 @@
+// Package live holds furytool's only sockets: a server, a client and a relay.
+//
+// Each is a state machine that takes the time as an argument, under one thin
+// loop. What they send and hear goes through the same decoder as a capture does.
+package live
+
+import (
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
+)
+
+// Log says where traffic and events go. Any field may be nil. The functions
+// are called from the protocol's own goroutine, and so must not block.
+type Log struct {
+	// Recorders store every datagram. An error from one ends the run.
+	Recorders []capture.Writer
+	Record    func(*replay.Record) // valid only during the call
+	Note      func(Note)
+	Ended     func(Summary)
+}
+
+// Note is a remark in the log. Its text is not escaped.
+type Note struct {
+	Time time.Time
+	Conn int // 0 if it is about no one connection
+	Text string
+}
+
+// Summary says how a connection went.
+type Summary struct {
+	Time   time.Time
+	Conn   int
+	Peer   netip.AddrPort
+	Stage  handshake.Stage
+	Reason string // why it ended
+	Trial  *Trial // with a sweep
+}
+
+// Trial is what a client did with its values of a sweep.
+type Trial struct {
+	Values  string   // as NAME=VALUE
+	Last    bool     // these are the sweep's last values
+	Sent    bool     // a bunch with one of them was sent
+	Acked   bool     // every such bunch was acked
+	Answers []string // the client's first few messages after that
+}
+
+// tap decodes, logs and records datagrams.
+type tap struct {
+	Log
+	decoder replay.Decoder
+	record  replay.Record
+	frames  int
+	err     error
+}
+
+// trackedConns is how many flows, junk included, the log follows for each client allowed.
+const trackedConns = 8
+
+func (t *tap) see(d capture.Datagram) *replay.Record {
+	t.frames++
+	d.Frame = t.frames
+	t.decoder.Decode(&d, &t.record)
+	d.From, d.Stream = t.record.From, t.record.Conn
+	for _, w := range t.Recorders {
+		t.fail(w.Write(&d))
+	}
+	if t.Record != nil {
+		t.Record(&t.record)
+	}
+	return &t.record
+}
+
+func (t *tap) fail(err error) {
+	if err != nil && t.err == nil {
+		t.err = fmt.Errorf("recording: %w", err)
+	}
+}
+
+func (t *tap) note(now time.Time, conn int, format string, args ...any) {
+	if t.Note != nil {
+		t.Note(Note{Time: now, Conn: conn, Text: fmt.Sprintf(format, args...)})
+	}
+}
+
+// comment keeps text in each recording that has a place for it.
+func (t *tap) comment(now time.Time, text string) {
+	kept := false
+	for _, w := range t.Recorders {
+		if frames, ok := w.(*capture.FrameWriter); ok {
+			written, err := frames.Note(now, text)
+			kept = kept || written
+			t.fail(err)
+		}
+	}
+	if kept {
+		t.frames++
+		t.note(now, 0, "# %s", text)
+	} else {
+		t.note(now, 0, "# %s (not kept: only a pcapng recording has comments)", text)
+	}
+}
+
+// facing returns a socket's own address in the family of peer. A wildcard
+// socket does not learn which of its addresses a datagram came to.
+func facing(local, peer netip.AddrPort) netip.AddrPort {
+	if local.Addr().IsUnspecified() && peer.Addr().Is4() {
+		return netip.AddrPortFrom(netip.IPv4Unspecified(), local.Port())
+	}
+	return local
+}

@@ -1,0 +1,132 @@
+package live
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"net"
+	"net/netip"
+	"sync"
+	"time"
+)
+
+// machine is a server, a client or a relay without its sockets.
+type machine interface {
+	receive(now time.Time, p packet)
+	// tick does what is due, and returns when to call it next; a zero time is never.
+	tick(now time.Time) (next time.Time, done bool)
+}
+
+// packet is a datagram that came in, or the error that came instead.
+type packet struct {
+	from netip.AddrPort
+	data []byte
+	via  *route // the relay's socket that it came to, if not the listening one
+	err  error
+}
+
+const (
+	queuedPackets = 1024
+	socketBuffer  = 4 << 20 // asked for, so that a burst of HELLOs is not dropped
+)
+
+// loop runs a machine on real sockets and the real clock.
+type loop struct {
+	packets  chan packet
+	commands chan func(now time.Time)
+	stopped  chan struct{}
+	readers  sync.WaitGroup
+}
+
+func newLoop() *loop {
+	return &loop{packets: make(chan packet, queuedPackets), commands: make(chan func(time.Time)), stopped: make(chan struct{})}
+}
+
+func addressOf(a net.Addr) netip.AddrPort {
+	udp, ok := a.(*net.UDPAddr)
+	if !ok {
+		return netip.AddrPort{}
+	}
+	return netip.AddrPortFrom(udp.AddrPort().Addr().Unmap(), udp.AddrPort().Port())
+}
+
+// read feeds the loop from conn until conn is closed. Other errors concern one
+// peer: Windows reports that a peer's port is closed on the next read.
+func (l *loop) read(conn net.PacketConn, via *route) {
+	if udp, ok := conn.(*net.UDPConn); ok && via == nil {
+		_ = udp.SetReadBuffer(socketBuffer) // the system may allow less
+	}
+	l.readers.Go(func() {
+		const patience = 100 // errors in a row before each further one is waited out
+		buf := make([]byte, 1<<16)
+		for failures := 0; ; {
+			n, from, err := conn.ReadFrom(buf)
+			select {
+			case l.packets <- packet{from: addressOf(from), data: bytes.Clone(buf[:n]), via: via, err: err}:
+			case <-l.stopped:
+				return
+			}
+			switch failures++; {
+			case err == nil:
+				failures = 0
+			case errors.Is(err, net.ErrClosed):
+				return
+			case failures > patience:
+				time.Sleep(time.Millisecond)
+			}
+		}
+	})
+}
+
+// run returns when the machine is done, ctx ends, or the main socket is closed.
+func (l *loop) run(ctx context.Context, m machine) error {
+	timer := time.NewTimer(0)
+	defer timer.Stop()
+	for {
+		next, done := m.tick(time.Now())
+		if done {
+			return nil
+		}
+		if timer.Stop(); !next.IsZero() {
+			timer.Reset(time.Until(next))
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-timer.C:
+		case command := <-l.commands:
+			command(time.Now())
+		case p := <-l.packets:
+			if p.via == nil && errors.Is(p.err, net.ErrClosed) {
+				return p.err
+			}
+			m.receive(time.Now(), p)
+		}
+	}
+}
+
+// do runs command on the loop's goroutine, and reports false if the loop has ended.
+func (l *loop) do(command func(now time.Time)) bool {
+	done := make(chan struct{})
+	select {
+	case l.commands <- func(now time.Time) { command(now); close(done) }:
+		<-done
+		return true
+	case <-l.stopped:
+		return false
+	}
+}
+
+// stop closes conn and waits for the readers, whose other sockets must be closed already.
+func (l *loop) stop(conn net.PacketConn) {
+	close(l.stopped)
+	_ = conn.Close() // nothing is buffered in a UDP socket
+	l.readers.Wait()
+}
+
+func earliest(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}
