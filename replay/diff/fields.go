@@ -178,19 +178,23 @@ func unread(it *replay.Item) string {
 // that was named to be ignored differs.
 func (c *comparison) valueFields(want, got *replay.Item) (fields []Field, excused bool) {
 	const maxShown = 8
+	ended := false
 	for _, m := range keys.Mismatches(keys.Leaves(want.Messages, want.Actor), keys.Leaves(got.Messages, got.Actor)) {
 		root, rest, _ := strings.Cut(strings.Replace(m.Path, "[", ".", 1), ".")
 		f := Field{Name: m.Path, Want: m.Value.Text, Got: m.Got.Text}
 		if m.Got.Kind == actor.KindNone {
-			f.Got = absent
+			if f.Got = absent; got.Actor != nil && got.Actor.Unknown {
+				f.Got += fmt.Sprintf(": decoding stopped at unknown handle %d", got.Actor.UnknownHandle)
+			}
 		}
 		isText := root == "messages" && m.Key == "text" && !strings.Contains(rest, ".fields.")
 		switch {
 		case c.ignores(root):
 		case c.ignores(m.Key), isText && len(c.Ignore) > 0 && c.masked(f.Want) == c.masked(f.Got):
 			excused = true
-		case len(fields) < maxShown:
-			fields = append(fields, f)
+		case len(fields) < maxShown && (m.Got.Kind != actor.KindNone || !ended):
+			// Once got has ended, all that follows is absent too.
+			fields, ended = append(fields, f), ended || m.Got.Kind == actor.KindNone
 		}
 	}
 	return fields, excused

@@ -43,7 +43,7 @@ func newTrial(g *handshake.Game, turn int) *Trial {
 			values = append(values, v.Name+"="+v.Values[turn%len(v.Values)])
 		}
 	}
-	return &Trial{Values: strings.Join(values, " "), Last: (turn+1)%g.Turns() == 0}
+	return &Trial{Values: strings.Join(values, " "), Of: g.Turns()}
 }
 
 func (h *hub) handleEvents(now time.Time, c *client) {

@@ -44,7 +44,7 @@ type Summary struct {
 // Trial is what a client did with its values of a sweep.
 type Trial struct {
 	Values  string   // as NAME=VALUE
-	Last    bool     // these are the sweep's last values
+	Of      int      // how many connections it takes to try every value
 	Sent    bool     // a bunch with one of them was sent
 	Acked   bool     // every such bunch was acked
 	Answers []string // the client's first few messages after that

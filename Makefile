@@ -1,0 +1,58 @@
+# Only Go and make are needed. lint installs its own linter into bin/.
+
+COMMIT   := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
+BUILD    := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.commit=$(COMMIT)"
+SYSTEMS  := linux darwin windows
+ARCHES   := amd64 arm64
+LINTER   := v2.15.0
+LINT     := bin/golangci-lint-$(LINTER)
+FUZZTIME ?= 10s
+SHA256   := $(shell command -v sha256sum || echo shasum -a 256)
+
+.PHONY: build test lint fuzz bench dist clean
+
+build:
+	$(BUILD) -o bin/ ./cmd/furytool
+
+# Tests that lack tshark, Chromium or FURYTOOL_SHARED are skipped, and listed at the end.
+test:
+	@mkdir -p bin && : > bin/skipped.txt
+	FURYTOOL_SKIPPED="$(CURDIR)/bin/skipped.txt" go test -count=1 $(TESTFLAGS) ./...
+	@sort -u bin/skipped.txt
+
+lint: $(LINT)
+	$(LINT) run
+	for os in $(SYSTEMS); do GOOS=$$os go vet ./... || exit 1; done
+	go mod tidy -diff
+
+$(LINT):
+	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER)
+	mv bin/golangci-lint $(LINT)
+
+# Runs every fuzz target for FUZZTIME.
+fuzz:
+	@for pkg in $$(go list ./...); do \
+	  for target in $$(go test -list '^Fuzz' $$pkg | grep '^Fuzz'); do \
+	    echo "$$pkg $$target"; \
+	    go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$pkg || exit 1; \
+	  done; \
+	done
+
+# Needs tcpdump and tshark. For the long run: make bench BENCHFLAGS='-packets 10000000'
+bench: build
+	go run ./cmd/furytool/internal/bench $(BENCHFLAGS)
+
+# Needs tar and zip.
+dist:
+	rm -rf dist
+	for os in $(SYSTEMS); do for arch in $(ARCHES); do \
+	  name=furytool-$$os-$$arch; \
+	  mkdir -p dist/$$name && cp -R README.md docs dist/$$name/ && \
+	  GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ ./cmd/furytool && \
+	  (cd dist && if [ $$os = windows ]; then zip -qr $$name.zip $$name; else tar -czf $$name.tar.gz $$name; fi) && \
+	  rm -r dist/$$name || exit 1; \
+	done; done
+	cd dist && $(SHA256) furytool-* > SHA256SUMS
+
+clean:
+	rm -rf bin dist

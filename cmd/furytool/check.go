@@ -1,0 +1,47 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/check"
+	"github.com/furytool/furytool/cmd/furytool/internal/render"
+	"github.com/furytool/furytool/cmd/furytool/internal/track"
+	"github.com/furytool/furytool/replay"
+)
+
+func (t *tool) checkCommand() *cli.Command {
+	return &cli.Command{
+		Name: "check", Usage: "list what is wrong with a conversation", ArgsUsage: "INPUT...",
+		Description: "Exits 1 if there is a warning or an error.\n\n" + examples("check capture.pcap"),
+		Flags:       slices.Concat(resultFlags(), placeFlags(), inputFlags()),
+		Action:      func(c *cli.Context) error { return t.reading(c, nil, findFaults) },
+	}
+}
+
+func findFaults(j *job) error {
+	var writeErr error
+	counts, filter := map[check.Severity]int{}, newFilter(j.c)
+	checker := check.New(&j.in.Profile().Game, track.MaxConns, func(f check.Finding) {
+		if !filter.conns.holds(f.Conn) || !filter.frames.holds(f.Frame) {
+			return
+		}
+		j.clearBar()
+		if counts[f.Severity]++; j.c.Bool("json") {
+			writeErr = writeJSON(j.out, f)
+		} else {
+			_, writeErr = fmt.Fprintf(j.out, "%s\n    %s\n", f.Text(j.out.palette), f.Advice)
+		}
+	})
+	err := j.each(func(r *replay.Record) error {
+		checker.Add(r)
+		return writeErr
+	})
+	if checker.Finish(); !j.c.Bool("json") && j.records > 0 {
+		fmt.Fprintf(j.out, "%s: %s, %s\n", render.Count(j.records, "packet"), render.Count(counts[check.Error], "error"), render.Count(counts[check.Warning], "warning"))
+	}
+	return unmetIf(counts[check.Error]+counts[check.Warning] > 0, cmp.Or(err, writeErr))
+}

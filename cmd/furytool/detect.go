@@ -1,0 +1,53 @@
+package main
+
+import (
+	"io"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/detect"
+	"github.com/furytool/furytool/replay"
+)
+
+func (t *tool) detectCommand() *cli.Command {
+	return &cli.Command{
+		Name: "detect", Usage: "work out an unknown game's layout", ArgsUsage: "INPUT...",
+		Description: "Reports the layouts that fit, and what would tell them apart. Exits 1 if none does.\n\n" +
+			examples("detect capture.pcap -o mygame.toml"),
+		Flags: append([]cli.Flag{jsonFlag(), outputFlag("write a profile to `FILE`")}, inputFlags()...),
+		Action: func(c *cli.Context) error {
+			if err := wantArgs(c, 1, -1); err != nil {
+				return err
+			}
+			j := &job{tool: t, c: c}
+			return j.finish(detectLayout(j))
+		},
+	}
+}
+
+func detectLayout(j *job) error {
+	// No profile can say which flows are the game's, or whether their packets are well-formed.
+	err := j.open(j.c.Args().Slice(), func(o *replay.Options) { o.All, o.Notice = o.Port == 0, nil })
+	if err != nil {
+		return err
+	}
+	result, readErr := detect.Detect(j.in, number(j.c, "port"))
+	j.clearBar()
+	j.records = result.Sampled
+	return unmetIf(!result.Found, j.then(readErr, func() error {
+		path := j.c.String("output")
+		if path != "" && result.Found {
+			if err := j.create(path); err != nil {
+				return err
+			}
+			if _, err := j.out.WriteString(result.Profile()); err != nil || path == "-" {
+				return err
+			}
+		}
+		if j.c.Bool("json") {
+			return writeJSON(j.stdout, result)
+		}
+		_, err := io.WriteString(j.stdout, result.Text())
+		return err
+	}))
+}

@@ -1,0 +1,113 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/profile"
+)
+
+const (
+	loadLimit = time.Minute
+	hold      = 2 * time.Second // that all clients stay, once all have joined
+)
+
+// loadServer starts a server on loopback, and takes n clients to JOIN at once.
+func loadServer(tool string, n int) error {
+	if n == 0 {
+		return nil
+	}
+	p, err := profile.Load("fury")
+	if err != nil {
+		return err
+	}
+	server := exec.Command(tool, "serve", "--listen", "127.0.0.1:0", "--max-clients", fmt.Sprint(n))
+	var log strings.Builder
+	server.Stdout = &log
+	stderr, err := server.StderrPipe()
+	if err = errors.Join(err, server.Start()); err != nil {
+		return err
+	}
+	ready, _ := bufio.NewReader(stderr).ReadString('\n') // if it fails, so will the clients
+	address := strings.TrimSpace(strings.TrimPrefix(ready, "listening on "))
+
+	ctx, leave := context.WithTimeout(context.Background(), loadLimit)
+	defer leave()
+	var joined, gone sync.WaitGroup
+	replies, errs := make([][]time.Duration, n), make([]error, n)
+	start := time.Now()
+	for i := range n {
+		joined.Add(1)
+		gone.Go(func() {
+			done := sync.OnceFunc(joined.Done)
+			defer done()
+			replies[i], errs[i] = playClient(ctx, &p.Game, address, done)
+		})
+	}
+	joined.Wait()
+	took := time.Since(start)
+	time.AfterFunc(hold, leave)
+	gone.Wait()
+	if err := errors.Join(server.Process.Signal(os.Interrupt), drain(stderr), server.Wait(), errors.Join(errs...)); err != nil {
+		return err
+	}
+	all := slices.Sorted(slices.Values(slices.Concat(replies...)))
+	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
+	fmt.Printf("\n%d clients at once, all joined after %v; the server says: %s\n", n, took.Round(time.Millisecond), lines[len(lines)-1])
+	fmt.Printf("reply time over %d replies: median %v, 99th percentile %v; server peak %.0f MiB\n",
+		len(all), all[len(all)/2].Round(time.Microsecond), all[len(all)*99/100].Round(time.Microsecond), peakMiB(server.ProcessState))
+	return nil
+}
+
+func drain(r io.Reader) error {
+	_, err := io.Copy(os.Stderr, r)
+	return err
+}
+
+// playClient returns how long CHALLENGE and WELCOME took to come, from the first
+// sending of the line that each answers.
+func playClient(ctx context.Context, g *handshake.Game, address string, joined func()) (replies []time.Duration, err error) {
+	conn, err := net.Dial("udp", address)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	asked, buf := time.Now(), make([]byte, g.Server.Layout.MaxPacket)
+	s, err := handshake.NewClient(g, asked, handshake.Options{})
+	for err == nil && ctx.Err() == nil && !s.Done() {
+		for out, ok := s.AppendNext(nil, time.Now()); ok && err == nil; out, ok = s.AppendNext(nil, time.Now()) {
+			_, err = conn.Write(out)
+		}
+		if s.Stage() == handshake.StageJoin && s.Settled() {
+			joined()
+		}
+		err = errors.Join(err, conn.SetReadDeadline(s.Deadline()))
+		if size, readErr := conn.Read(buf); readErr == nil {
+			err = errors.Join(err, s.Receive(time.Now(), buf[:size]))
+		} else if !errors.Is(readErr, os.ErrDeadlineExceeded) {
+			err = readErr
+		}
+		for _, e := range s.Events() {
+			if e.Kind == handshake.Heard {
+				replies, asked = append(replies, time.Since(asked)), time.Now()
+			}
+		}
+	}
+	if err == nil && s.Stage() != handshake.StageJoin {
+		err = fmt.Errorf("a client got only as far as %v", s.Stage())
+	}
+	return replies, err
+}

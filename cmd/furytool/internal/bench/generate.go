@@ -1,0 +1,102 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"errors"
+	"math/rand/v2"
+	"net/netip"
+	"os"
+	"time"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/profile"
+)
+
+const (
+	connections  = 20
+	actorsEach   = 30
+	packetsASec  = 300 // of one client
+	reliableOdds = 8   // one bunch in so many
+	largeOdds    = 50
+)
+
+type sender struct {
+	id, acked int
+	seqs      [1 + actorsEach]int
+}
+
+// generate writes a capture that looks like play: each connection has its
+// handshake, and then packets of acks and up to three actor bunches.
+func generate(path string, packets int) error {
+	p, err := profile.Load("fury")
+	if err != nil {
+		return err
+	}
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	buffered := bufio.NewWriter(f)
+	w, err := capture.NewFrameWriter(buffered, capture.Pcap)
+	var (
+		dice   = rand.New(rand.NewPCG(2797, 0))
+		conns  [connections][2]sender
+		l      = &p.Client.Layout
+		server = netip.MustParseAddrPort("192.0.2.1:7777")
+		d      = capture.Datagram{Time: time.Unix(1_700_000_000, 0)}
+		lines  = []string{p.Hello, "CHALLENGE NONCE=0 VER=2797 MINVER=2327", "LOGIN RESPONSE=-1812032818 URL=entry.fmap", "WELCOME LEVEL=EL1_Mortem", "JOIN"}
+	)
+	for i := 0; i < packets && err == nil; i++ {
+		conn, side, turn := dice.IntN(connections), dice.IntN(2), i/connections
+		if turn < len(lines) {
+			conn, side = i%connections, turn%2
+		}
+		me, peer := &conns[conn][side], &conns[conn][1-side]
+		packet := bunch.Packet{ID: me.id % l.PacketIDs}
+		for me.id++; me.acked < peer.id; me.acked++ {
+			packet.Items = append(packet.Items, bunch.Item{IsAck: true, Ack: me.acked % l.PacketIDs})
+		}
+		if turn < len(lines) {
+			var text bitstream.Writer
+			text.String(lines[turn], l.Strings)
+			packet.Items = append(packet.Items, me.number(l, bunch.Bunch{Open: turn == 0, Reliable: true, Type: bunch.Control, Bits: text.Len(), Data: text.Bytes()}))
+		} else {
+			for range [...]int{0, 1, 1, 2, 2, 2, 3, 3}[dice.IntN(8)] {
+				packet.Items = append(packet.Items, me.number(l, actorBunch(dice)))
+			}
+		}
+		d.Src, d.Dst = netip.AddrPortFrom(netip.AddrFrom4([4]byte{192, 0, 2, byte(10 + conn)}), uint16(50000+conn)), server
+		if side == 1 {
+			d.Src, d.Dst = d.Dst, d.Src
+		}
+		d.Time = d.Time.Add(time.Second / (2 * packetsASec * connections))
+		if d.Data, err = packet.Append(d.Data[:0], l); err == nil {
+			err = w.Write(&d)
+		}
+	}
+	return errors.Join(err, buffered.Flush(), f.Close())
+}
+
+func (s *sender) number(l *bunch.Layout, b bunch.Bunch) bunch.Item {
+	if b.Reliable {
+		s.seqs[b.Channel]++
+		b.Seq = s.seqs[b.Channel] % l.Sequences
+	}
+	return bunch.Item{Bunch: b}
+}
+
+func actorBunch(dice *rand.Rand) bunch.Bunch {
+	b := bunch.Bunch{Channel: 1 + dice.IntN(actorsEach), Reliable: dice.IntN(reliableOdds) == 0, Type: bunch.Actor, Bits: 10 + dice.IntN(291)}
+	if dice.IntN(largeOdds) == 0 {
+		b.Bits = 300 + dice.IntN(700)
+	}
+	for range (b.Bits + 7) / 8 {
+		b.Data = append(b.Data, byte(dice.Uint32()))
+	}
+	return b
+}

@@ -1,0 +1,72 @@
+package check
+
+import (
+	"fmt"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/render"
+)
+
+// Severity says how much a finding matters.
+type Severity string
+
+// The severities. Info never fails a check.
+const (
+	Info    Severity = "info"
+	Warning Severity = "warning"
+	Error   Severity = "error"
+)
+
+// Kind names a sort of finding.
+type Kind string
+
+// The kinds of finding.
+const (
+	Malformed       Kind = "malformed"
+	Cut             Kind = "cut"
+	Oversized       Kind = "oversized"
+	SequenceHole    Kind = "sequence-hole"
+	ResendChanged   Kind = "resend-changed"
+	NeverAcked      Kind = "never-acked"
+	AckUnsent       Kind = "ack-unsent"
+	AckLoop         Kind = "ack-loop"
+	UnopenedChannel Kind = "unopened-channel"
+	UsesWithoutHave Kind = "uses-without-have"
+	Stalled         Kind = "stalled"
+	Silence         Kind = "silence"
+	LeftoverBits    Kind = "leftover-bits"
+)
+
+const infoAdvice = "nothing need be wrong: a fuller capture, or a fuller profile, would tell"
+
+var advice = map[Kind]string{
+	Malformed:       "look at it with decode --bits; if most packets fail, try detect",
+	Cut:             "capture whole packets: dumpcap -s 0, tcpdump -s 0 or pktmon start --capture --pkt-size 0",
+	Oversized:       "send smaller packets or, if the real game sent this, raise max_packet in the profile",
+	SequenceHole:    "number each channel's reliable bunches from 1 without gaps, and resend lost ones: the receiver holds back all that follows",
+	ResendChanged:   "resend the same bits, and give new content the next sequence: the receiver drops repeats unread",
+	NeverAcked:      "check that the receiver hears this packet, and acks every packet by its id",
+	AckUnsent:       "ack the id of the peer's packet, and not a sequence or a count of your own",
+	AckLoop:         "do not answer an ack-only packet at once; let its ack ride on the next packet",
+	UnopenedChannel: "set the open flag on a channel's first bunch",
+	UsesWithoutHave: "check the package's id: a wrong one is reported to make the client hang up",
+	Stalled:         "compare this line, and the one that should answer it, with a good conversation: diff --by messages",
+	Silence:         "send a keep-alive whenever there is nothing else to send",
+	LeftoverBits:    "a field before this point is too wide, too narrow or missing; look with decode --bits",
+}
+
+// Finding is one thing wrong with a conversation.
+type Finding struct {
+	Severity Severity `json:"severity"`
+	Kind     Kind     `json:"kind"`
+	N        int      `json:"n"`
+	Frame    int      `json:"frame"` // N, for an input without frames
+	Conn     int      `json:"conn"`
+	Message  string   `json:"message"`
+	Advice   string   `json:"advice"`
+}
+
+// Text returns the finding on one line, escaped.
+func (f *Finding) Text(p render.Palette) string {
+	style := map[Severity]render.Style{Info: render.Dim, Warning: render.Yellow, Error: render.Red}[f.Severity]
+	return fmt.Sprintf("%s: frame %d: %s: %s", p.Paint(style, string(f.Severity)), f.Frame, f.Kind, render.Escape(f.Message))
+}

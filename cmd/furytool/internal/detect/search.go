@@ -1,0 +1,216 @@
+package detect
+
+import (
+	"cmp"
+	"math/bits"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+)
+
+// The space that is searched. Packet ids are taken to be a power of two, and
+// channel types to be 8, as in every game known.
+const (
+	maxPrefix    = 16
+	minIDBits    = 8
+	maxIDBits    = 32
+	channelTypes = 8
+	// maxDecodes keeps a search to about a second. It is a count and not a time,
+	// so that the answer is the same on every machine.
+	maxDecodes = 6_000_000
+)
+
+// The three bounds that are searched as ranges, with the trace's name for the field under each.
+const (
+	channels = iota
+	sequences
+	maxPacket
+)
+
+var (
+	boundNames = [3]string{"channels", "sequences", "max_packet"}
+	fieldNames = [3]string{"channel", "seq", "bits"}
+	fullRanges = [3]Range{{511, 8192}, {511, 8192}, {32, 1<<16 - 1}}
+	scales     = [3]int{1, 1, 8} // a payload's length is under max_packet * 8
+)
+
+// Range is the bounds from Min to Max, both included.
+type Range struct {
+	Min int `json:"min"`
+	Max int `json:"max"`
+}
+
+func (r Range) holds(n int) bool { return r.Min <= n && n <= r.Max }
+
+// widths splits r where a value under the bound gains a bit.
+func (r Range) widths() []Range {
+	var parts []Range
+	for low := r.Min; low <= r.Max; {
+		high := min(r.Max, 1<<bits.Len(uint(low-1)))
+		parts, low = append(parts, Range{low, high}), high+1
+	}
+	return parts
+}
+
+// box is a set of layouts that read all the samples so far alike.
+type box struct {
+	prefix, idBits int
+	bounds         [3]Range
+	failed         int
+	verdict
+}
+
+func (b *box) layout() bunch.Layout {
+	return bunch.Layout{
+		PrefixBytes: b.prefix, PacketIDs: 1 << b.idBits, ChannelTypes: channelTypes,
+		Channels: b.bounds[channels].Max, Sequences: b.bounds[sequences].Max, MaxPacket: b.bounds[maxPacket].Max,
+	}
+}
+
+// searcher tries layouts with the one decoder. It decodes by the largest bounds
+// of a box, and splits the box wherever a smaller bound would have left out a
+// value's top bit; so it covers every bound without trying each.
+type searcher struct {
+	samples  []sample
+	tolerant bool
+	decodes  int
+	found    []box
+	packet   bunch.Packet
+	trace    bitstream.Trace
+}
+
+// search returns the boxes that fit best, merged, or nil. ordered is a run of
+// one flow's datagrams; all holds every datagram that must decode.
+func (s *searcher) search(ordered, all []sample, tolerant bool) []box {
+	s.samples, s.tolerant, s.found = slices.Clone(all), tolerant, nil
+	if tolerant { // so that the malformed ones are spread out
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(all), func(i, j int) { s.samples[i], s.samples[j] = s.samples[j], s.samples[i] })
+	} else { // so that wrong layouts fail before they split
+		slices.SortStableFunc(s.samples, func(a, b sample) int { return len(a.data) - len(b.data) })
+	}
+	for prefix := 0; prefix <= maxPrefix; prefix++ {
+		for idBits := minIDBits; idBits <= maxIDBits; idBits++ {
+			if idsMayCount(ordered, prefix, idBits) {
+				s.tryWidths(box{prefix: prefix, idBits: idBits}, 0)
+			}
+		}
+	}
+	if s.decodes > maxDecodes {
+		return nil // a partial list of ties would be a false promise
+	}
+	var best []box
+	for _, b := range s.found {
+		if b.verdict = s.judge(&b, ordered); !b.convincing() {
+			continue
+		}
+		if len(best) > 0 && b.rank() < best[0].rank() {
+			best = best[:0]
+		}
+		if len(best) == 0 || b.rank() == best[0].rank() {
+			best = append(best, b)
+		}
+	}
+	return fitSizes(merge(best), all)
+}
+
+func (s *searcher) tryWidths(b box, bound int) {
+	if bound == len(b.bounds) {
+		s.try(b, 0)
+		return
+	}
+	for _, r := range allWidths[bound] {
+		b.bounds[bound] = r
+		s.tryWidths(b, bound+1)
+	}
+}
+
+var allWidths = [3][]Range{fullRanges[0].widths(), fullRanges[1].widths(), fullRanges[2].widths()}
+
+func (s *searcher) try(b box, next int) {
+	for next < len(s.samples) && s.decodes <= maxDecodes {
+		s.decodes++
+		l := b.layout()
+		s.trace.Spans = s.trace.Spans[:0]
+		err := s.packet.DecodeTrace(s.samples[next].data, &l, &s.trace)
+		for _, lower := range b.split(s.trace.Spans) {
+			s.try(lower, next)
+		}
+		if next++; err == nil {
+			continue
+		}
+		// One packet in four may be malformed, with some slack while few have been seen.
+		if b.failed++; !s.tolerant || b.failed > min(2+next/4, len(s.samples)/4) {
+			return
+		}
+	}
+	s.found = append(s.found, b)
+}
+
+// split narrows b at each field that its layouts would read differently, and
+// returns the parts cut off.
+func (b *box) split(spans []bitstream.Span) (parts []box) {
+	for _, span := range spans {
+		i := slices.Index(fieldNames[:], span.Name)
+		if i < 0 {
+			continue
+		}
+		r := &b.bounds[i]
+		top := 1 << (bits.Len(uint(r.Max*scales[i]-1)) - 1)
+		// Only a bound above this one has the top bit on the wire.
+		if edge := (int(span.Value) | top) / scales[i]; r.Min <= edge && edge < r.Max {
+			lower := *b
+			lower.bounds[i].Max, r.Min = edge, edge+1
+			parts = append(parts, lower)
+		}
+	}
+	return parts
+}
+
+// merge joins boxes that differ only by neighbouring ranges of one bound.
+func merge(boxes []box) []box {
+	for before := -1; before != len(boxes); {
+		before = len(boxes)
+		for i := range 3 {
+			others := func(a, b box) int {
+				x, y := a.bounds[(i+1)%3], b.bounds[(i+1)%3]
+				u, v := a.bounds[(i+2)%3], b.bounds[(i+2)%3]
+				return cmp.Or(a.prefix-b.prefix, a.idBits-b.idBits, x.Min-y.Min, x.Max-y.Max, u.Min-v.Min, u.Max-v.Max)
+			}
+			slices.SortFunc(boxes, func(a, b box) int { return cmp.Or(others(a, b), a.bounds[i].Min-b.bounds[i].Min) })
+			joined := boxes[:0]
+			for _, b := range boxes {
+				if n := len(joined) - 1; n >= 0 && others(joined[n], b) == 0 && joined[n].bounds[i].Max+1 == b.bounds[i].Min {
+					joined[n].bounds[i].Max = b.bounds[i].Max
+				} else {
+					joined = append(joined, b)
+				}
+			}
+			boxes = joined
+		}
+	}
+	return boxes
+}
+
+// fitSizes rules out each max_packet that is below the largest datagram, unless
+// that rules out them all.
+func fitSizes(boxes []box, samples []sample) []box {
+	var fitting []box
+	for _, b := range boxes {
+		var p bunch.Packet
+		l, r := b.layout(), &b.bounds[maxPacket]
+		for _, s := range samples {
+			if size := len(s.data) - b.prefix; size > r.Min && p.Decode(s.data, &l) == nil {
+				r.Min = size
+			}
+		}
+		if r.Min <= r.Max {
+			fitting = append(fitting, b)
+		}
+	}
+	if fitting == nil {
+		return boxes
+	}
+	return fitting
+}

@@ -1,0 +1,325 @@
+package render
+
+import (
+	"cmp"
+	"encoding/hex"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
+)
+
+// Widths of a packet line's columns.
+const (
+	numberWidth = 6
+	secondWidth = 5
+	connWidth   = 4
+	idWidth     = 9
+	ackWidth    = 12
+	shownBytes  = 24 // of a payload that is not understood
+)
+
+// Lines formats records a line each.
+type Lines struct {
+	Palette Palette
+	Raw     bool      // add each datagram's hex
+	Start   time.Time // times count from here; if zero, from the first record that has one
+}
+
+// Number returns what people call a record: its frame or, outside captures, its count.
+func Number(r *replay.Record) int { return cmp.Or(r.Frame, r.N) }
+
+// AppendLead appends the columns that every line starts with. A number or conn of 0 is left blank.
+func (l *Lines) AppendLead(b []byte, number int, at time.Time, conn int) []byte {
+	b = l.Palette.on(b, Dim)
+	if number > 0 {
+		b = appendRight(b, number, numberWidth)
+	} else {
+		b = append(b, spaces[:numberWidth]...)
+	}
+	if !at.IsZero() {
+		if l.Start.IsZero() {
+			l.Start = at
+		}
+		if ms := int(at.Sub(l.Start) / time.Millisecond); ms >= 0 {
+			b = append(appendRight(append(b, ' '), ms/1000, secondWidth-1), '.', byte('0'+ms/100%10), byte('0'+ms/10%10), byte('0'+ms%10))
+		} else {
+			b = fmt.Appendf(b, " %*.3f", secondWidth+3, float64(ms)/1000)
+		}
+	}
+	b = append(b, "  "...)
+	start := len(b)
+	if conn > 0 {
+		b = appendInt(append(b, '#'), conn)
+	}
+	return l.Palette.off(append(pad(b, start, connWidth-1), ' '), Dim)
+}
+
+var senderStyles = [...]Style{capture.Unknown: Plain, capture.Client: Cyan, capture.Server: Magenta}
+
+func (l *Lines) appendSender(b []byte, r *replay.Record) []byte {
+	mark := r.From.Mark()
+	if mark == "" {
+		if mark = " ? "; r.Src.IsValid() {
+			mark = [2]string{"A>B", "B>A"}[r.Side()]
+		}
+	}
+	return append(l.Palette.append(l.AppendLead(b, Number(r), r.Time, r.Conn), senderStyles[r.From], mark), "  "...)
+}
+
+// AppendPacket appends a record's line.
+func (l *Lines) AppendPacket(b []byte, r *replay.Record) []byte {
+	b = l.appendSender(b, r)
+	start := len(b)
+	if r.ID != bunch.NoID {
+		b = appendInt(append(b, "id "...), r.ID)
+	}
+	b = append(pad(b, start, idWidth-1), ' ')
+	start = len(b)
+	b = appendAcks(b, r)
+	b = l.AppendContent(append(pad(b, start, ackWidth-1), ' '), r)
+	if l.Raw {
+		b = hex.AppendEncode(append(b, "  raw "...), r.Raw)
+	}
+	return append(b, '\n')
+}
+
+// appendAcks appends the acked ids, with runs as first-last.
+func appendAcks(b []byte, r *replay.Record) []byte {
+	const minRun = 3
+	first, last, lead := -1, -1, "ack "
+	flush := func() {
+		if first >= 0 {
+			b, lead = appendInt(append(b, lead...), first), ","
+			if last-first+1 >= minRun {
+				b = appendInt(append(b, '-'), last)
+			} else if last > first {
+				b = appendInt(append(b, ','), last)
+			}
+		}
+	}
+	for i := range r.Items {
+		if it := &r.Items[i]; it.IsAck {
+			if first < 0 || it.Ack != last+1 {
+				flush()
+				first = it.Ack
+			}
+			last = it.Ack
+		}
+	}
+	flush()
+	return b
+}
+
+// Acks returns the ids that a record acks, or "".
+func Acks(r *replay.Record) string { return string(appendAcks(nil, r)) }
+
+// AppendContent appends what a record holds besides its id and acks.
+func (l *Lines) AppendContent(b []byte, r *replay.Record) []byte {
+	p, start := l.Palette, len(b)
+	gap := func() {
+		if len(b) > start {
+			b = append(b, "  "...)
+		}
+	}
+	if r.Duplicate {
+		b = p.append(b, Yellow, "(duplicate: recorded twice)")
+	}
+	for i := range r.Items {
+		if it := &r.Items[i]; !it.IsAck {
+			gap()
+			b = l.appendBunch(b, it)
+		}
+	}
+	if e := r.Error; r.Cut {
+		gap()
+		b = p.append(b, Yellow, "CUT: "+e.Message)
+	} else if e != nil {
+		gap()
+		b = p.append(b, Red, fmt.Sprintf("MALFORMED at bit %d: %s: %s", e.Bit, e.Field, e.Message))
+		if !l.Raw {
+			b = appendBytes(append(b, "  "...), r.Raw)
+		}
+	} else if !r.HasBunch() {
+		gap()
+		b = p.append(b, Dim, "keep-alive")
+	}
+	if r.Comment != "" {
+		b = p.append(append(b, "  "...), Green, "# "+Escape(r.Comment))
+	}
+	return b
+}
+
+func appendBytes(b, data []byte) []byte {
+	if len(data) > shownBytes {
+		return append(hex.AppendEncode(b, data[:shownBytes]), "..."...)
+	}
+	return hex.AppendEncode(b, data)
+}
+
+func (l *Lines) appendBunch(b []byte, it *replay.Item) []byte {
+	p := l.Palette
+	b = appendInt(append(p.on(b, Dim), "[ch "...), it.Channel)
+	if it.Reliable {
+		b = appendInt(append(b, " seq "...), it.Seq)
+	}
+	if it.Open {
+		b = append(append(b, " open "...), it.Type.String()...)
+	}
+	if it.Close {
+		b = append(b, " close"...)
+	}
+	if len(it.Messages) == 0 {
+		b = append(appendInt(append(b, ", "...), it.Bits), " bits"...)
+	}
+	if b = p.off(append(b, ']'), Dim); it.Resend {
+		b = p.append(b, Yellow, " (resend)")
+	}
+	for i := range it.Messages {
+		if b = append(b, ' '); i > 0 {
+			b = append(b, "| "...)
+		}
+		b = p.off(appendEscaped(p.on(b, Bold), it.Messages[i].String()), Bold)
+	}
+	if it.Actor != nil {
+		b = p.off(appendEscaped(p.on(append(b, ' '), Green), describeActor(it.Actor)), Green)
+	}
+	return l.appendUnread(b, it)
+}
+
+func (l *Lines) appendUnread(b []byte, it *replay.Item) []byte {
+	switch understood := len(it.Messages) > 0 || it.Actor != nil; {
+	case it.Bits == 0:
+	case !understood && (it.Note == "" || !it.IsControl()):
+		b = appendBytes(append(b, ' '), it.Data)
+	case it.UnreadBits > 0:
+		r := it.Payload()
+		r.AppendBits(nil, "", it.Bits-it.UnreadBits)
+		b = append(appendInt(append(l.Palette.on(b, Yellow), " +"...), it.UnreadBits), " unread bits "...)
+		b = appendBytes(b, r.AppendBits(nil, "", it.UnreadBits))
+		b = l.Palette.off(append(appendEscaped(append(b, " ("...), it.Note), ')'), Yellow)
+	}
+	return b
+}
+
+func describeActor(p *actor.Payload) string {
+	var parts []string
+	if p.Class != "" {
+		parts = append(parts, p.Class)
+	}
+	for i, v := range []actor.Value{p.Archetype, p.Location, p.Rotation} {
+		if v.Kind != actor.KindNone {
+			parts = append(parts, [...]string{"archetype ", "at ", "rotation "}[i]+v.String())
+		}
+	}
+	for _, u := range p.Fields {
+		switch value := u.Value.String(); {
+		case u.Call:
+			parts = append(parts, u.Name+"("+value[1:len(value)-1]+")")
+		case u.Index != actor.None:
+			parts = append(parts, fmt.Sprintf("%s[%d]=%s", u.Name, u.Index, value))
+		default:
+			parts = append(parts, u.Name+"="+value)
+		}
+	}
+	return strings.Join(parts, " ")
+}
+
+// AppendMessages appends a line for each control message that a record says for the first time.
+func (l *Lines) AppendMessages(b []byte, r *replay.Record) []byte {
+	for i := range r.Items {
+		it := &r.Items[i]
+		if it.IsAck || it.Resend || r.Duplicate || !it.IsControl() {
+			continue
+		}
+		for _, m := range it.Messages {
+			b = append(appendEscaped(l.appendSender(b, r), m.String()), '\n')
+		}
+		if it.UnreadBits > 0 {
+			b = append(l.appendUnread(l.appendSender(b, r), it), '\n')
+		}
+	}
+	if r.Comment != "" {
+		b = append(l.Palette.append(l.appendSender(b, r), Green, "# "+Escape(r.Comment)), '\n')
+	}
+	return b
+}
+
+// AppendBits appends a record's line, and under it a row for each of its spans.
+func (l *Lines) AppendBits(b []byte, r *replay.Record) []byte {
+	const rowBits = 32
+	b = l.AppendPacket(b, r)
+	b = l.Palette.append(b, Dim, fmt.Sprintf("%8s %5s  %-*s  %s\n", "offset", "width", rowBits, "bits, in reading order", "field"))
+	for _, s := range r.Spans {
+		name, style := strings.TrimPrefix(s.Group+"/"+s.Name, "/"), Plain
+		if s.Value != "" {
+			name += " = " + s.Value
+		}
+		if s.Name == replay.Unread {
+			name, style = strings.Replace(name, " = ", ": ", 1), Yellow
+		}
+		bits := r.AppendBits(nil, s)
+		n := min(len(bits), rowBits)
+		b = fmt.Appendf(b, "%8d %5d  %-*s  %s\n", s.Bit, s.Len, rowBits, bits[:n], l.Palette.Paint(style, Escape(name)))
+		for bits = bits[n:]; len(bits) > 0; bits = bits[n:] {
+			n = min(len(bits), rowBits)
+			b = fmt.Appendf(b, "%16s%s\n", "", bits[:n])
+		}
+	}
+	return append(b, '\n')
+}
+
+// Tally counts records for the line that ends a listing.
+type Tally struct {
+	packets, messages, keepAlives, resends, malformed, cut, duplicates int
+
+	conns int
+	seen  []uint64 // a bit for each connection number
+}
+
+// Add counts a record.
+func (t *Tally) Add(r *replay.Record) {
+	t.packets++
+	for len(t.seen) <= r.Conn/64 {
+		t.seen = append(t.seen, 0)
+	}
+	if bit := uint64(1) << (r.Conn % 64); t.seen[r.Conn/64]&bit == 0 {
+		t.seen[r.Conn/64] |= bit
+		t.conns++
+	}
+	switch {
+	case r.Duplicate:
+		t.duplicates++
+		return
+	case r.Cut:
+		t.cut++
+	case r.Error != nil:
+		t.malformed++
+	case !r.HasBunch():
+		t.keepAlives++
+	}
+	for i := range r.Items {
+		if it := &r.Items[i]; it.Resend {
+			t.resends++
+		} else {
+			t.messages += len(it.Messages)
+		}
+	}
+}
+
+// String returns the summary.
+func (t *Tally) String() string {
+	s := fmt.Sprintf("%s, %s, %s, %s, %s, %d malformed", Count(t.packets, "packet"), Count(t.conns, "connection"),
+		Count(t.messages, "message"), Count(t.keepAlives, "keep-alive"), Count(t.resends, "resend"), t.malformed)
+	if t.cut > 0 {
+		s += fmt.Sprintf(", %d cut", t.cut)
+	}
+	if t.duplicates > 0 {
+		s += ", " + Count(t.duplicates, "duplicate")
+	}
+	return s
+}

@@ -1,0 +1,95 @@
+// Package render formats records and tables for people.
+package render
+
+import (
+	"fmt"
+	"strconv"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Style is an ANSI colour.
+type Style string
+
+// The styles.
+const (
+	Plain   Style = ""
+	Dim     Style = "\x1b[2m"
+	Bold    Style = "\x1b[1m"
+	Red     Style = "\x1b[31m"
+	Green   Style = "\x1b[32m"
+	Yellow  Style = "\x1b[33m"
+	Magenta Style = "\x1b[35m"
+	Cyan    Style = "\x1b[36m"
+	reset   Style = "\x1b[0m"
+)
+
+// Palette is true where colour is wanted.
+type Palette bool
+
+// Paint returns s in a style.
+func (p Palette) Paint(style Style, s string) string {
+	return string(p.append(nil, style, s))
+}
+
+func (p Palette) append(b []byte, style Style, s string) []byte {
+	return p.off(append(p.on(b, style), s...), style)
+}
+
+func (p Palette) on(b []byte, style Style) []byte {
+	if p {
+		return append(b, style...)
+	}
+	return b
+}
+
+func (p Palette) off(b []byte, style Style) []byte {
+	if p && style != Plain {
+		return append(b, reset...)
+	}
+	return b
+}
+
+// Escape returns s with everything that a terminal would act on, or would not
+// show, spelled as an escape.
+func Escape(s string) string { return string(appendEscaped(nil, s)) }
+
+func appendEscaped(b []byte, s string) []byte {
+	for _, c := range s {
+		switch {
+		case c >= ' ' && c <= '~':
+			b = append(b, byte(c))
+		case unicode.IsPrint(c):
+			b = utf8.AppendRune(b, c)
+		default:
+			quoted := strconv.QuoteRune(c)
+			b = append(b, quoted[1:len(quoted)-1]...)
+		}
+	}
+	return b
+}
+
+// Count returns "1 packet" or "2 packets".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+const spaces = "                                                                "
+
+// pad appends spaces until b is width bytes past start.
+func pad(b []byte, start, width int) []byte {
+	return append(b, spaces[:min(len(spaces), max(0, width-(len(b)-start)))]...)
+}
+
+func appendInt(b []byte, n int) []byte { return strconv.AppendInt(b, int64(n), 10) }
+
+// appendRight appends n, aligned to the right of a column.
+func appendRight(b []byte, n, width int) []byte {
+	for limit := 10; width > 1 && n >= limit; limit *= 10 {
+		width--
+	}
+	return appendInt(append(b, spaces[:width-1]...), n)
+}

@@ -1,0 +1,64 @@
+package stats
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/render"
+)
+
+// maxRows is how much of each table a person is shown; the JSON has all of it.
+const maxRows = 40
+
+// WriteText writes the report as tables.
+func (r *Report) WriteText(w io.Writer) error {
+	n := strconv.Itoa
+	var b bytes.Buffer
+	fmt.Fprintf(&b, "%s, %s, %s, %d malformed, %s\n", render.Count(r.Packets, "packet"), render.Count(r.Bytes, "byte"),
+		render.Count(len(r.Connections)+r.Unlisted, "connection"), r.Malformed, render.Count(r.Duplicates, "duplicate"))
+	errs := []error{
+		table(&b, "Connections", r.Connections, func(c Connection) [][]string {
+			row := func(from string, e End, lead ...string) []string {
+				rtt := "-"
+				if e.RTT > 0 {
+					rtt = fmt.Sprintf("%.1f ms", e.RTT)
+				}
+				return append(lead, from, cmp.Or(e.Address, "-"), n(e.Packets), n(e.Bytes), n(e.Lost), n(e.Resends), rtt)
+			}
+			return [][]string{row("client", c.Client, n(c.Conn), c.Stage, fmt.Sprintf("%.1f", c.Seconds)), row("server", c.Server, "", "", "")}
+		}, "conn", "stage", "seconds", "from", "address", "packets", "bytes", "lost", "resends", "round trip"),
+		table(&b, "Channels", r.Channels, func(c Channel) [][]string {
+			return [][]string{{n(c.Channel), c.From, n(c.Bunches), n(c.Reliable), n(c.Resends), n(c.Bytes)}}
+		}, "channel", "from", "bunches", "reliable", "resends", "bytes"),
+		table(&b, "Messages", r.Messages, func(m Message) [][]string {
+			return [][]string{{m.Name, m.From, n(m.Count), n(m.Resends)}}
+		}, "message", "from", "count", "resends"),
+		table(&b, "Handles", r.Handles, func(h Handle) [][]string {
+			return [][]string{{h.Class, n(h.Handle), cmp.Or(h.Name, "(unknown)"), n(h.Count)}}
+		}, "class", "handle", "name", "count"),
+		table(&b, "Repeated payloads", r.Payloads, func(p Payload) [][]string {
+			return [][]string{{n(p.Count), n(p.Channel), n(p.Bits), p.Data}}
+		}, "count", "channel", "bits", "data"),
+	}
+	_, err := w.Write(b.Bytes())
+	return cmp.Or(append(errs, err)...)
+}
+
+func table[T any](b *bytes.Buffer, title string, items []T, rowsOf func(T) [][]string, header ...string) error {
+	if len(items) == 0 {
+		return nil
+	}
+	var rows [][]string
+	for _, it := range items[:min(len(items), maxRows)] {
+		rows = append(rows, rowsOf(it)...)
+	}
+	fmt.Fprintf(b, "\n%s\n", title)
+	err := render.Table(b, header, rows)
+	if len(items) > maxRows {
+		fmt.Fprintf(b, "and %d more (--json has them all)\n", len(items)-maxRows)
+	}
+	return err
+}

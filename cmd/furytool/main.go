@@ -1,0 +1,136 @@
+// Command furytool decodes, compares, serves and replays the UDP protocol of
+// Unreal Engine 1-3 games. docs/commands.md is its manual.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/render"
+)
+
+// Exit codes.
+const (
+	exitOK     = 0
+	exitDiffer = 1 // differences, findings, or an expectation not met
+	exitFailed = 2 // the job could not be done
+)
+
+// errUnmet ends a command with exitDiffer, after it has printed why.
+var errUnmet = errors.New("an expectation was not met")
+
+// tool is the process's surroundings. Its methods are the commands.
+type tool struct {
+	stdin          io.Reader
+	stdout, stderr io.Writer
+	interrupts     interrupts
+}
+
+func main() {
+	ignoreSignals()
+	t := &tool{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(t.run(t.interrupts.watch(), os.Args))
+}
+
+func (t *tool) commands() []*cli.Command {
+	commands := []*cli.Command{
+		t.decodeCommand(), t.diffCommand(), t.encodeCommand(),
+		t.serveCommand(), t.replayCommand(), t.relayCommand(),
+		t.checkCommand(), t.statsCommand(), t.scanCommand(), t.reportCommand(), t.scrubCommand(),
+		t.detectCommand(), t.profilesCommand(), t.dissectorCommand(),
+		t.selftestCommand(), t.completionCommand(),
+	}
+	for _, c := range commands {
+		c.HideHelpCommand = true // or a file named h would ask for help
+		c.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usageError(c, "%w", err) }
+		c.Flags = append(c.Flags, profileFlag())
+	}
+	return commands
+}
+
+func (t *tool) app() *cli.App {
+	return &cli.App{
+		Name:        "furytool",
+		Usage:       "decode, compare, serve and replay the packets of Unreal Engine 1-3 games",
+		UsageText:   "furytool COMMAND [FLAGS] [FILES]",
+		Description: "Exit codes: 0 done, 1 differences or findings, 2 could not do the job.\n\n" + examples("decode capture.pcap", "help decode"),
+		Version:     version(),
+		Commands:    t.commands(),
+		Writer:      t.stdout,
+		ErrWriter:   t.stderr,
+		// Left to itself, the library splits values at commas, prints usage errors
+		// to standard output, and exits with codes of its own. Its completion stays
+		// off because completing "--" would run the command.
+		DisableSliceFlagSeparator: true,
+		ExitErrHandler:            func(*cli.Context, error) {},
+		OnUsageError: func(_ *cli.Context, err error, _ bool) error {
+			return fmt.Errorf("%w; flags follow the command: see furytool --help", err)
+		},
+		Action: func(c *cli.Context) error {
+			if c.Args().Present() {
+				return fmt.Errorf("%q is not a command; see furytool --help", c.Args().First())
+			}
+			c.App.Writer = t.stderr
+			return errors.Join(cli.ShowAppHelp(c), errors.New("name a command"))
+		},
+	}
+}
+
+func (t *tool) run(ctx context.Context, args []string) int {
+	app := t.app()
+	args, err := flagsFirst(app, args)
+	if err == nil {
+		err = app.RunContext(ctx, args)
+	}
+	switch {
+	case errors.Is(err, errUnmet):
+		return exitDiffer
+	case err == nil, isClosedPipe(err):
+		return exitOK
+	}
+	t.warn(err.Error())
+	return exitFailed
+}
+
+// warn writes a message to standard error. It may quote a file, so it is escaped.
+func (t *tool) warn(text string) {
+	lines := strings.Split(text, "\n")
+	for i := range lines {
+		lines[i] = render.Escape(lines[i])
+	}
+	fmt.Fprintln(t.stderr, "furytool: "+strings.Join(lines, "\n"))
+}
+
+func usageError(c *cli.Command, format string, args ...any) error {
+	return fmt.Errorf("%s: %w\nsee furytool %[1]s --help", c.Name, fmt.Errorf(format, args...))
+}
+
+// wantArgs checks the number of a command's arguments; a negative most is no limit.
+func wantArgs(c *cli.Context, least, most int) error {
+	switch n := c.NArg(); {
+	case n < least:
+		return usageError(c.Command, "give %s", c.Command.ArgsUsage)
+	case most >= 0 && n > most:
+		return usageError(c.Command, "%q is one argument too many", c.Args().Get(most))
+	}
+	return nil
+}
+
+func examples(lines ...string) string {
+	return "Example:\n  furytool " + strings.Join(lines, "\n  furytool ")
+}
+
+// unmetIf returns err or, without one, errUnmet if the expectation failed. A
+// reader that has left does not change a verdict.
+func unmetIf(failed bool, err error) error {
+	if failed && (err == nil || isClosedPipe(err)) {
+		return errUnmet
+	}
+	return err
+}

@@ -1,0 +1,166 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"unicode"
+	"unicode/utf16"
+
+	"golang.org/x/term"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/render"
+	"github.com/furytool/furytool/replay/capture"
+)
+
+// output is standard output, or a file that is put in place only once it is complete.
+type output struct {
+	*bufio.Writer
+	palette    render.Palette
+	file       *os.File
+	temp, path string
+}
+
+const outputBuffer = 64 << 10
+
+func isTerminal(w io.Writer) bool {
+	f, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(f.Fd()))
+}
+
+func paletteFor(w io.Writer) render.Palette {
+	f, ok := w.(*os.File)
+	return render.Palette(ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(w) && enableColour(f))
+}
+
+// create opens the job's output at path, or on standard output for "" or "-".
+func (j *job) create(path string) error {
+	if path == "" || path == "-" {
+		j.out = &output{Writer: bufio.NewWriterSize(j.stdout, outputBuffer), palette: paletteFor(j.stdout)}
+		return nil
+	}
+	if err := j.guard(path); err != nil {
+		return err
+	}
+	o := &output{path: path}
+	info, err := os.Stat(path)
+	if err == nil && !info.Mode().IsRegular() { // a device or a pipe cannot be replaced
+		o.file, err = os.OpenFile(path, os.O_WRONLY, 0)
+	} else {
+		mode := fs.FileMode(0o666)
+		if target, err := filepath.EvalSymlinks(path); err == nil && info != nil {
+			o.path, mode = target, info.Mode().Perm()
+		}
+		o.temp = j.tempBeside(o.path)
+		o.file, err = os.OpenFile(o.temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	}
+	if err != nil {
+		return o.named(err)
+	}
+	o.Writer, j.out = bufio.NewWriterSize(writerFunc(o.writeFile), outputBuffer), o
+	return nil
+}
+
+// tempBeside returns an unused name in path's folder, which an interrupt will remove.
+func (t *tool) tempBeside(path string) string {
+	temp := filepath.Join(filepath.Dir(filepath.Clean(path)), ".furytool-"+rand.Text()[:10])
+	t.interrupts.remove(temp)
+	return temp
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+func (o *output) writeFile(p []byte) (int, error) {
+	n, err := o.file.Write(p)
+	return n, o.named(err)
+}
+
+// named puts the path that the user gave in place of a temporary one.
+func (o *output) named(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return fmt.Errorf("writing %s: %w", o.path, pathErr.Err)
+	}
+	return err
+}
+
+// guard refuses to write over anything that the command reads.
+func (j *job) guard(path string) error {
+	target, err := os.Stat(path)
+	if err != nil || !target.Mode().IsRegular() && !target.IsDir() {
+		return nil //nolint:nilerr // what is not there is no input
+	}
+	folder, _ := os.Stat(filepath.Dir(path))
+	inputs, _ := capture.Expand(j.c.Args().Slice(), capture.Auto)
+	inputs = append(inputs, j.c.String("playback"), j.c.String("profile"))
+	if j.in != nil {
+		inputs = append(inputs, j.in.Profile().Files...)
+	}
+	for _, input := range inputs {
+		info, err := os.Stat(input)
+		if f, ok := j.stdin.(*os.File); ok && input == "-" {
+			info, err = f.Stat()
+		}
+		if err == nil && (os.SameFile(info, target) || os.SameFile(info, folder) && isCaptureName(path)) {
+			return fmt.Errorf("%s is an input, and is not written over", path)
+		}
+	}
+	return nil
+}
+
+// isCaptureName reports whether a file in an input folder would be read from it.
+func isCaptureName(path string) bool {
+	ext := filepath.Ext(path)
+	return ext == ".bin" || ext == ".raw" || ext == ".dat" || ext == "" ||
+		filepath.Base(path) == "golden.jsonl" || filepath.Base(path) == "capture"+ext
+}
+
+// close flushes, and puts a file in place if it is to be kept and was written whole.
+func (o *output) close(keep bool) error {
+	err := o.Flush()
+	if o.file != nil {
+		if closeErr := o.file.Close(); err == nil {
+			err = o.named(closeErr)
+		}
+	}
+	if o.temp == "" {
+		return err
+	}
+	if err == nil && keep {
+		err = os.Rename(o.temp, o.path)
+	}
+	if err != nil || !keep {
+		_ = os.Remove(o.temp) // the first error is the one to report
+	}
+	return err
+}
+
+// writeJSON writes v on one line, with all that a terminal would act on escaped.
+func writeJSON[T any](w io.Writer, v T) error {
+	var buf bytes.Buffer
+	encoder := json.NewEncoder(&buf)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(v); err != nil {
+		return err
+	}
+	var out []byte
+	for _, c := range buf.String() {
+		if c == '\n' || unicode.IsPrint(c) {
+			out = append(out, string(c)...)
+			continue
+		}
+		for _, unit := range utf16.AppendRune(nil, c) {
+			out = fmt.Appendf(out, `\u%04x`, unit)
+		}
+	}
+	_, err := w.Write(out)
+	return err
+}

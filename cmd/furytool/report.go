@@ -1,0 +1,38 @@
+package main
+
+import (
+	"path/filepath"
+	"slices"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/report"
+	"github.com/furytool/furytool/replay"
+)
+
+func (t *tool) reportCommand() *cli.Command {
+	return &cli.Command{
+		Name: "report", Usage: "write one HTML page that shows a capture", ArgsUsage: "INPUT...",
+		Description: "The page works offline, and holds every byte of the packets it shows: scrub first if you will post it.\n\n" +
+			examples("report capture.pcap -o report.html"),
+		Flags: slices.Concat([]cli.Flag{outputFlag("write to `FILE` instead of standard output")}, filterFlags(), inputFlags()),
+		Action: func(c *cli.Context) error {
+			if c.String("output") == "" && isTerminal(t.stdout) {
+				return usageError(c.Command, "name the page to write with -o")
+			}
+			return t.reading(c, func(o *replay.Options) { o.Trace = true }, writeReport)
+		},
+	}
+}
+
+func writeReport(j *job) error {
+	page, filter := report.New(filepath.Base(j.c.Args().First()), &j.in.Profile().Game), newFilter(j.c)
+	err := j.each(func(r *replay.Record) error {
+		err := page.Add(r, filter.keeps(r))
+		if err != nil {
+			j.records = 0 // so that no page is written
+		}
+		return err
+	})
+	return j.then(err, func() error { return page.Write(j.out) })
+}
