@@ -24,7 +24,7 @@ var ErrNoClass = errors.New("no class is known for this actor")
 // Payload is the understood part of one bunch.
 type Payload struct {
 	Class     string
-	Archetype Value // in an open: an object reference
+	Archetype Value // in an open: an object index
 	Location  Value
 	Rotation  Value
 	Fields    []Update
@@ -89,6 +89,10 @@ func (p *Payload) decodeOpen(r *bitstream.Reader, s Schema, fallback *Class, l *
 			*into = v
 		}
 		return err
+	}
+	peek := *r
+	if peek.SetTrace(nil); peek.Bit("") {
+		return nil, errors.New("the open refers to a channel, and not to an archetype")
 	}
 	if err := read(&p.Archetype, &archetypeField); err != nil {
 		return nil, err

@@ -70,11 +70,11 @@ func (f *frameDecoder) decode(d *Datagram, link linkType, b []byte) bool {
 		}
 		return f.network(d, f.ethernet.EthernetType, f.ethernet.Payload)
 	case linkNull, linkLoop:
-		// The family's byte order and its value for IPv6 vary by system.
+		// The header's byte order and values vary by system, so the IP version decides.
 		if len(b) < 4 {
 			return f.broken()
 		}
-		return slices.Contains([]byte{2, 10, 23, 24, 28, 30}, b[0]|b[3]) && f.ip(d, b[4:])
+		return f.ip(d, b[4:])
 	case linkRaw, linkRawBSD, linkRawOpenBSD, linkIPv4, linkIPv6:
 		return f.ip(d, b)
 	case linkPPP:

@@ -130,7 +130,7 @@ func (t *textReader) choose(line, trimmed string) error {
 	case hexErr == nil:
 		t.form = &hexLines{}
 		return t.firstHeading
-	case startsLiteral(trimmed):
+	case startsLiteral(trimmed) && !base64Line.MatchString(trimmed):
 		t.form = &literals{}
 		return t.firstHeading
 	default:

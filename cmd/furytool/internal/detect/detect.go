@@ -49,10 +49,12 @@ func Detect(source replay.Source, port int) (*Result, error) {
 	flows, err := collect(source, port)
 	r := &Result{Layouts: []Layout{}, Ties: []string{}, Builtins: []string{}}
 	var s searcher
-	for _, f := range flows {
-		if r.Sampled += len(f.head); s.decodes > maxDecodes {
+	for i, f := range flows {
+		if s.work > maxWork {
 			break
 		}
+		r.Sampled += len(f.head)
+		s.picky, s.limit = i > 0, min(s.work+maxFlowWork, maxWork)
 		if r.fit(&s, f, samplesFor(f, flows)) {
 			return r, errors.Join(err, r.nameBuiltins())
 		}

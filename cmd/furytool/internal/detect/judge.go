@@ -43,9 +43,12 @@ func (b *box) convincing() bool {
 // wrong layout can tie with the true one but, on clean input, never beat it.
 func (b *box) rank() int { return 2*b.failed + b.oddities - max(b.texts[0], b.texts[1]) }
 
-// idsMayCount is a quick test that spares the search nearly every wrong prefix.
-func idsMayCount(samples []sample, prefix, idBits int) bool {
+// worthTrying is a quick test that spares the search nearly every wrong prefix.
+func (s *searcher) worthTrying(samples []sample, prefix, idBits int) bool {
 	const fewPackets = 8
+	if len(samples) < fewPackets && (!s.picky || startsWithOpen(samples[0].data, prefix, idBits)) {
+		return true
+	}
 	last, steps := [2]int{-1, -1}, 0
 	for _, s := range samples {
 		r := bitstream.NewReader(s.data[min(prefix, len(s.data)):], idBits)
@@ -55,7 +58,28 @@ func idsMayCount(samples []sample, prefix, idBits int) bool {
 		}
 		last[s.side] = id
 	}
-	return len(samples) < fewPackets || 4*steps >= len(samples)
+	s.work += len(samples)
+	return steps > 0 && 4*steps >= len(samples)
+}
+
+// startsWithOpen reports whether data starts as a client's first packet does in
+// any layout: id 0, the flags of a reliable open, and channel 0.
+func startsWithOpen(data []byte, prefix, idBits int) bool {
+	const flags, flagBits, channelBits = 0b10110, 5, 9
+	r := bitstream.NewReader(data[min(prefix, len(data)):], idBits+flagBits+channelBits)
+	return r.Bits("", idBits) == 0 && r.Bits("", flagBits+channelBits) == flags
+}
+
+// opens reports whether f might start with an open.
+func (f *flow) opens() bool {
+	for prefix := 0; prefix <= maxPrefix && len(f.head) > 0; prefix++ {
+		for idBits := minIDBits; idBits <= maxIDBits; idBits++ {
+			if startsWithOpen(f.head[0].data, prefix, idBits) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // sender is what one side has sent under the layout being judged.
@@ -84,6 +108,7 @@ func (s *searcher) judge(b *box, samples []sample) verdict {
 		if bytes.Equal(sample.data, me.last) || p.Decode(sample.data, &l) != nil {
 			continue
 		}
+		s.work += decodeWork * (1 + len(p.Items))
 		step := link.Unwrap(p.ID, me.newest, l.PacketIDs) - me.newest
 		if p.OpensConnection() && (!me.heard || step < -nearIDs/2) {
 			*me = sender{}

@@ -31,9 +31,9 @@ type sample struct {
 }
 
 type flow struct {
-	ends       [2]netip.AddrPort
-	head, rest []sample
-	count      int
+	ends        [2]netip.AddrPort
+	head, rest  []sample
+	count, rank int
 }
 
 func (f *flow) String() string {
@@ -107,13 +107,15 @@ func collect(source replay.Source, port int) ([]*flow, error) {
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}
-	rank := func(f *flow) int {
-		if f.ends[1].Port() == gamePort {
-			return f.count + maxRead
+	for _, f := range flows {
+		if f.rank = f.count; f.ends[1].Port() == gamePort {
+			f.rank += maxRead
 		}
-		return f.count
+		if f.opens() {
+			f.rank += 2 * maxRead
+		}
 	}
-	slices.SortStableFunc(flows, func(a, b *flow) int { return rank(b) - rank(a) })
+	slices.SortStableFunc(flows, func(a, b *flow) int { return b.rank - a.rank })
 	return flows, err
 }
 
@@ -123,8 +125,9 @@ func samplesFor(f *flow, flows []*flow) []sample {
 	all := slices.Concat(f.head, f.rest)
 	for _, other := range flows {
 		if other != f && other.ends[1] == f.ends[1] {
-			more := slices.Concat(other.rest, other.head)
-			all = append(all, more[:max(0, min(len(more), headSamples, limit-len(all)))]...)
+			for _, more := range [][]sample{other.head, other.rest} {
+				all = append(all, more[:max(0, min(len(more), headSamples/4, limit-len(all)))]...)
+			}
 		}
 	}
 	return all

@@ -17,9 +17,12 @@ const (
 	minIDBits    = 8
 	maxIDBits    = 32
 	channelTypes = 8
-	// maxDecodes keeps a search to about a second. It is a count and not a time,
-	// so that the answer is the same on every machine.
-	maxDecodes = 6_000_000
+
+	// The work allowed for one flow and for all, in fields read. These are counts
+	// and not times, so that the answer is the same on every machine.
+	maxFlowWork = 30_000_000
+	maxWork     = 45_000_000
+	decodeWork  = 10 // the cost of a decode, beyond its fields
 )
 
 // The three bounds that are searched as ranges, with the trace's name for the field under each.
@@ -73,17 +76,19 @@ func (b *box) layout() bunch.Layout {
 // of a box, and splits the box wherever a smaller bound would have left out a
 // value's top bit; so it covers every bound without trying each.
 type searcher struct {
-	samples  []sample
-	tolerant bool
-	decodes  int
-	found    []box
-	packet   bunch.Packet
-	trace    bitstream.Trace
+	samples     []sample
+	tolerant    bool
+	work, limit int
+	picky       bool // a few packets are worth a search only with an open or ids that count
+	found       []box
+	packet      bunch.Packet
+	trace       bitstream.Trace
 }
 
 // search returns the boxes that fit best, merged, or nil. ordered is a run of
 // one flow's datagrams; all holds every datagram that must decode.
 func (s *searcher) search(ordered, all []sample, tolerant bool) []box {
+	s.work += len(all)
 	s.samples, s.tolerant, s.found = slices.Clone(all), tolerant, nil
 	if tolerant { // so that the malformed ones are spread out
 		rand.New(rand.NewPCG(1, 1)).Shuffle(len(all), func(i, j int) { s.samples[i], s.samples[j] = s.samples[j], s.samples[i] })
@@ -92,16 +97,16 @@ func (s *searcher) search(ordered, all []sample, tolerant bool) []box {
 	}
 	for prefix := 0; prefix <= maxPrefix; prefix++ {
 		for idBits := minIDBits; idBits <= maxIDBits; idBits++ {
-			if idsMayCount(ordered, prefix, idBits) {
+			if s.worthTrying(ordered, prefix, idBits) {
 				s.tryWidths(box{prefix: prefix, idBits: idBits}, 0)
 			}
 		}
 	}
-	if s.decodes > maxDecodes {
-		return nil // a partial list of ties would be a false promise
-	}
 	var best []box
 	for _, b := range s.found {
+		if s.work > s.limit {
+			return nil // a partial list of ties would be a false promise
+		}
 		if b.verdict = s.judge(&b, ordered); !b.convincing() {
 			continue
 		}
@@ -129,11 +134,14 @@ func (s *searcher) tryWidths(b box, bound int) {
 var allWidths = [3][]Range{fullRanges[0].widths(), fullRanges[1].widths(), fullRanges[2].widths()}
 
 func (s *searcher) try(b box, next int) {
-	for next < len(s.samples) && s.decodes <= maxDecodes {
-		s.decodes++
+	for next < len(s.samples) {
+		if s.work > s.limit {
+			return
+		}
 		l := b.layout()
 		s.trace.Spans = s.trace.Spans[:0]
 		err := s.packet.DecodeTrace(s.samples[next].data, &l, &s.trace)
+		s.work += decodeWork + len(s.trace.Spans)
 		for _, lower := range b.split(s.trace.Spans) {
 			s.try(lower, next)
 		}
