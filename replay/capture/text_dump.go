@@ -26,6 +26,9 @@ type dump struct {
 	skipped bool // the next one is
 }
 
+// odDigits is the width of od's offsets, which may be octal or decimal. All others are hex.
+const odDigits = 7
+
 var (
 	dumpRow = regexp.MustCompile(`^(?:0[xX])?([0-9a-fA-F]{2,16})(:?)(\s.*)?$`)
 	dumpTop = regexp.MustCompile(`^(?:0[xX])?(0{2,16})(:?)\s+([0-9a-fA-F]{2,8})(\s|$)`)
@@ -70,7 +73,9 @@ func (d *dump) line(t *textReader, line string) error {
 		if err := d.end(t); err != nil {
 			return err
 		}
-		d.bases, d.skip, d.skipped = []int{16, 8, 10}, d.skipped, false
+		if d.bases, d.skip, d.skipped = []int{16}, d.skipped, false; d.digits == odDigits {
+			d.bases = append(d.bases, 8, 10)
+		}
 	} else if err := d.seek(m[1]); err != nil {
 		return err
 	}
@@ -101,8 +106,7 @@ func (d *dump) seek(offset string) error {
 		return int(n)
 	}
 	if d.repeats && len(d.row) > 0 && len(d.bases) > 0 {
-		const odDigits = 7
-		if d.digits == odDigits && len(d.bases) > 1 {
+		if len(d.bases) > 1 {
 			return refusal("a dump with a * before its offsets show whether they are octal", "dump it again with: hexdump -Cv FILE")
 		}
 		to := value(d.bases[0])
@@ -142,6 +146,8 @@ func parseRow(s string, sixteen bool) (row []byte, ascii string, err error) {
 			return row, ascii, nil
 		case len(row) > 0 && gap >= 2 && isASCIIOf(row, ascii):
 			return row, ascii, nil
+		case len(row) > 0 && gap >= 2 && group > 2 && isASCIIOf(swapPairs(row), ascii):
+			return nil, "", refusal("a dump of words whose bytes are swapped, as from xxd -e", "dump it again with: xxd FILE")
 		case group > 4:
 			return nil, "", refusal("a dump of words, whose byte order is unknown", "dump it again with: hexdump -C FILE")
 		}
@@ -153,9 +159,6 @@ func parseRow(s string, sixteen bool) (row []byte, ascii string, err error) {
 		const frame = 2 // characters around the ASCII column
 		if len(row) == 0 || gap < 2 && len(row) != 16 || utf8.RuneCountInString(strings.ReplaceAll(ascii, " ", "")) > len(row)+frame {
 			return nil, "", fmt.Errorf("%+.24q stands among a row's bytes, and is not hex", token)
-		}
-		if group > 2 && isASCIIOf(swapPairs(row), ascii) {
-			return nil, "", refusal("a dump of words whose bytes are swapped, as from xxd -e", "dump it again with: xxd FILE")
 		}
 		return row, ascii, nil
 	}

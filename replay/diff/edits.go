@@ -65,7 +65,7 @@ func editScript(want, got []byte) []edit {
 	}
 	// One edit that leaves most bits alone speaks for itself; more must pay their way.
 	plain := len(edits) == 1 && 4*matched >= 3*shorter
-	if !plain && (2*matched < shorter || 4*cost > 3*newBitCost*max(len(want), len(got))) {
+	if !plain && (2*matched < shorter || 4*cost > 3*newBitCost*len(got)) {
 		return nil
 	}
 	return edits

@@ -38,8 +38,9 @@ const (
 )
 
 type order struct {
-	last  int // the last sequence delivered, unwrapped
-	early map[int]*Bunch
+	last   int // the last sequence delivered, unwrapped
+	newest int // the highest seen
+	early  map[int]*Bunch
 }
 
 // Reader yields the bunches of a source of records in order of delivery.
@@ -96,7 +97,7 @@ func (r *Reader) add(rec *replay.Record) {
 		o := r.streams[b.Stream]
 		if o == nil {
 			if o = (&order{}); !r.opened[rec.Conn] || it.Seq > maxEarly {
-				o.last = it.Seq - 1
+				o.last, o.newest = it.Seq-1, it.Seq
 			}
 			r.streams[b.Stream] = o
 		}
@@ -105,7 +106,8 @@ func (r *Reader) add(rec *replay.Record) {
 }
 
 func (r *Reader) place(o *order, b *Bunch) {
-	seq := link.Unwrap(b.Seq, o.last, replay.Layout(r.game, b.From).Sequences)
+	seq := link.Unwrap(b.Seq, o.newest, replay.Layout(r.game, b.From).Sequences)
+	o.newest = max(o.newest, seq)
 	switch {
 	case seq <= o.last: // its first sending came before the capture began
 		r.ready = append(r.ready, b)

@@ -1,0 +1,182 @@
+package actor_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+)
+
+// le spells bytes as bits in reading order.
+func le(bytes ...byte) (s string) {
+	for _, b := range bytes {
+		for i := range 8 {
+			s += string('0' + rune(b>>i&1))
+		}
+	}
+	return s
+}
+
+func payload(bits string) bunch.Bunch {
+	var w bitstream.Writer
+	for _, c := range strings.ReplaceAll(bits, " ", "") {
+		w.Bit(c == '1')
+	}
+	return bunch.Bunch{Channel: 3, Bits: w.Len(), Data: w.Bytes()}
+}
+
+var (
+	held = actor.Field{Name: "Held", Type: actor.Bool}
+	mode = actor.Field{Name: "Mode", Type: actor.Byte}
+
+	// The bits are worked out by hand from docs/protocol.md.
+	values = []struct {
+		field       actor.Field
+		bits, value string
+	}{
+		{actor.Field{Type: actor.Bool}, "1", "true"},
+		{actor.Field{Type: actor.Byte}, le(200), "200"},
+		{actor.Field{Type: actor.Int}, le(0xfe, 0xff, 0xff, 0xff), "-2"},
+		{actor.Field{Type: actor.Uint}, le(0xfe, 0xff, 0xff, 0xff), "4294967294"},
+		{actor.Field{Type: actor.Float}, le(0xcd, 0xcc, 0xcc, 0x3d), "0.1"},
+		{actor.Field{Type: actor.Float}, le(0, 0, 0x80, 0xff), "-Inf"},
+		{actor.Field{Type: actor.Double}, le(0xa2, 0x45, 0xb6, 0xf3, 0xfd, 0xf4, 0x54, 0x40), "83.828"},
+		{actor.Field{Type: actor.String}, le(3, 0, 0, 0, 'h', 'i', 0), "hi"},
+		{actor.Field{Type: actor.Enum, Values: roles}, "01", "AutonomousProxy"},
+		{actor.Field{Type: actor.Enum, Values: append(roles[:4:4], "Fifth")}, "111", "7"},
+		{actor.Field{Type: actor.Object}, "0" + le(5, 0, 0) + "0000000", "5"},
+		{actor.Field{Type: actor.Object}, "1 1100000000", "{channel=3}"},
+		{actor.Field{Type: actor.Vector}, "00000 01 01 01", "[0,0,0]"},
+		{actor.Field{Type: actor.Vector}, "10000 000 111 001", "[-4,3,0]"},
+		{actor.Field{Type: actor.Rotator}, "0 1" + le(64) + "0", "[0,16384,0]"},
+		{actor.Field{Type: actor.Bits, Width: 12}, "100000000001", "2049"},
+		{actor.Field{Type: actor.Bits, Width: 64}, strings.Repeat("1", 64), "18446744073709551615"},
+		{actor.Field{Type: actor.Bits, Width: 65}, le(1, 2, 3, 4, 5, 6, 7, 8) + "1", "010203040506070801"},
+		{actor.Field{Type: actor.Byte, Count: 4}, le(2, 9), "9"},
+		{actor.Field{Type: actor.Struct, Members: []actor.Field{held, {Name: "Two", Type: actor.Byte, Count: 2}}}, "1" + le(4, 5), "{Held=true Two=[4,5]}"},
+		{actor.Field{Type: actor.Call, Members: []actor.Field{held, mode}}, "1 1" + le(7), "{Held=true Mode=7}"},
+		{actor.Field{Type: actor.Call, Members: []actor.Field{mode, held}}, "0 0", "{Held=false}"},
+		{actor.Field{Type: actor.Call}, "", "{}"},
+	}
+)
+
+func channelsOf(t testing.TB, fields ...actor.Field) *actor.Channels {
+	t.Helper()
+	class := &actor.Class{Name: "Thing", Channels: []int{3}, Handles: max(2, len(fields))}
+	for i, f := range fields {
+		f.Handle, f.Name = i, "F"+string('a'+rune(i))
+		class.Fields = append(class.Fields, f)
+	}
+	if err := class.Validate(); err != nil {
+		t.Fatal(err)
+	}
+	return &actor.Channels{Schema: actor.Schema{class}}
+}
+
+func TestEveryType(t *testing.T) {
+	for _, c := range values {
+		channels, b := channelsOf(t, c.field), payload("0"+c.bits)
+		r := b.Payload()
+		p, err := channels.Decode(&r, &b, &layout, false)
+		if err != nil || len(p.Fields) != 1 || p.Fields[0].Value.String() != c.value {
+			t.Errorf("%s %s: %+v, %v", c.field.Type, c.value, p, err)
+			continue
+		}
+		again := bunch.Bunch{Channel: 3}
+		if err := channels.Encode(&again, p, &layout); err != nil || again.Bits != b.Bits || string(again.Data) != string(b.Data) {
+			t.Errorf("%s %s: encoded as %x, want %x: %v", c.field.Type, c.value, again.Data, b.Data, err)
+		}
+	}
+}
+
+func TestAFieldThatDoesNotFitIsLeftUnread(t *testing.T) {
+	b := payload("0 1  1 0000")
+	r := b.Payload()
+	p, err := channelsOf(t, held, mode).Decode(&r, &b, &layout, false)
+	if len(p.Fields) != 1 || r.Left() != 5 || !errors.Is(err, bitstream.ErrShort) {
+		t.Errorf("%+v, %d left, %v", p, r.Left(), err)
+	}
+}
+
+func TestClassesFollowChannelsThroughCloseAndReuse(t *testing.T) {
+	door := &actor.Class{Name: "Door", Archetypes: []int{1}, Handles: 2, Placed: true, Fields: []actor.Field{held}}
+	channels := actor.Channels{Schema: actor.Schema{controller, door}}
+	openController := "0" + le(0x95, 0x7e, 0) + "0000000 00000 010101"
+	for i, step := range []struct {
+		bits                string
+		open, close, resend bool
+		class               string
+	}{
+		{bits: "01"},
+		{bits: openController, open: true, class: "PlayerController"},
+		{bits: "010010000 11", close: true, class: "PlayerController"},
+		{bits: "010010000 11", close: true, resend: true, class: "PlayerController"},
+		{bits: "010010000 11"},
+		{bits: "0" + le(1, 0, 0) + "0000000", open: true, class: "Door"},
+		{bits: openController, open: true, resend: true, class: "PlayerController"},
+		{bits: "01", class: "Door"},
+		{bits: "0" + le(9, 0, 0) + "0000000", open: true},
+		{bits: "01"},
+	} {
+		b := payload(step.bits)
+		b.Open, b.Close = step.open, step.close
+		r, class := b.Payload(), ""
+		if p, _ := channels.Decode(&r, &b, &layout, step.resend); p != nil {
+			class = p.Class
+		}
+		if class != step.class {
+			t.Errorf("step %d: class %q, want %q", i, class, step.class)
+		}
+	}
+}
+
+func TestEncodeRefusals(t *testing.T) {
+	text := func(s string) actor.Value { return actor.Value{Kind: actor.KindText, Text: s} }
+	for wanted, u := range map[string]actor.Update{
+		`no field "Rol"`:        {Handle: actor.None, Name: "Rol", Value: text("None")},
+		"has handle 18, not 19": {Handle: 19, Name: "Role", Value: text("None")},
+		`"Boss" is not a value`: {Handle: 18, Value: text("Boss")},
+		"does not fit in 2":     {Handle: 18, Value: text("4")},
+		"needs one enum":        {Handle: 18},
+	} {
+		channels := actor.Channels{Schema: actor.Schema{controller}}
+		err := channels.Encode(&bunch.Bunch{}, &actor.Payload{Class: "PlayerController", Fields: []actor.Update{u}}, &layout)
+		if err == nil || !strings.Contains(err.Error(), wanted) {
+			t.Errorf("want %q, got %v", wanted, err)
+		}
+	}
+}
+
+// FuzzPayload holds that what is decoded encodes to something that decodes the same.
+func FuzzPayload(f *testing.F) {
+	var fields []actor.Field
+	for _, c := range values {
+		fields = append(fields, c.field)
+		f.Add(payload(le(byte(len(fields) - 1))[:5] + c.bits).Data)
+	}
+	channels := channelsOf(f, fields...)
+	f.Fuzz(func(t *testing.T, data []byte) {
+		b := bunch.Bunch{Channel: 3, Bits: 8 * len(data), Data: data}
+		r := b.Payload()
+		first, _ := channels.Decode(&r, &b, &layout, false)
+		if first == nil || len(first.Fields) == 0 {
+			return
+		}
+		if err := channels.Encode(&b, first, &layout); err != nil {
+			t.Fatal(err)
+		}
+		r = b.Payload()
+		second, err := channels.Decode(&r, &b, &layout, false)
+		if err != nil || len(second.Fields) != len(first.Fields) {
+			t.Fatalf("%+v became %+v: %v", first, second, err)
+		}
+		for i, u := range first.Fields {
+			if got := second.Fields[i].Value.String(); got != u.Value.String() {
+				t.Errorf("%s: %v became %v", u.Name, u.Value, got)
+			}
+		}
+	})
+}

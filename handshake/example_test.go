@@ -1,0 +1,40 @@
+package handshake_test
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/profile"
+)
+
+func ExampleParse() {
+	m := handshake.Parse("LOGIN RESPONSE=0 URL=entry.fmap?Name=Ann")
+	name, _ := m.Field("name")
+	fmt.Println(m.Name, m.Fields[0].Value, name)
+	// Output: LOGIN 0 Ann
+}
+
+// Two sessions talk in memory. A real server would put a socket between them.
+func ExampleSession() {
+	fury, _ := profile.Load("fury")
+	now := time.Unix(0, 0)
+	client, _ := handshake.NewClient(&fury.Game, now, handshake.Options{})
+	server := handshake.NewServer(&fury.Game, now, handshake.Options{})
+	for from, to := client, server; server.Stage() < handshake.StageJoin; from, to = to, from {
+		datagram, _ := from.AppendNext(nil, now)
+		_ = to.Receive(now, datagram)
+		for _, e := range to.Events() {
+			if e.Kind == handshake.Heard && !e.Message.Is("CRC") {
+				fmt.Println(e.Message)
+			}
+		}
+	}
+	// Output:
+	// HELLO P=1 REVISION=0 MINVER=2327 VER=2797
+	// CHALLENGE NONCE=0 VER=2797 MINVER=2327
+	// NETSPEED 15000
+	// LOGIN RESPONSE=-1812032818 URL=entry.fmap
+	// WELCOME LEVEL=EL1_Mortem GAME=GOGame.GOCombatGameEL1
+	// JOIN
+}

@@ -1,0 +1,247 @@
+package handshake_test
+
+import (
+	"encoding/hex"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/profile"
+)
+
+func load(t testing.TB, toml string) *handshake.Game {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "my.toml")
+	if err := os.WriteFile(path, []byte(toml), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	p, err := profile.Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &p.Game
+}
+
+const fury = "extends = 'fury'\n"
+
+// converse runs both ends for a while, and returns what the client got, with
+// the time in ms, and what the server remarked.
+func converse(t *testing.T, g *handshake.Game, length time.Duration, lines ...handshake.Send) (got, remarks []string) {
+	t.Helper()
+	start := time.Unix(0, 0)
+	client, err := handshake.NewClient(g, start, handshake.Options{Manual: lines != nil})
+	for i := 0; i < len(lines) && err == nil; i++ {
+		_, err = client.Send(lines[i])
+	}
+	server := handshake.NewServer(g, start, handshake.Options{})
+	for now := start; now.Sub(start) < length && err == nil; now = now.Add(time.Millisecond) {
+		for _, way := range [][2]*handshake.Session{{client, server}, {server, client}} {
+			if out, ok := way[0].AppendNext(nil, now); ok {
+				err = way[1].Receive(now, out)
+			}
+		}
+		for _, e := range client.Events() {
+			if ms := now.Sub(start).Milliseconds(); e.Kind == handshake.Heard {
+				got = append(got, fmt.Sprint(ms, " ", e.Message))
+			} else if e.Kind == handshake.Delivered && (e.Bunch.Channel != 0 || e.Bunch.Close) {
+				got = append(got, fmt.Sprintf("%d ch%d close=%v %d:%x", ms, e.Bunch.Channel, e.Bunch.Close, e.Bunch.Bits, e.Bunch.Data))
+			}
+		}
+		for _, e := range server.Events() {
+			if e.Kind == handshake.Remark || e.Kind == handshake.Ended {
+				remarks = append(remarks, e.Text)
+			}
+		}
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	return got, remarks
+}
+
+func equal(t *testing.T, got []string, want ...string) {
+	t.Helper()
+	if d := cmp.Diff(want, got); d != "" {
+		t.Error(d)
+	}
+}
+
+func TestServerSendsTheTablesBytes(t *testing.T) {
+	table, err := os.ReadFile("../corpus/handshake/expected.tsv")
+	if err != nil {
+		t.Fatal(err)
+	}
+	now := time.Unix(0, 0)
+	server := handshake.NewServer(load(t, fury), now, handshake.Options{})
+	for _, line := range strings.Split(string(table), "\n")[1:5] {
+		row := strings.Split(line, "\t")
+		if datagram, _ := hex.DecodeString(row[6]); row[2] == "client" {
+			err = server.Receive(now, datagram)
+		} else if got, _ := server.AppendNext(nil, now); err != nil || !slices.Equal(got, datagram) {
+			t.Errorf("for %s, sent %x: %v", row[5], got, err)
+		}
+	}
+}
+
+func TestHelloIsReviewed(t *testing.T) {
+	const challenge, upgrade, closed = "0 CHALLENGE NONCE=0 VER=2797 MINVER=2327", "0 UPGRADE MINVER=2327 VER=2797", "0 ch0 close=true 0:"
+	for _, c := range []struct {
+		hello, remark string
+		answer        []string
+	}{
+		{"HELLO P=1 REVISION=0 MINVER=2327 VER=2797", "matches my's in all 4 values", []string{challenge}},
+		{"hello p=2 minver=2797 ver=3000", "P is 2, not 1; REVISION is missing", []string{challenge}},
+		{"HELLO MINVER=100 VER=2327", "VER is 2327, not 2797", []string{challenge}},
+		{"HELLO MINVER=100 VER=2326", "does not match", []string{upgrade, closed}},
+		{"HELLO MINVER=2798 VER=3000", "does not match", []string{upgrade, closed}},
+	} {
+		got, remarks := converse(t, load(t, fury), time.Second, handshake.Line(c.hello), handshake.Line(c.hello))
+		if equal(t, got, c.answer...); !strings.Contains(remarks[0], c.remark) {
+			t.Errorf("%s: %q", c.hello, remarks)
+		}
+	}
+}
+
+func TestResponseFormula(t *testing.T) {
+	// 12345*237 = 0x002CA4C5, and 12345<<16 = 0x30390000; xor 0x93FE92CE gives 0xA3EB360B.
+	if a, b := handshake.Response(0), handshake.Response(12345); a != -1812032818 || uint32(b) != 0xA3EB360B {
+		t.Errorf("%d, %#x", a, uint32(b))
+	}
+	g := load(t, fury+"[[rule]]\non = 'HELLO'\nsend = ['CHALLENGE CHALLENGE=12345']")
+	_, remarks := converse(t, g, time.Second)
+	equal(t, remarks[1:], "RESPONSE=-1544866293 fits the formula for CHALLENGE=12345")
+	got, remarks := converse(t, g, time.Second, handshake.Line("HELLO"), handshake.Line("LOGIN RESPONSE=-1812032818"))
+	if equal(t, remarks[1:], "RESPONSE=-1812032818 does not fit the formula for CHALLENGE=12345, which gives -1544866293"); len(got) != 2 {
+		t.Errorf("the login was not welcomed: %q", got)
+	}
+}
+
+func TestRules(t *testing.T) {
+	got, remarks := converse(t, load(t, fury+`
+[[rule]]
+on = "hello"
+send = "HI ${msg.VER} $${literal}"
+[[rule]]
+on = "LOGIN"
+match = { URL = "ENTRY*", name = "A*n" }
+after = "50ms"
+send = ["YES ${msg.Name}", "${msg.absent}"]
+[[rule]]
+on = "LOGIN"
+match = { URL = "other*" }
+send = ["NO"]
+[[rule]]
+on = "LOGIN"
+after = "100ms"
+every = "1s"
+times = 2
+close = true
+send = [{ channel = 3, write = ["int(520):18", "bits:11"] }, { channel = 1, bits = 59, data = "5c340000400d1103" }]
+`), 5*time.Second, handshake.Line("HELLO VER=2797"), handshake.Line("LOGIN URL=entry/x?Name=Ann"))
+	equal(t, got, "0 HI 2797 ${literal}", "50 YES Ann",
+		"100 ch3 close=false 11:1206", "100 ch1 close=false 59:5c340000400d1103",
+		"1100 ch3 close=false 11:1206", "1100 ch1 close=false 59:5c340000400d1103", "1100 ch0 close=true 0:")
+	equal(t, remarks[1:], "the rule on LOGIN could not send entry 2: ${msg.absent}: LOGIN has no such field", "closed by the rule on LOGIN")
+}
+
+func TestPacingFollowsNetspeedUnlessTheScriptSetsARate(t *testing.T) {
+	// Each line makes a packet of 411 bytes, so the 21st goes after about 8220 bytes.
+	lines := "[[rule]]\non = 'LOGIN'\nsend = [" + strings.Repeat("'"+strings.Repeat("x", 400)+"',", 21) + "]\n"
+	for rate, wantMS := range map[string]int{"'netspeed'": 8220 / 15, "1000": 8220, "'unlimited'": 20} {
+		got, _ := converse(t, load(t, fury+"timing.rate = "+rate+"\n"+lines), 10*time.Second)
+		var ms int
+		if _, err := fmt.Sscan(got[len(got)-1], &ms); err != nil || len(got) != 22 || ms < wantMS*9/10 || ms > wantMS*11/10 {
+			t.Errorf("rate %s: the last of %d came at %d ms, want about %d", rate, len(got), ms, wantMS)
+		}
+	}
+}
+
+func TestARuleFiresOnACall(t *testing.T) {
+	call := handshake.Send{Bunch: bunch.Bunch{Channel: 3}, Write: []string{"int(520):40", "bit:1", "byte:7"}}
+	got, _ := converse(t, load(t, fury+`
+[[class]]
+name = "PC"
+channels = [3]
+handles = 520
+field = [{ handle = 18, name = "Team", type = "byte" }, { handle = 40, name = "Pick", args = [{ name = "Team", type = "byte" }] }]
+[[rule]]
+on = "Pick"
+match = { Team = 7 }
+send = [{ channel = 3, actor = { fields = [{ name = "Team", value = "${msg.Team}" }] } }]
+`), time.Second, call)
+	equal(t, got, "0 ch3 close=false 17:120e00") // 18 + 7<<9 = 0x0e12
+}
+
+const binaryGame = `
+extends = "tribes-ascend"
+handshake.hello = "Hello Byte=1 MinVer=7038 Ver=7748"
+[[message]]
+id = 3
+name = "Every"
+fields = [{ name = "A", type = "i8" }, { name = "B", type = "u64" }, { name = "G", type = "guid" }, { name = "S", type = "string" }, { name = "V", type = "i32" }]
+[[rule]]
+on = "Hello"
+send = ['Every A=-1 B=18446744073709551615 G=00000001000000020000000300000004 S="a b" V=${msg.Ver}']
+`
+
+func TestBinaryMessagesInRules(t *testing.T) {
+	g := load(t, binaryGame)
+	got, _ := converse(t, g, time.Second)
+	equal(t, got, `0 Every A=-1 B=18446744073709551615 G=00000001000000020000000300000004 S="a b" V=7748`)
+
+	var w bitstream.Writer
+	err := g.Codec.Encode(&w, handshake.Parse(got[0][2:]), bitstream.Int32)
+	if want := "03ff" + "ffffffffffffffff" + "01000000020000000300000004000000" + "0400000061206200" + "441e0000"; err != nil || hex.EncodeToString(w.Bytes()) != want {
+		t.Errorf("%x, %v", w.Bytes(), err)
+	}
+}
+
+func TestBinaryMessagesStopWhereTheyAreNotKnown(t *testing.T) {
+	for wire, want := range map[string]string{
+		"0410270000" + "7701":   "1, 16 left: unknown message id 119",
+		"0410270000" + "041027": "1, 24 left: the body of Netspeed (id 4) does not fit: Rate: bit 48: need 32 bits, 16 left",
+	} {
+		b, _ := hex.DecodeString(wire)
+		r := bitstream.NewReader(b, 8*len(b))
+		messages, err := load(t, binaryGame).Codec.Decode(nil, &r, bitstream.Int32)
+		equal(t, []string{fmt.Sprintf("%d, %d left: %v", len(messages), r.Left(), err)}, want)
+	}
+}
+
+func TestParse(t *testing.T) {
+	m := handshake.Parse(`  Hello free MINVER=1 ver="a b" VER=3 Empty= =x`)
+	want := []handshake.Field{{Name: "MINVER", Value: "1"}, {Name: "ver", Value: "a b"}, {Name: "Empty"}}
+	if v, _ := m.Field("VER"); !m.Is("HELLO") || v != "a b" || !slices.Equal(m.Fields, want) {
+		t.Errorf("%+v", m)
+	}
+}
+
+// FuzzMessages holds that what is decoded encodes to something that decodes the same.
+func FuzzMessages(f *testing.F) {
+	f.Add([]byte("\x05\x00\x00\x00JOIN\x00\x08\x00\x00\x00A B=\"c \x00"), false)
+	f.Add([]byte("\x04\x10\x27\x00\x00\x09\x01\x02\x03\x04\x05\x06\x07\x08"), true)
+	codecs := map[bool]*handshake.Codec{false: {}, true: &load(f, binaryGame).Codec}
+	f.Fuzz(func(t *testing.T, b []byte, binary bool) {
+		r := bitstream.NewReader(b, 8*len(b))
+		first, _ := codecs[binary].Decode(nil, &r, bitstream.Int32)
+		var w bitstream.Writer
+		for _, m := range first {
+			if err := codecs[binary].Encode(&w, m, bitstream.Int32); err != nil {
+				t.Fatal(err)
+			}
+		}
+		r = bitstream.NewReader(w.Bytes(), w.Len())
+		if second, err := codecs[binary].Decode(nil, &r, bitstream.Int32); err != nil || !cmp.Equal(first, second) {
+			t.Errorf("%v became %v: %v", first, second, err)
+		}
+	})
+}

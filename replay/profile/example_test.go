@@ -1,0 +1,18 @@
+package profile_test
+
+import (
+	"fmt"
+
+	"github.com/furytool/furytool/replay/profile"
+)
+
+func ExampleLoad() {
+	p, err := profile.Load("fury", "level=MyMap")
+	fmt.Println(p.Client.Layout.MaxPacket, p.Timing.KeepAlive, p.Vars[len(p.Vars)-1], err)
+
+	_, err = profile.Load("fury", "levle=MyMap")
+	fmt.Println(err)
+	// Output:
+	// 512 200ms {level [MyMap]} <nil>
+	// profile fury has no variable "levle"
+}
