@@ -67,7 +67,11 @@ func generate(path string, packets int) error {
 			packet.Items = append(packet.Items, me.number(l, bunch.Bunch{Open: turn == 0, Reliable: true, Type: bunch.Control, Bits: text.Len(), Data: text.Bytes()}))
 		} else {
 			for range [...]int{0, 1, 1, 2, 2, 2, 3, 3}[dice.IntN(8)] {
-				packet.Items = append(packet.Items, me.number(l, actorBunch(dice)))
+				b := actorBunch(dice)
+				if me.seqs[b.Channel]+peer.seqs[b.Channel] == 0 {
+					b.Open, b.Reliable = true, true
+				}
+				packet.Items = append(packet.Items, me.number(l, b))
 			}
 		}
 		d.Src, d.Dst = netip.AddrPortFrom(netip.AddrFrom4([4]byte{192, 0, 2, byte(10 + conn)}), uint16(50000+conn)), server

@@ -119,6 +119,7 @@ func (c *Checker) Add(r *replay.Record) {
 		c.report(k, Warning, Oversized, k.now, "the %s sent %d bytes, and max_packet is %d", e.name, r.Size, l.MaxPacket)
 	}
 	c.checkSilence(k, e)
+	previous, missed := e.last, e.missed
 	e.last = k.now
 	switch {
 	case r.Cut:
@@ -129,6 +130,9 @@ func (c *Checker) Add(r *replay.Record) {
 		return
 	}
 	id := c.addPacket(k, e, r.ID, l.PacketIDs)
+	if e.missed > missed {
+		k.excuseStrays(previous)
+	}
 	answers := false
 	for i := range r.Items {
 		if it := &r.Items[i]; it.IsAck {
@@ -216,6 +220,16 @@ func (k *conn) addToChannel(it *replay.Item) {
 		}
 	}
 	ch.opened = ch.opened || it.Open
+}
+
+// excuseStrays drops the suspicion of bunches that came after since: a packet
+// has gone missing in that time, and may have held their open.
+func (k *conn) excuseStrays(since moment) {
+	for _, ch := range k.channels {
+		if ch.stray != nil && ch.stray.packets > since.packets {
+			ch.stray = nil
+		}
+	}
 }
 
 func (c *Checker) review(k *conn, final bool) {

@@ -68,16 +68,17 @@ func (r *Result) fit(s *searcher, f *flow, all []sample) bool {
 	only := func(samples []sample, side int) []sample {
 		return slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.side != side })
 	}
-	for _, tolerant := range []bool{false, true} {
-		const fewest = 4
-		if tolerant && len(all) < fewest {
-			break
-		}
-		if boxes := s.search(f.head, all, tolerant); len(boxes) > 0 {
+	const fewest = 4 // samples, among which one may be malformed
+	searches := []func(ordered, all []sample) []box{s.exact}
+	if len(all) >= fewest {
+		searches = append(searches, s.tolerant)
+	}
+	for _, search := range searches {
+		if boxes := search(f.head, all); len(boxes) > 0 {
 			r.add(capture.Unknown, boxes, f.head)
 		} else if client, server := only(f.head, 0), only(f.head, 1); len(client) > 0 && len(server) > 0 {
-			if ours := s.search(client, only(all, 0), tolerant); len(ours) > 0 {
-				if theirs := s.search(server, only(all, 1), tolerant); len(theirs) > 0 {
+			if ours := search(client, only(all, 0)); len(ours) > 0 {
+				if theirs := search(server, only(all, 1)); len(theirs) > 0 {
 					r.add(capture.Client, ours, client)
 					r.add(capture.Server, theirs, server)
 				}

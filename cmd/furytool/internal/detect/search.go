@@ -77,7 +77,7 @@ func (b *box) layout() bunch.Layout {
 // value's top bit; so it covers every bound without trying each.
 type searcher struct {
 	samples     []sample
-	tolerant    bool
+	strict      int // how many of the first samples must decode
 	work, limit int
 	picky       bool // a few packets are worth a search only with an open or ids that count
 	found       []box
@@ -85,16 +85,51 @@ type searcher struct {
 	trace       bitstream.Trace
 }
 
-// search returns the boxes that fit best, merged, or nil. ordered is a run of
-// one flow's datagrams; all holds every datagram that must decode.
-func (s *searcher) search(ordered, all []sample, tolerant bool) []box {
-	s.work += len(all)
-	s.samples, s.tolerant, s.found = slices.Clone(all), tolerant, nil
-	if tolerant { // so that the malformed ones are spread out
-		rand.New(rand.NewPCG(1, 1)).Shuffle(len(all), func(i, j int) { s.samples[i], s.samples[j] = s.samples[j], s.samples[i] })
-	} else { // so that wrong layouts fail before they split
-		slices.SortStableFunc(s.samples, func(a, b sample) int { return len(a.data) - len(b.data) })
+// exact returns the boxes that best fit all the samples, merged, or nil. ordered
+// is a run of one flow's datagrams, whose counters can be judged.
+func (s *searcher) exact(ordered, all []sample) []box {
+	s.samples, s.strict = slices.Clone(all), len(all)
+	slices.SortStableFunc(s.samples, bySize) // so that wrong layouts fail before they split
+	return s.search(ordered)
+}
+
+func bySize(a, b sample) int { return len(a.data) - len(b.data) }
+
+// tolerant is exact, with up to one sample in four malformed. Forgiving every
+// box its first failures would multiply them without end; so, as in RANSAC, a few
+// samples are drawn that must fit, and that is tried several times.
+func (s *searcher) tolerant(ordered, all []sample) (best []box) {
+	const drawn, draws, enough = 6, 10, 3
+	dice, limit := rand.New(rand.NewPCG(1, 1)), s.limit
+	defer func() { s.limit = limit }()
+	for i, successes := 0, 0; i < draws && successes < enough && s.work <= limit; i++ {
+		s.samples, s.strict, s.limit = slices.Clone(all), min(drawn, len(all)/2), min(limit, s.work+maxFlowWork/4)
+		shuffle := func(part []sample) { dice.Shuffle(len(part), func(i, j int) { part[i], part[j] = part[j], part[i] }) }
+		if shuffle(s.samples); i%2 == 0 {
+			// Small packets are quick to refute, and those of different sizes are not all keep-alives.
+			slices.SortStableFunc(s.samples, bySize)
+			sizes := 0
+			for j := 0; j < len(all) && sizes < 2*drawn; j++ {
+				if sizes == 0 || bySize(s.samples[j], s.samples[sizes-1]) != 0 {
+					s.samples[sizes], s.samples[j] = s.samples[j], s.samples[sizes]
+					sizes++
+				}
+			}
+			shuffle(s.samples[:sizes])
+			shuffle(s.samples[s.strict:])
+		}
+		slices.SortStableFunc(s.samples[:s.strict], bySize)
+		if boxes := s.search(ordered); len(boxes) > 0 {
+			if successes++; best == nil || boxes[0].rank() < best[0].rank() {
+				best = boxes
+			}
+		}
 	}
+	return best
+}
+
+func (s *searcher) search(ordered []sample) []box {
+	s.work, s.found = s.work+len(s.samples), nil
 	for prefix := 0; prefix <= maxPrefix; prefix++ {
 		for idBits := minIDBits; idBits <= maxIDBits; idBits++ {
 			if s.worthTrying(ordered, prefix, idBits) {
@@ -117,7 +152,7 @@ func (s *searcher) search(ordered, all []sample, tolerant bool) []box {
 			best = append(best, b)
 		}
 	}
-	return fitSizes(merge(best), all)
+	return fitSizes(merge(best), s.samples)
 }
 
 func (s *searcher) tryWidths(b box, bound int) {
@@ -148,8 +183,8 @@ func (s *searcher) try(b box, next int) {
 		if next++; err == nil {
 			continue
 		}
-		// One packet in four may be malformed, with some slack while few have been seen.
-		if b.failed++; !s.tolerant || b.failed > min(2+next/4, len(s.samples)/4) {
+		// While few have been seen, a run of malformed ones gets some slack.
+		if b.failed++; next <= s.strict || b.failed > min(2+next/4, len(s.samples)/4) {
 			return
 		}
 	}

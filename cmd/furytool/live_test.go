@@ -1,0 +1,279 @@
+//go:build unix
+
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/profile"
+)
+
+// process is the real tool, running beside the test.
+type process struct {
+	t       *testing.T
+	cmd     *exec.Cmd
+	stdin   io.WriteCloser
+	output  *bufio.Reader // both streams
+	log     strings.Builder
+	address string
+}
+
+// patience only ends a test that has hung.
+const patience = time.Minute
+
+func start(t *testing.T, dir string, args ...string) *process {
+	t.Helper()
+	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	p := &process{t: t, cmd: exec.CommandContext(ctx, "furytool", args...)}
+	p.stdin, _ = p.cmd.StdinPipe()
+	output, _ := p.cmd.StdoutPipe()
+	p.cmd.Dir, p.cmd.Stderr, p.output = dir, p.cmd.Stdout, bufio.NewReader(output)
+	if err := p.cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { cancel(); _ = p.cmd.Wait() })
+	return p
+}
+
+// listen starts serve or relay on a free port.
+func listen(t *testing.T, args ...string) *process {
+	t.Helper()
+	return start(t, "", append(args, "--listen", "127.0.0.1:0")...).ready()
+}
+
+func (p *process) ready() *process {
+	p.address = strings.TrimSpace(strings.TrimPrefix(p.await("listening on"), "listening on"))
+	return p
+}
+
+// await returns the next line that holds text.
+func (p *process) await(text string) string {
+	p.t.Helper()
+	for {
+		line, err := p.output.ReadString('\n')
+		if p.log.WriteString(line); strings.Contains(line, text) {
+			return line
+		} else if err != nil {
+			p.t.Fatalf("%q never came:\n%s", text, &p.log)
+		}
+	}
+}
+
+// end sends a signal, if it is not nil, and returns the whole output.
+func (p *process) end(signal os.Signal, code int) string {
+	p.t.Helper()
+	if signal != nil {
+		_ = p.cmd.Process.Signal(signal)
+	}
+	_, _ = io.Copy(&p.log, p.output)
+	if _ = p.cmd.Wait(); p.cmd.ProcessState.ExitCode() != code {
+		p.t.Errorf("%v, want exit %d:\n%s", p.cmd.ProcessState, code, &p.log)
+	}
+	return p.log.String()
+}
+
+// player is a client made of the library.
+type player struct {
+	t *testing.T
+	net.Conn
+	*handshake.Session
+}
+
+func dial(t *testing.T, address string) *player {
+	t.Helper()
+	fury, _ := profile.Load("fury")
+	session, _ := handshake.NewClient(&fury.Game, time.Now(), handshake.Options{})
+	conn, err := net.Dial("udp", address)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _ = conn.Close() })
+	return &player{t, conn, session}
+}
+
+// until talks until an event describes itself with text and all is acked.
+func (p *player) until(text string) {
+	p.t.Helper()
+	buf, seen := make([]byte, 512), false
+	for limit := time.Now().Add(patience); time.Now().Before(limit); {
+		for out, ok := p.AppendNext(nil, time.Now()); ok; out, ok = p.AppendNext(nil, time.Now()) {
+			_, _ = p.Write(out)
+		}
+		for _, e := range p.Events() {
+			seen = seen || strings.Contains(fmt.Sprintf("%s %v %x", e.Text, e.Message, e.Bunch.Data), text)
+		}
+		if seen && p.Settled() {
+			return
+		}
+		_ = p.SetReadDeadline(p.Deadline())
+		if n, err := p.Read(buf); err == nil {
+			_ = p.Receive(time.Now(), buf[:n])
+		}
+	}
+	p.t.Fatalf("%q never came", text)
+}
+
+func TestServeRecordsAndClosesCleanly(t *testing.T) {
+	t.Parallel()
+	recording := write(t, "run.pcapng", "an earlier recording")
+	dump := filepath.Join(t.TempDir(), "dump")
+	server := listen(t, "serve", "--record", recording, "--dump", dump, "--level", "MyMap")
+	expect(t, 2, "", []string{"serve", "--listen", server.address}, "is in use")
+	first, second := dial(t, server.address), dial(t, server.address)
+	first.until("JOIN")
+	second.until("JOIN")
+
+	fmt.Fprintln(server.stdin, "# about to ping\n@1 PING 1\n{channel = 3, write = ['byte:171']}\n{chanel = 3}")
+	first.until("PING 1")
+	second.until("ab")
+	server.await("acked after")
+	server.await("acked after")
+	log := server.end(os.Interrupt, 0)
+	first.until("closed by the server")
+	contains(t, log, "HELLO matches fury's in all 4 values", "WELCOME LEVEL=MyMap GAME=GOGame.GOCombatGameEL1", "got as far as JOIN; the server stopped",
+		`unknown key "chanel"`, "unopened-channel", "2 clients, 2 reached JOIN")
+	if strings.Contains(log, "keep-alive") || read(t, strings.Replace(recording, "run", "run.1", 1)) != "an earlier recording" {
+		t.Errorf("keep-alives were logged, or a recording lost:\n%s", log)
+	}
+	expect(t, 0, "", []string{"decode", recording, "--strict"}, "# about to ping", "2 connections", "close")
+	expect(t, 0, "", []string{"diff", recording, dump})
+
+	t.Run("tshark", func(t *testing.T) {
+		out := runProgram(t, nil, program(t, "tshark"), "-r", recording, "-o", "udp.check_checksum:TRUE", "-T", "fields", "-e", "udp.payload", "-e", "udp.checksum.status", "-e", "frame.comment")
+		contains(t, out, publishedHello+"\t1\t", "about to ping")
+	})
+}
+
+func TestARecordingSurvivesAKill(t *testing.T) {
+	t.Parallel()
+	recording := filepath.Join(t.TempDir(), "run.pcap")
+	server := listen(t, "serve", "--record", recording)
+	dial(t, server.address).until("JOIN")
+	server.end(syscall.SIGKILL, -1)
+	expect(t, 0, "", []string{"decode", recording}, "JOIN")
+}
+
+func TestOnce(t *testing.T) {
+	t.Parallel()
+	server := listen(t, "serve", "--once", "--profile", "ut99")
+	expect(t, 0, "", []string{"replay", "--to", server.address, "--profile", "ut99"}, "got as far as JOIN")
+	contains(t, server.end(nil, 0), "HELLO REV=101 MINVER=432 VER=469", "fits the formula")
+
+	server = listen(t, "serve", "--once", "--silent", "--json")
+	expect(t, 1, "", []string{"replay", "--to", server.address, "--timeout", "50ms"}, "still waiting for CHALLENGE")
+	if log := server.end(nil, 1); !strings.Contains(log, `"name":"HELLO"`) || strings.Contains(log, `"from":"server"`) {
+		t.Error(log)
+	}
+}
+
+func TestReloadKeepsClients(t *testing.T) {
+	t.Parallel()
+	script := write(t, "my.toml", "extends = 'fury'\n")
+	save := func(text string) {
+		if err := os.WriteFile(script, []byte("extends = 'fury'\n[[rule]]\non = 'PING'\n"+text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	server := listen(t, "serve", "--profile", script)
+	client := dial(t, server.address)
+	client.until("JOIN")
+	save("send = ['PONG']")
+	server.await("reloaded")
+	save("sned = ['BROKEN']")
+	contains(t, server.await("old rules stay"), `my.toml: line 4: unknown key "sned"`)
+	_, _ = client.Send(handshake.Line("PING"))
+	client.until("PONG")
+}
+
+func TestExampleScripts(t *testing.T) {
+	t.Parallel()
+	for script, wanted := range map[string]string{
+		"uses-have": "HAVE VERSIONID=", "actor-open": "archetype 6702", "challenge": "fits the formula for CHALLENGE=12345", "uses-sweep": "acked  JOIN",
+	} {
+		server := listen(t, "serve", "--profile", root+"/docs/examples/"+script+".toml")
+		for range 3 {
+			ok(t, "", "replay", "--to", server.address)
+		}
+		contains(t, server.end(os.Interrupt, 0), wanted)
+	}
+}
+
+func TestReplayThroughALossyRelayToPlayback(t *testing.T) {
+	t.Parallel()
+	recording := filepath.Join(t.TempDir(), "relay.pcapng")
+	quick := write(t, "quick.toml", "extends = 'fury'\ntiming = { resend = '50ms', keepalive = '20ms' }")
+	server := listen(t, "serve", "--playback", handshakePcap, "--profile", quick)
+	relay := listen(t, "relay", "--to", server.address, "--loss", "0.3", "--delay", "2ms", "--seed", "3", "--record", recording)
+	expect(t, 0, "", []string{"replay", handshakePcap, "--to", relay.address, "--profile", quick}, "no differences (3 compared)")
+	contains(t, relay.end(os.Interrupt, 0), "WELCOME", "dropped by the relay")
+	expect(t, 0, "", []string{"diff", handshakePcap, recording, "--by", "messages"})
+	expect(t, 0, "", []string{"replay", handshakePcap, "--to", server.address, "--verbatim", "--speed", "20", "--json"}, `{"ok":true`)
+
+	other := listen(t, "serve", "--level", "Other")
+	expect(t, 1, "", []string{"replay", handshakePcap, "--to", other.address, "--timeout", "500ms"}, "LEVEL: want EL1_Mortem, got Other", "still waiting for a reliable bunch on channel 1")
+}
+
+func TestAStreamIsPrintedAsItArrives(t *testing.T) {
+	t.Parallel()
+	const firstPacket = 24 + 16 + 95
+	p := start(t, "", "decode", "-")
+	_, _ = io.WriteString(p.stdin, read(t, handshakePcap)[:firstPacket])
+	p.await("HELLO")
+	_ = p.stdin.Close()
+	contains(t, p.end(nil, 0), "1 packet")
+}
+
+func TestAClosedPipeEndsQuietly(t *testing.T) {
+	t.Parallel()
+	out := runProgram(t, nil, "sh", "-c", `exec 3>&1; { yes e740 | furytool decode - 2>&3; echo "exit $?" >&3; } | head -n 1 >/dev/null`)
+	if out != "exit 0\n" {
+		t.Errorf("%q", out)
+	}
+}
+
+func TestASlowTerminalDropsLinesAndBlocksNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var notices bytes.Buffer
+		terminal, w := io.Pipe()
+		q := newLineQueue(w, &notices)
+		line := strings.Repeat("x", 1023) + "\n"
+		fmt.Fprintf(q, "%s", line)
+		synctest.Wait() // the terminal is stuck on that line
+		for range maxQueued/len(line) + 7 {
+			fmt.Fprintf(q, "%s", line)
+		}
+		go func() { _, _ = io.Copy(io.Discard, terminal) }()
+		q.close()
+		_ = w.Close()
+		contains(t, notices.String(), "7 lines of the log were dropped")
+	})
+}
+
+func TestQuietLoopbackBringsAHint(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for _, heard := range []bool{false, true} {
+			var stderr bytes.Buffer
+			out := (&tool{stdout: io.Discard, stderr: &stderr}).newConsole(&handshake.Game{}, logAsText, false)
+			out.heard.Store(heard)
+			out.hintIfQuiet(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 7777})
+			<-time.After(quietHint + time.Second)
+			if out.close(); strings.Contains(stderr.String(), "--listen 0.0.0.0:7777") == heard {
+				t.Errorf("heard %v: %q", heard, &stderr)
+			}
+		}
+	})
+}
