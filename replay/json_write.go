@@ -75,8 +75,9 @@ func (j *JSONWriter) Write(r *Record) error {
 	if len(r.Spans) > 0 {
 		b = appendSpans(b, r)
 	}
-	j.buf = append(b, "}\n"...)
-	_, err := j.w.Write(j.buf)
+	b = append(b, "}\n"...)
+	j.buf = b
+	_, err := j.w.Write(b)
 	return err
 }
 

@@ -197,7 +197,7 @@ func TestEditedRecords(t *testing.T) {
 		bunchKeys + `"bits":80,"data":"050000004a4f494e00"}]}`:                                                                                                                                    "is not 80 bits",
 		bunchKeys + `"messages":[{"text":"A B=1","fields":{"B":"2"}}]}]}`:                                                                                                                         "`text` does not say B",
 		bunchKeys + `"unread_bits":3,"messages":[{"text":"A"}]}]}`:                                                                                                                                "only in `data`",
-		bunchKeys + `"relaible":true}]}`:                                  `unknown key "relaible"`,
+		bunchKeys + `"urgent":true}]}`:                                  `unknown key "urgent"`,
 		`{"id":16384,"items":[]}`:                                         "16384 is not in 0 to 16383",
 		`{"id":1,"items":[{"kind":"bunch","reliable":true,"channel":1}]}`: "needs a `seq`",
 		`{"id":1,"profile":"mine"}`:                                       `"mine", which is not built in`,

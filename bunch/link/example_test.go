@@ -23,13 +23,13 @@ func ExampleConn() {
 	now = now.Add(time.Second)
 	datagram, _ := a.AppendNext(nil, now)
 	delivered, _ := b.Receive(now, datagram)
-	fmt.Println(delivered[0].Seq, delivered[0].Data)
+	fmt.Println(delivered[0].Seq, delivered[0].Data[0])
 
 	ack, _ := b.AppendNext(nil, now)
 	_, err := a.Receive(now, ack)
 	fmt.Println(receipt.Acked(), err)
 	// Output:
-	// 1 [42]
+	// 1 42
 	// true <nil>
 }
 

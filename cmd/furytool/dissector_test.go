@@ -22,7 +22,7 @@ func agreeWithTshark(t *testing.T, input, profile string, tsharkFlags ...string)
 	type frame struct {
 		Source struct{ Layers map[string][]string } `json:"_source"`
 	}
-	frames := parse[[]frame](t, runProgram(t, nil, tshark, append(args, "-e", "_ws.lua.error")...))[0]
+	frames := parse[[]frame](t, runProgram(t, tshark, append(args, "-e", "_ws.lua.error")...))[0]
 	records := parse[record](t, ok(t, "", "decode", "--json", pcap, "--profile", profile))
 	if len(frames) != len(records) {
 		t.Fatalf("%d frames, %d records", len(frames), len(records))
@@ -96,6 +96,6 @@ func TestDissectorInfoColumn(t *testing.T) {
 	}
 	pcap := filepath.Join(t.TempDir(), "input.pcap")
 	ok(t, "", "encode", "--text", "HELLO \x1b[2JЖ", "-o", pcap)
-	out := runProgram(t, nil, program(t, "tshark"), "-X", "lua_script:"+write(t, "unreal.lua", source), "-r", pcap, "-Y", `unreal.message contains "HELLO" && unreal.open == 1`)
+	out := runProgram(t, program(t, "tshark"), "-X", "lua_script:"+write(t, "unreal.lua", source), "-r", pcap, "-Y", `unreal.message contains "HELLO" && unreal.open == 1`)
 	contains(t, out, `UNREAL`, `id 0 [ch 0 seq 1 open] HELLO \x1b[2J\u0416`)
 }

@@ -83,7 +83,8 @@ func TestDetectRecoversRealGames(t *testing.T) {
 			t.Parallel()
 			file, found := shared(t, "games/"+name+".hex"), filepath.Join(t.TempDir(), "found.toml")
 			out := ok(t, "", "detect", file, "-o", found)
-			if contains(t, out[strings.Index(out, "built-in profiles that fit"):], profile); name == "tribes-ascend" {
+			_, fitting, _ := strings.Cut(out, "built-in profiles that fit")
+			if contains(t, fitting, profile); name == "tribes-ascend" {
 				contains(t, out, "1398 to 1516")
 			}
 			golden := ok(t, "", "decode", "--json", "--strict", "--profile", found, file)

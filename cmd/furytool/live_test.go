@@ -153,7 +153,7 @@ func TestServeRecordsAndClosesCleanly(t *testing.T) {
 	expect(t, 0, "", []string{"diff", recording, dump})
 
 	t.Run("tshark", func(t *testing.T) {
-		out := runProgram(t, nil, program(t, "tshark"), "-r", recording, "-o", "udp.check_checksum:TRUE", "-T", "fields", "-e", "udp.payload", "-e", "udp.checksum.status", "-e", "frame.comment")
+		out := runProgram(t, program(t, "tshark"), "-r", recording, "-o", "udp.check_checksum:TRUE", "-T", "fields", "-e", "udp.payload", "-e", "udp.checksum.status", "-e", "frame.comment")
 		contains(t, out, publishedHello+"\t1\t", "about to ping")
 	})
 }
@@ -239,7 +239,7 @@ func TestAStreamIsPrintedAsItArrives(t *testing.T) {
 
 func TestAClosedPipeEndsQuietly(t *testing.T) {
 	t.Parallel()
-	out := runProgram(t, nil, "sh", "-c", `exec 3>&1; { yes e740 | furytool decode - 2>&3; echo "exit $?" >&3; } | head -n 1 >/dev/null`)
+	out := runProgram(t, "sh", "-c", `exec 3>&1; { yes e740 | furytool decode - 2>&3; echo "exit $?" >&3; } | head -n 1 >/dev/null`)
 	if out != "exit 0\n" {
 		t.Errorf("%q", out)
 	}

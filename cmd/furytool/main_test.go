@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -169,11 +168,11 @@ func program(t *testing.T, names ...string) string {
 	return ""
 }
 
-func runProgram(t *testing.T, stdin io.Reader, path string, args ...string) string {
+func runProgram(t *testing.T, path string, args ...string) string {
 	t.Helper()
 	var stderr bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), path, args...)
-	cmd.Stdin, cmd.Stderr = stdin, &stderr
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("%s %v: %v\n%s", path, args, err, &stderr)

@@ -24,7 +24,7 @@ func browse(t *testing.T, page, fragment string) map[string][]string {
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
-	dom := runProgram(t, nil, chromium, append(args, "--user-data-dir="+t.TempDir(), "file://"+path+fragment)...)
+	dom := runProgram(t, chromium, append(args, "--user-data-dir="+t.TempDir(), "file://"+path+fragment)...)
 	match := regexp.MustCompile(`<output>(.*)</output>`).FindStringSubmatch(dom)
 	if match == nil {
 		t.Fatal("the page's script failed")

@@ -40,7 +40,7 @@ func (u *unit) name() (kind, what string) {
 
 func (u *unit) place() *Place {
 	_, what := u.name()
-	return &Place{N: u.N, Frame: u.Frame, Conn: u.Bunch.Stream.Conn, From: u.From.String(), What: what}
+	return &Place{N: u.N, Frame: u.Frame, Conn: u.Stream.Conn, From: u.From.String(), What: what}
 }
 
 // pairsWith reports whether v is better shown as u changed than as something else.

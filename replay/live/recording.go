@@ -60,8 +60,10 @@ func Load(source replay.Source, g *handshake.Game, conn int) (*Recording, error)
 	}
 	for in := deliver.NewReader(&recordList{r.records}, g); ; {
 		b, err := in.Next()
-		if err != nil { // a list only ends
+		if errors.Is(err, io.EOF) {
 			return r, nil
+		} else if err != nil {
+			return nil, err
 		}
 		if err := link.Check(b.Bunch, replay.Layout(g, b.From)); err != nil {
 			return nil, fmt.Errorf("packet %d: %w", b.N, err)

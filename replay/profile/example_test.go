@@ -10,9 +10,9 @@ func ExampleLoad() {
 	p, err := profile.Load("fury", "level=MyMap")
 	fmt.Println(p.Client.Layout.MaxPacket, p.Timing.KeepAlive, p.Vars[len(p.Vars)-1], err)
 
-	_, err = profile.Load("fury", "levle=MyMap")
+	_, err = profile.Load("fury", "map=MyMap")
 	fmt.Println(err)
 	// Output:
 	// 512 200ms {level [MyMap]} <nil>
-	// profile fury has no variable "levle"
+	// profile fury has no variable "map"
 }

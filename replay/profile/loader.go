@@ -168,9 +168,8 @@ func (l *loader) addMessage(n *node, inherited int) int {
 		n.failf("another [[message]] has the id %d or the name %s", t.ID, t.Name)
 		return inherited
 	}
-	kept := slices.DeleteFunc(tables, same)
-	l.p.Codec.Tables = append(kept, t)
-	return inherited - (len(tables) - len(kept))
+	l.p.Codec.Tables = append(slices.DeleteFunc(tables, same), t)
+	return inherited - (len(tables) + 1 - len(l.p.Codec.Tables))
 }
 
 func (l *loader) finish() {

@@ -87,7 +87,7 @@ func timeCommands(tool string, packets, runs int) error {
 	if err := (&command{args: []string{tool, "decode", "--json", "--strict", whole, "-o", golden}}).run(nil); err != nil {
 		return err
 	}
-	syscall.Sync() //nolint:errcheck // so that writing back does not slow the runs; it fails on no system
+	syscall.Sync() // so that writing back does not slow the runs
 	commands := []*command{
 		{name: "tcpdump -nr", args: []string{"tcpdump", "-nr", whole}, scale: 1},
 		{name: "tshark -T fields (a tenth, x10)", args: []string{"tshark", "-r", tenth, "-T", "fields", "-e", "udp.payload"}, scale: 10},

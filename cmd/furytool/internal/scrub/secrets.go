@@ -133,7 +133,7 @@ func (s *Scrubber) privateRuns(line, wholly string) []privateRun {
 		end := start + indexOrEnd(line[start:], " \t?=")
 		key, isOption := line[start:end], start > 0 && line[start-1] == '?'
 		if at = end + 1; end == len(line) || line[end] != '=' {
-			if wholly != "" && end > start && !(start == 0 && strings.EqualFold(key, wholly)) {
+			if wholly != "" && end > start && (start > 0 || !strings.EqualFold(key, wholly)) {
 				runs = append(runs, privateRun{wholly, start, end})
 			}
 			continue
