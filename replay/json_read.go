@@ -16,6 +16,9 @@ import (
 	"github.com/furytool/furytool/replay/internal/textfile"
 )
 
+// maxItems is more than fit in the largest datagram, in any layout.
+const maxItems = 1 << 17
+
 // jsonReader reads records: one a line, or spread over lines by a pretty-printer.
 type jsonReader struct {
 	in     *capture.Reader
@@ -29,7 +32,7 @@ type jsonReader struct {
 }
 
 func (j *jsonReader) next(rec *Record) (err error) {
-	for j.rest = bytes.TrimSpace(j.rest); len(j.rest) == 0; j.rest = bytes.TrimSpace(j.rest) {
+	for j.rest = bytes.TrimSpace(j.rest); textfile.IsAside(j.rest); j.rest = bytes.TrimSpace(j.rest) {
 		if j.rest, j.line, err = j.in.NextLine(); err != nil {
 			return err
 		}
@@ -101,11 +104,11 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 	for first := true; j.nextKey(first); first = false {
 		switch string(j.key) {
 		case "v":
-			version = j.integer()
+			version = j.whole()
 		case "n":
-			r.N = j.integer()
+			r.N = j.whole()
 		case "frame":
-			r.Frame = j.integer()
+			r.Frame = j.whole()
 		case "time":
 			r.Time = j.time()
 		case "src":
@@ -113,7 +116,7 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 		case "dst":
 			r.Dst = j.address()
 		case "conn":
-			r.Conn = j.integer()
+			r.Conn = j.whole()
 		case "from":
 			r.From = j.sender()
 		case "profile":
@@ -122,17 +125,18 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 			}
 			r.Profile = j.profile
 		case "size":
-			r.Size = j.integer()
+			r.Size = j.whole()
 		case "prefix":
 			r.Prefix = j.stored(r)
 		case "id":
-			r.ID, known = j.integer(), true
+			r.ID, known = j.whole(), true
 		case "items":
 			known = true
 			for first := true; j.more(first, '[', ']'); first = false {
 				r.Items = append(r.Items, Item{})
-				j.item(r, &r.Items[len(r.Items)-1])
-				j.limit()
+				if j.item(r, &r.Items[len(r.Items)-1]); len(r.Items) > maxItems {
+					j.failf("the record has more than %d items, which no datagram can hold", maxItems)
+				}
 			}
 		case "error":
 			r.Error = j.fault(r)
@@ -145,7 +149,7 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 		case "comment":
 			r.Comment = string(j.bytes())
 		case "spans": // derived from the rest, and never compared
-			j.value(0)
+			j.skip()
 		default:
 			j.unknown(r)
 		}
@@ -160,7 +164,7 @@ func (j *jsonReader) unknown(r *Record) {
 	if r.unknownKey == "" {
 		r.unknownKey = string(j.key)
 	}
-	j.value(0)
+	j.skip()
 }
 
 func (j *jsonReader) item(r *Record, it *Item) {
@@ -173,7 +177,7 @@ func (j *jsonReader) item(r *Record, it *Item) {
 			it.IsAck = string(kind) == "ack"
 			hasKind = it.IsAck || string(kind) == "bunch"
 		case "id":
-			it.Ack, hasID = j.integer(), true
+			it.Ack, hasID = j.whole(), true
 		case "control":
 			it.BareControl = j.boolean()
 		case "open":
@@ -185,14 +189,14 @@ func (j *jsonReader) item(r *Record, it *Item) {
 		case "resend":
 			it.Resend = j.boolean()
 		case "channel":
-			it.Channel, hasChannel = j.integer(), true
+			it.Channel, hasChannel = j.whole(), true
 		case "seq":
-			it.Seq, hasSeq = j.integer(), true
+			it.Seq, hasSeq = j.whole(), true
 		case "type":
 			it.Type, err = bunch.ParseChannelType(string(j.plain()))
 			hasType = true
 		case "bits":
-			it.Bits, hasBits = j.integer(), true
+			it.Bits, hasBits = j.whole(), true
 		case "data":
 			it.Data = j.stored(r)
 		case "messages":
@@ -204,7 +208,7 @@ func (j *jsonReader) item(r *Record, it *Item) {
 		case "actor":
 			it.Actor, err = keys.Actor(j.value(0))
 		case "unread_bits":
-			it.UnreadBits = j.integer()
+			it.UnreadBits = j.whole()
 		case "note":
 			it.Note = string(j.bytes())
 		default:
@@ -243,7 +247,7 @@ func (j *jsonReader) fault(r *Record) *Error {
 	for first := true; j.nextKey(first); first = false {
 		switch string(j.key) {
 		case "bit":
-			e.Bit = j.integer()
+			e.Bit = j.whole()
 		case "field":
 			e.Field = string(j.bytes())
 		case "message":

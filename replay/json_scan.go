@@ -148,6 +148,13 @@ func (s *scanner) integer() int {
 	return n
 }
 
+// whole is integer, allowing the ".0" that some JSON writers add.
+func (s *scanner) whole() int {
+	n := s.integer()
+	s.word(".0")
+	return n
+}
+
 func (s *scanner) boolean() bool {
 	if s.peek(); s.word("true") {
 		return true
@@ -194,6 +201,18 @@ func (s *scanner) value(depth int) (v actor.Value) {
 		v, s.at = actor.Value{Kind: actor.KindNumber, Text: string(s.b[s.at:end])}, end
 	}
 	return v
+}
+
+// skip reads a value that is not kept. The elements of a list do not add up to the limit.
+func (s *scanner) skip() {
+	if s.peek() != '[' {
+		s.value(0)
+		return
+	}
+	before := s.values
+	for first := true; s.more(first, '[', ']'); first, s.values = false, before {
+		s.value(1)
+	}
 }
 
 // limit stops a record with more values than any datagram has bits, before

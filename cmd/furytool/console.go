@@ -67,6 +67,7 @@ func (t *tool) newConsole(g *handshake.Game, mode consoleMode, verbose bool) *co
 			c.line(c.now, f.Conn, f.Text(c.lines.Palette)+"; "+f.Advice)
 		}
 	})
+	c.checker.Eager = true
 	return c
 }
 

@@ -203,6 +203,9 @@ func sniff(head []byte, name string) (Format, error) {
 	if ext == ".etl" || bytes.Contains(head[:min(len(head), 4096)], []byte(".\x00e\x00t\x00l\x00")) {
 		return Auto, fmt.Errorf("this is a Windows event trace (ETL), which is not read; convert it with: pktmon etl2pcap %s (or etl2pcapng, for a netsh trace)", name)
 	}
+	if slices.Contains([]string{".txt", ".hex", ".log", ".json", ".jsonl"}, ext) && bytes.ContainsAny(head, "\r\n") {
+		return Hex, nil // damaged text, which must not pass for a datagram
+	}
 	if slices.Contains([]string{".pcap", ".pcapng", ".cap"}, ext) {
 		return Auto, fmt.Errorf("it starts with % x, as no pcap or pcapng does; a shell's > may have turned it into text (if it is one datagram, use --format raw)", head[:min(len(head), 4)])
 	}
@@ -214,12 +217,12 @@ func (r *Reader) startText(lines *textfile.Lines) error {
 	for {
 		line, err := lines.Next()
 		if errors.Is(err, io.EOF) {
-			return errors.New("the input is empty but for blank lines")
+			return errors.New("the text holds no packets, only blank lines and comments")
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", lines.Number(), err)
 		}
-		if line = bytes.TrimSpace(line); len(line) == 0 {
+		if line = bytes.TrimSpace(line); textfile.IsAside(line) {
 			continue
 		}
 		lines.Unread()

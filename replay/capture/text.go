@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -43,10 +44,16 @@ type textReader struct {
 	nodes     [2]netip.AddrPort // its two ends
 }
 
-const maxHeadings = 50
+const (
+	maxHeadings   = 50
+	maxPacketLine = 8 * maxDatagram // characters in which any form spells one packet
+)
 
 // pasted undoes what chat programs and word processors do to text.
 var pasted = strings.NewReplacer("\u00a0", " ", "\u200b", "", "\u2013", "-", "\u201c", `"`, "\u201d", `"`, "\u2018", "'", "\u2019", "'")
+
+// colourCode matches what a terminal's colours leave in a log.
+var colourCode = regexp.MustCompile(`\x1b\[[0-9;]*m`)
 
 func (t *textReader) next(d *Datagram) error {
 	for {
@@ -67,6 +74,9 @@ func (t *textReader) step() error {
 	raw, err := t.lines.Next()
 	switch {
 	case err == nil:
+		if bytes.IndexByte(raw, 0x1b) >= 0 {
+			raw = colourCode.ReplaceAll(raw, nil)
+		}
 		err = t.line(pasted.Replace(string(raw)))
 	case !errors.Is(err, io.EOF):
 	case t.form != nil:
@@ -94,8 +104,10 @@ var followNode = regexp.MustCompile(`^Node ([01]): \[?([0-9a-fA-F:.]*?)\]?:(\d+)
 func (t *textReader) line(line string) error {
 	s := strings.TrimSpace(line)
 	switch {
-	case s == "", s[0] == '#', strings.HasPrefix(s, "//"), strings.HasPrefix(s, "```"), strings.Trim(s, "=") == "":
+	case textfile.IsAside([]byte(s[:min(len(s), 3)])), strings.Trim(s, "=") == "":
 		return nil
+	case len(s) > maxPacketLine && !t.takesLongLines(s):
+		return errTooLong
 	case strings.EqualFold(s, "Follow: udp,raw"):
 		t.following = true
 		return nil
@@ -117,6 +129,12 @@ func (t *textReader) line(line string) error {
 	return t.form.line(t, line)
 }
 
+// takesLongLines reports whether the text is literals, which may have many packets on a line.
+func (t *textReader) takesLongLines(line string) bool {
+	_, isLiterals := t.form.(*literals)
+	return isLiterals || t.form == nil && startsLiteral(line)
+}
+
 func (t *textReader) choose(line, trimmed string) error {
 	if err := refuse(trimmed); err != nil {
 		return err
@@ -130,7 +148,7 @@ func (t *textReader) choose(line, trimmed string) error {
 	case hexErr == nil:
 		t.form = &hexLines{}
 		return t.firstHeading
-	case startsLiteral(trimmed) && !base64Line.MatchString(trimmed):
+	case startsLiteral(trimmed) && !base64Line.MatchString(trimmed[:min(len(trimmed), maxPacketLine)]):
 		t.form = &literals{}
 		return t.firstHeading
 	default:
@@ -147,6 +165,10 @@ func (t *textReader) choose(line, trimmed string) error {
 func (t *textReader) emit(data []byte, from Sender) error {
 	if len(data) > maxDatagram {
 		return errTooLong
+	}
+	const maxOnALine = 1 << 17
+	if len(t.queue) >= maxOnALine {
+		return fmt.Errorf("more than %d packets are on one line", maxOnALine)
 	}
 	t.queue = append(t.queue, chunk{data, from})
 	return nil

@@ -40,7 +40,7 @@ func parseHexLine(line string) (data []byte, from Sender, err error) {
 		}
 		s = strings.TrimSpace(s[len(m[0]):])
 	}
-	if len(s) > 8*maxDatagram {
+	if len(s) > maxPacketLine {
 		return nil, from, errTooLong
 	}
 	tokens := strings.FieldsFunc(strings.ReplaceAll(s, `\x`, " 0x"), func(c rune) bool { return strings.ContainsRune(" \t,:;-\\", c) })

@@ -3,6 +3,7 @@
 package profile
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 	"fmt"
@@ -23,6 +24,7 @@ const Default = "fury"
 
 const (
 	maxFile    = 16 << 20
+	maxValues  = 1 << 19 // each takes a hundred times its text to parse
 	maxExtends = 8
 )
 
@@ -135,6 +137,16 @@ func (l *loader) readFile(path string) ([]byte, error) {
 	}
 	if data, err = textfile.Decode(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return nil, fmt.Errorf("%s: the file is empty", path)
+	}
+	separators := 0
+	for _, c := range []byte(",;|\t=.[{") {
+		separators += bytes.Count(data, []byte{c})
+	}
+	if separators > maxValues {
+		return nil, fmt.Errorf("%s: the file has more than %d values", path, maxValues)
 	}
 	return data, nil
 }

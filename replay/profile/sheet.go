@@ -90,7 +90,8 @@ func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, err
 }
 
 var (
-	sheetNumber = regexp.MustCompile(`^(\d{1,9})([.,]0{1,2})?$`)
+	// 1,000 and 1.000 are left out, since each may be one or a thousand.
+	sheetNumber = regexp.MustCompile(`^(\d{1,9}([.,]0{1,2})?|\d([.,]\d+)?[Ee]\+?0?\d)$`)
 	sheetArg    = regexp.MustCompile(`^(\w+):(\w+)(?:\((\d{1,5})\))?$`)
 )
 
@@ -102,8 +103,11 @@ func sheetField(cell func(string) string) (actor.Field, error) {
 	f := actor.Field{Handle: actor.None, Name: cell("name"), Type: actor.Type(strings.ToLower(cell("type"))), Values: splitCell(cell("values"))}
 	for i, into := range []*int{&f.Handle, &f.Width, &f.Count} {
 		column := []string{"handle", "width", "count"}[i]
-		if m := sheetNumber.FindStringSubmatch(cell(column)); m != nil {
-			*into, _ = strconv.Atoi(m[1]) // nine digits always fit
+		if text := cell(column); sheetNumber.MatchString(text) {
+			n, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // the pattern vouches for it
+			if *into = int(n); float64(*into) != n {
+				return f, fmt.Errorf("%s: %q is not a whole number", column, text)
+			}
 		} else if cell(column) != "" {
 			return f, fmt.Errorf("%s: %q is not a whole number", column, cell(column))
 		}

@@ -36,7 +36,7 @@ type node struct {
 type document struct {
 	path     string
 	data     []byte
-	newlines []int
+	newlines []int32
 	err      *error // shared by all the files of a profile
 }
 
@@ -54,10 +54,10 @@ func (n *node) check(err error) {
 }
 
 func parseTOML(path string, data []byte, fault *error) *node {
-	d := &document{path: path, data: data, err: fault}
+	d := &document{path: path, data: data, err: fault, newlines: make([]int32, 0, bytes.Count(data, []byte("\n")))}
 	for i, c := range data {
 		if c == '\n' {
-			d.newlines = append(d.newlines, i)
+			d.newlines = append(d.newlines, int32(i))
 		}
 	}
 	root := &node{doc: d, kind: actor.KindTable, line: 1}
@@ -75,8 +75,8 @@ func parseTOML(path string, data []byte, fault *error) *node {
 		if syntax, ok := errors.AsType[*unstable.ParserError](err); ok && len(syntax.Highlight) > 0 {
 			at.line = d.lineAt(cap(data) - cap(syntax.Highlight))
 		}
-		if bytes.Contains(data, []byte("“")) {
-			err = fmt.Errorf("%w (the file has curly quotes, and TOML needs straight ones)", err)
+		if bytes.ContainsAny(data, "“”\u00a0") {
+			err = fmt.Errorf("%w (the file has curly quotes or no-break spaces, and TOML needs plain ones)", err)
 		}
 		at.check(err)
 	}
@@ -84,7 +84,7 @@ func parseTOML(path string, data []byte, fault *error) *node {
 }
 
 func (d *document) lineAt(offset int) int {
-	i, _ := slices.BinarySearch(d.newlines, offset)
+	i, _ := slices.BinarySearch(d.newlines, int32(offset))
 	return i + 1
 }
 

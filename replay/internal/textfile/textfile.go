@@ -57,13 +57,22 @@ func IsText(head []byte) bool {
 		return true
 	}
 	head = head[:min(len(head), 128)]
-	for _, c := range head {
+	controls := 0
+	for i, c := range head {
+		// A stray one further on is a fault in a text, to be reported by its line.
 		if isControl(c) {
-			return false
+			if controls++; i < 8 || controls > 2 {
+				return false
+			}
 		}
 	}
 	// A comment may be in a Windows code page, but a few high bytes alone are a packet.
 	return utf8.Valid(head) || len(head) >= 16 && head[0] < utf8.RuneSelf || bytes.HasPrefix(head, bom)
+}
+
+// IsAside reports whether a trimmed line is blank, a comment, or a chat program's code fence.
+func IsAside(line []byte) bool {
+	return len(line) == 0 || line[0] == '#' || bytes.HasPrefix(line, []byte("//")) || bytes.HasPrefix(line, []byte("```"))
 }
 
 // Lines reads a text line by line, in UTF-8.

@@ -117,7 +117,12 @@ func timeCommands(tool string, packets, runs int) error {
 				verdict = fmt.Sprintf("%5.0f MISSED", c.goal)
 			}
 		}
-		fmt.Printf("%-32s %8.2f %10.1f %9.0f %s\n", c.name, c.seconds(), ratio, c.peak, verdict)
+		// A child's peak starts from this process's own, so it would overstate a small tool's.
+		peak := "-"
+		if c.goal > 0 {
+			peak = fmt.Sprintf("%.0f", c.peak)
+		}
+		fmt.Printf("%-32s %8.2f %10.1f %9s %s\n", c.name, c.seconds(), ratio, peak, verdict)
 	}
 	return nil
 }

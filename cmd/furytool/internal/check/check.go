@@ -24,6 +24,10 @@ const (
 
 // Checker takes records and emits findings.
 type Checker struct {
+	// Eager reports what is overdue as time passes, for a live log. Otherwise that
+	// waits for the connection's end, in case it comes right after all.
+	Eager bool
+
 	game  *handshake.Game
 	emit  func(Finding)
 	conns track.Table[conn]
@@ -147,6 +151,9 @@ func (c *Checker) Add(r *replay.Record) {
 	if c.intervals(k, k.reviewed, 1) {
 		k.reviewed = k.now
 		c.review(k, false)
+		if c.Eager {
+			c.reviewOverdue(k, false)
+		}
 	}
 }
 
@@ -249,13 +256,22 @@ func (c *Checker) review(k *conn, final bool) {
 	}
 }
 
+func (c *Checker) reviewOverdue(k *conn, final bool) {
+	for side := range k.ends {
+		c.reviewUnacked(k, &k.ends[side], &k.ends[1-side])
+	}
+	if k.opened {
+		c.reviewUses(k, final)
+		c.reviewStall(k, final)
+	}
+}
+
 func (c *Checker) finish(k *conn) {
 	c.review(k, true)
 	for side := range k.ends {
 		c.checkSilence(k, &k.ends[side])
-		c.reviewUnacked(k, &k.ends[side], &k.ends[1-side], len(k.ends[side].unacked))
 	}
-	c.reviewTalk(k)
+	c.reviewOverdue(k, true)
 	for _, f := range k.extra {
 		if more := k.counts[sort{f.Kind, f.Severity}] - maxPerKind - 1; more > 0 {
 			f.Message += fmt.Sprintf(" (and %d more of this kind on the connection)", more)

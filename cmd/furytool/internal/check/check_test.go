@@ -153,6 +153,7 @@ func TestEachFindingIsRaisedAndNotRaised(t *testing.T) {
 		{UsesWithoutHave, "VERSIONID=B", func(c *talker, bad bool) {
 			c.say(server, line(3, "USES VERSIONID=A"), line(4, "USES VERSIONID=B"))
 			c.say(client, line(4, "HAVE VERSIONID=a"), line(5, pick(bad, "OTHER", "HAVE VERSIONID=B")))
+			c.idle(20, beat)
 		}},
 		{Stalled, `after "CHALLENGE NONCE=1"`, func(c *talker, bad bool) {
 			*c = talker{now: epoch}
@@ -188,6 +189,27 @@ func TestEachFindingIsRaisedAndNotRaised(t *testing.T) {
 	}
 	if untested != 0 {
 		t.Errorf("%d kinds have no case", untested)
+	}
+}
+
+func TestAnEagerCheckerDoesNotWaitForTheEnd(t *testing.T) {
+	c := talker{now: epoch}
+	c.say(client, line(1, "HELLO"))
+	c.send(server, line(1, "USES VERSIONID=A"))
+	c.send(server)
+	c.idle(50, beat)
+	var kinds []Kind
+	decoder, checker := replay.Decoder{Game: &game.Game}, New(&game.Game, 1, func(f Finding) { kinds = append(kinds, f.Kind) })
+	checker.Eager = true
+	for i := range c.datagrams {
+		var rec replay.Record
+		decoder.Decode(&c.datagrams[i], &rec)
+		checker.Add(&rec)
+	}
+	want := []Kind{NeverAcked, UsesWithoutHave, Stalled}
+	early := slices.Clone(kinds)
+	if checker.Finish(); !slices.Equal(early, want) || !slices.Equal(kinds, want) {
+		t.Errorf("%v before the end, and %v in all", early, kinds)
 	}
 }
 

@@ -65,18 +65,22 @@ func (c *Checker) knows(name string) bool {
 	return !c.game.Codec.Binary || slices.ContainsFunc(c.game.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, name) })
 }
 
-func (c *Checker) reviewTalk(k *conn) {
-	if !k.opened {
-		return
-	}
+func (c *Checker) reviewUses(k *conn, final bool) {
 	// Not every game's client answers USES; the profile or the capture must show that this one does.
 	answers := k.haves || c.game.Codec.Binary && c.knows("HAVE") ||
 		slices.ContainsFunc(c.game.Client.Rules, func(r handshake.Rule) bool { return strings.EqualFold(r.On, "USES") })
-	for _, u := range k.uses {
-		if answers && !k.incomplete && (k.ended || k.stage == handshake.StageJoin || c.intervals(k, u.at, ackPatience)) {
+	k.uses = slices.DeleteFunc(k.uses, func(u uses) bool {
+		// HAVE comes before JOIN, unless the USES came after it.
+		passed := k.ended || k.stage == handshake.StageJoin && u.at.packets < k.lineAt.packets
+		overdue := answers && !k.incomplete && (final && passed || c.intervals(k, u.at, ackPatience))
+		if overdue {
 			c.report(k, Warning, UsesWithoutHave, u.at, "no HAVE answered %q", u.line)
 		}
-	}
+		return overdue
+	})
+}
+
+func (c *Checker) reviewStall(k *conn, final bool) {
 	patience := ackPatience
 	if k.stage == handshake.StageWelcome {
 		patience = loadPatience
@@ -85,7 +89,8 @@ func (c *Checker) reviewTalk(k *conn) {
 	case k.stage == handshake.StageJoin || k.line == "" || !c.knows("JOIN"):
 	case !k.incomplete && (k.ended || c.intervals(k, k.lineAt, patience)):
 		c.report(k, Warning, Stalled, k.lineAt, "the handshake stalled after %q", k.line)
-	default:
+		k.line = ""
+	case final:
 		c.report(k, Info, Stalled, k.lineAt, "the capture shows the handshake only as far as %q", k.line)
 	}
 }

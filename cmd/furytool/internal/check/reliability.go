@@ -171,7 +171,8 @@ func (c *Checker) addReliable(k *conn, e, peer *end, it *replay.Item, id, bound 
 		e.unacked[i].ids = append(e.unacked[i].ids, id)
 	case !again && !it.ClosesConnection():
 		if len(e.unacked) == maxSuspects {
-			c.reviewUnacked(k, e, peer, maxSuspects/2)
+			c.reviewUnacked(k, e, peer)
+			e.unacked = slices.Delete(e.unacked, 0, max(0, len(e.unacked)-maxSuspects/2))
 		}
 		e.unacked = append(e.unacked, &unacked{k.now, it.Channel, seq, it.Seq, []int{id}, peer.missed, peer.ids.Packets})
 	}
@@ -198,14 +199,15 @@ func (c *Checker) reviewHoles(k *conn, e *end, final bool) {
 	})
 }
 
-// reviewUnacked judges and forgets e's n oldest unacked bunches.
-func (c *Checker) reviewUnacked(k *conn, e, peer *end, n int) {
+// reviewUnacked reports and forgets the bunches of e whose acks are overdue.
+func (c *Checker) reviewUnacked(k *conn, e, peer *end) {
 	const insistent = 8 // sendings that show the sender's own view, whatever the capture lacks
-	for _, u := range e.unacked[:n] {
+	e.unacked = slices.DeleteFunc(e.unacked, func(u *unacked) bool {
 		heardAll := peer.ids.Packets > u.peerPackets && peer.missed == u.peerMissed
-		if c.intervals(k, u.at, ackPatience) && (heardAll || len(u.ids) >= insistent) {
+		overdue := c.intervals(k, u.at, ackPatience) && (heardAll || len(u.ids) >= insistent)
+		if overdue {
 			c.report(k, Warning, NeverAcked, u.at, "the %s's channel %d sequence %d was never acked (sent in %s)", e.name, u.channel, u.wire, render.Count(len(u.ids), "packet"))
 		}
-	}
-	e.unacked = slices.Delete(e.unacked, 0, n)
+		return overdue
+	})
 }
