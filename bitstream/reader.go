@@ -166,15 +166,15 @@ func (r *Reader) Describe(text string) {
 
 // word returns at least wordBits bits from pos, with zeros past the buffer.
 func (r *Reader) word(pos int) uint64 {
-	b := r.buf[min(pos>>3, len(r.buf)):]
-	if len(b) >= 8 {
-		return binary.LittleEndian.Uint64(b) >> (pos & 7)
+	if last := len(r.buf) - 8; last >= 0 {
+		at := min(pos>>3, last) // near the end, load the last eight bytes and shift further
+		return binary.LittleEndian.Uint64(r.buf[at:]) >> uint(pos-8*at)
 	}
 	var v uint64
-	for i, c := range b {
+	for i, c := range r.buf {
 		v |= uint64(c) << (8 * i & 63)
 	}
-	return v >> (pos & 7)
+	return v >> uint(pos)
 }
 
 func (r *Reader) advance(field string, n int, v uint64) {

@@ -27,6 +27,8 @@ type Game struct {
 	// Hello is the line that the game's own client opens with. A client session
 	// sends it, and a server session compares each HELLO with it.
 	Hello string
+	// HelloOf names the game whose line that is, which a script inherits.
+	HelloOf string
 	// Upgrade is the line for a client whose version range misses ours. Its
 	// MINVER and VER are that range. If it is empty, any version will do.
 	Upgrade string

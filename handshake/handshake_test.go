@@ -98,7 +98,7 @@ func TestHelloIsReviewed(t *testing.T) {
 		hello, remark string
 		answer        []string
 	}{
-		{"HELLO P=1 REVISION=0 MINVER=2327 VER=2797", "matches my's in all 4 values", []string{challenge}},
+		{"HELLO P=1 REVISION=0 MINVER=2327 VER=2797", "matches fury's in all 4 values", []string{challenge}},
 		{"hello p=2 minver=2797 ver=3000", "P is 2, not 1; REVISION is missing", []string{challenge}},
 		{"HELLO MINVER=100 VER=2327", "VER is 2327, not 2797", []string{challenge}},
 		{"HELLO MINVER=100 VER=2326", "does not match", []string{upgrade, closed}},

@@ -1,6 +1,7 @@
 package handshake
 
 import (
+	"cmp"
 	"fmt"
 	"strconv"
 	"strings"
@@ -65,9 +66,9 @@ func (s *Session) reviewHello(m *Message) bool {
 			}
 		}
 		if differences == nil {
-			s.remark("HELLO matches %s's in all %d values", s.game.Name, len(want.Fields))
+			s.remark("HELLO matches %s's in all %d values", cmp.Or(s.game.HelloOf, s.game.Name), len(want.Fields))
 		} else {
-			s.remark("HELLO does not match %s's: %s", s.game.Name, strings.Join(differences, "; "))
+			s.remark("HELLO does not match %s's: %s", cmp.Or(s.game.HelloOf, s.game.Name), strings.Join(differences, "; "))
 		}
 	}
 	ours := Parse(sc.expand(s.game.Upgrade))

@@ -1,9 +1,9 @@
 package replay
 
 import (
-	"container/list"
 	"hash/maphash"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/furytool/furytool/bunch/actor"
@@ -34,7 +34,7 @@ func keyOf(d *capture.Datagram) (flowKey, int) {
 // flow is a pair of addresses, and the connection that they now carry.
 type flow struct {
 	key    flowKey
-	place  *list.Element
+	used   int // the number of its last datagram
 	client int // which end is the client, or -1
 	conn
 }
@@ -66,32 +66,55 @@ type sighting struct {
 type flowTable struct {
 	limit  int
 	byKey  map[flowKey]*flow
-	byUse  list.List
 	byPort [256]*flow // spares most packets the hashing of two addresses
+	// idle lists the flows by their last use, as of when it was made. Sorting now
+	// and then is cheaper than keeping a list in order with every packet.
+	idle []idleFlow
 }
 
-func (k *flowKey) slot() uint8 { return uint8(k.a.Port() + k.b.Port()) }
+type idleFlow struct {
+	*flow
+	since int
+}
 
-func (t *flowTable) find(key *flowKey) *flow {
-	slot := &t.byPort[key.slot()]
-	if f := *slot; f != nil && f.key == *key {
-		return f
+func portSlot(a, b netip.AddrPort) uint8 { return uint8(a.Port() + b.Port()) }
+
+// find returns d's flow, or nil, and which of its ends sent d.
+func (t *flowTable) find(d *capture.Datagram) (*flow, int) {
+	slot := &t.byPort[portSlot(d.Src, d.Dst)]
+	if f := *slot; f != nil && f.key.stream == d.Stream && d.Src != d.Dst {
+		if f.key.a == d.Src && f.key.b == d.Dst {
+			return f, 0
+		}
+		if f.key.a == d.Dst && f.key.b == d.Src {
+			return f, 1
+		}
 	}
-	f := t.byKey[*key]
+	key, side := keyOf(d)
+	f := t.byKey[key]
 	if f != nil {
 		*slot = f
 	}
-	return f
+	return f, side
 }
 
 func (t *flowTable) add(key flowKey) *flow {
-	if len(t.byKey) >= t.limit {
-		old := t.byUse.Remove(t.byUse.Back()).(*flow)
-		delete(t.byKey, old.key)
-		t.byPort[old.key.slot()] = nil
+	for len(t.byKey) >= t.limit {
+		if len(t.idle) == 0 {
+			for _, f := range t.byKey {
+				t.idle = append(t.idle, idleFlow{f, f.used})
+			}
+			slices.SortFunc(t.idle, func(a, b idleFlow) int { return b.since - a.since })
+		}
+		last := len(t.idle) - 1
+		if old := t.idle[last]; old.used == old.since {
+			delete(t.byKey, old.key)
+			t.byPort[portSlot(old.key.a, old.key.b)] = nil
+		}
+		t.idle = slices.Delete(t.idle, last, last+1)
 	}
 	f := &flow{key: key, client: -1}
-	f.place, t.byKey[key] = t.byUse.PushFront(f), f
+	t.byKey[key] = f
 	return f
 }
 

@@ -26,6 +26,7 @@ type Decoder struct {
 	MaxConns int  // how many connections to follow at once; 0 means 100,000
 
 	flows      flowTable
+	packet     bunch.Packet
 	n, conns   int
 	trace      bitstream.Trace
 	payloads   []*bitstream.Trace // one for each bunch of the packet being traced
@@ -36,8 +37,7 @@ type Decoder struct {
 // End tells d that the connection between two addresses is over, so that the
 // next open between them starts a new one.
 func (d *Decoder) End(a, b netip.AddrPort) {
-	key, _ := keyOf(&capture.Datagram{Src: a, Dst: b})
-	if f := d.flows.find(&key); f != nil {
+	if f, _ := d.flows.find(&capture.Datagram{Src: a, Dst: b}); f != nil {
 		f.ended = true
 	}
 }
@@ -48,17 +48,19 @@ func (d *Decoder) Decode(in *capture.Datagram, rec *Record) {
 	rec.reset()
 	rec.N, rec.Frame, rec.Time, rec.Src, rec.Dst = d.n, in.Frame, in.Time, in.Src, in.Dst
 	rec.Profile, rec.Size, rec.Cut, rec.Comment = d.Game.Name, len(in.Data), in.Cut, in.Comment
-	rec.Raw = append(rec.Raw, in.Data...)
+	rec.Raw = rec.keep(in.Data)
 
 	f, side := d.flowOf(in)
 	rec.From = cmp.Or(in.From, f.sender(side))
-	p := &rec.packet
+	p := &d.packet
 	if rec.From == capture.Server && in.From == capture.Unknown && !f.opened && opens(p, in.Data, &d.Game.Client.Layout) {
 		rec.From = capture.Client // the guess from the ports was wrong
 	}
 	l := Layout(d.Game, rec.From)
 	err := d.readPacket(rec, l)
-	rec.Prefix, rec.ID = p.Prefix, p.ID
+	if rec.ID = p.ID; len(p.Prefix) > 0 {
+		rec.Prefix = rec.keep(p.Prefix)
+	}
 
 	e := &f.ends[side]
 	if rec.From != capture.Server && (err == nil || in.Cut) && p.OpensConnection() {
@@ -90,16 +92,17 @@ func opens(p *bunch.Packet, data []byte, l *bunch.Layout) bool {
 }
 
 func (d *Decoder) flowOf(in *capture.Datagram) (*flow, int) {
-	key, side := keyOf(in)
-	f := d.flows.find(&key)
+	f, side := d.flows.find(in)
 	if f != nil {
-		d.flows.byUse.MoveToFront(f.place)
+		f.used = d.n
 		return f, side
 	}
 	if d.flows.byKey == nil {
 		d.flows.byKey, d.flows.limit = map[flowKey]*flow{}, cmp.Or(d.MaxConns, maxFlows)
 	}
+	key, _ := keyOf(in)
 	f = d.flows.add(key)
+	f.used = d.n
 	d.begin(f)
 	for _, port := range []int{gamePort, d.Port} {
 		if a, b := int(key.a.Port()) == port, int(key.b.Port()) == port; port != 0 && a != b {
@@ -143,7 +146,7 @@ func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) error {
 	for rec.Cut && len(data) > 0 && data[len(data)-1] == 0 {
 		data = data[:len(data)-1]
 	}
-	err := rec.packet.DecodeTrace(data, l, d.tracer())
+	err := d.packet.DecodeTrace(data, l, d.tracer())
 	if err == nil && !rec.Cut {
 		return nil
 	}
@@ -169,12 +172,13 @@ func (d *Decoder) tracer() *bitstream.Trace {
 func (d *Decoder) readItems(rec *Record, f *flow, e *end, l *bunch.Layout) {
 	f.channels.Schema = d.Game.Schema
 	understood := rec.Error == nil || rec.Cut
-	for i := range rec.packet.Items {
+	for i := range d.packet.Items {
 		rec.Items = append(rec.Items, Item{})
 		it := &rec.Items[i]
-		if it.Item = rec.packet.Items[i]; it.IsAck {
+		if it.Item = d.packet.Items[i]; it.IsAck {
 			continue
 		}
+		it.Data = rec.keep(it.Data)
 		// A malformed packet may be noise, and its sender will send its bunches again.
 		counts := !rec.Duplicate && (rec.Error == nil || rec.Cut)
 		if counts && it.Reliable {

@@ -58,14 +58,13 @@ type held struct {
 // offer takes a datagram, and reports whether it may be decoded straight away.
 // If not, and it is the game's, it will come from next.
 func (s *selector) offer(d *capture.Datagram) bool {
-	key, side := keyOf(d)
-	onPort := func(port int) bool { return int(d.Src.Port()) == port || int(d.Dst.Port()) == port }
-	if onPort(cmp.Or(s.port, gamePort)) || s.decoder.flows.find(&key) != nil {
+	if s.isTaken(d) {
 		if len(s.queue) > 0 {
 			s.enqueue(&held{Datagram: detach(d)})
 		}
 		return len(s.queue) == 0
 	}
+	key, side := keyOf(d)
 	c := s.candidate(key)
 	c.packets++
 	if s.skipped++; s.port != 0 {
@@ -89,6 +88,14 @@ func (s *selector) offer(d *capture.Datagram) bool {
 		s.forgotten++
 	}
 	return false
+}
+
+func (s *selector) isTaken(d *capture.Datagram) bool {
+	if port := uint16(cmp.Or(s.port, gamePort)); d.Src.Port() == port || d.Dst.Port() == port {
+		return true
+	}
+	f, _ := s.decoder.flows.find(d)
+	return f != nil
 }
 
 func detach(d *capture.Datagram) capture.Datagram {

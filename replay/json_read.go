@@ -141,7 +141,7 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 		case "error":
 			r.Error = j.fault(r)
 		case "raw":
-			r.Raw, known = j.hex(r.Raw), true
+			r.Raw, known = j.stored(r), true
 		case "cut":
 			r.Cut = j.boolean()
 		case "duplicate":
@@ -259,18 +259,13 @@ func (j *jsonReader) fault(r *Record) *Error {
 	return e
 }
 
-func (j *jsonReader) hex(dst []byte) []byte {
-	dst, err := hex.AppendDecode(dst, j.plain())
-	if err != nil {
-		j.failf("`%s` is not whole bytes of hex", j.key)
-	}
-	return dst
-}
-
 // stored reads hex into r's own memory.
 func (j *jsonReader) stored(r *Record) []byte {
 	start := len(r.store)
-	r.store = j.hex(r.store)
+	var err error
+	if r.store, err = hex.AppendDecode(r.store, j.plain()); err != nil {
+		j.failf("`%s` is not whole bytes of hex", j.key)
+	}
 	return r.store[start:len(r.store):len(r.store)]
 }
 

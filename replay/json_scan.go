@@ -215,10 +215,10 @@ func (s *scanner) skip() {
 	}
 }
 
-// limit stops a record with more values than any datagram has bits, before
-// they take many times the memory of their text.
+// limit stops a record with absurdly many values, before they take many times
+// the memory of their text.
 func (s *scanner) limit() {
-	const maxValues = 1 << 20
+	const maxValues = 1 << 18
 	if s.values++; s.values > maxValues {
 		s.failf("the record has more than %d values", maxValues)
 	}

@@ -3,13 +3,15 @@ package replay
 import (
 	"os"
 	"runtime"
+	"slices"
 )
 
 // Sizes of the read-ahead, chosen by benchmark.
 const (
 	prefetchFrom = 1 << 20 // bytes of input below which a goroutine is not worth it
 	batchRecords = 512
-	batchBytes   = 256 << 10
+	batchItems   = 4 * batchRecords
+	batchBytes   = 128 << 10
 	batches      = 4
 )
 
@@ -27,8 +29,12 @@ func worthPrefetching(paths []string) bool {
 	return size >= prefetchFrom && runtime.GOMAXPROCS(0) > 1
 }
 
+// batch lends its records their memory, one after another. Handing a batch to
+// the other core then costs a few runs of cache lines, and not a miss for each slice.
 type batch struct {
 	records [batchRecords]Record
+	items   [batchItems]Item
+	bytes   [batchBytes]byte
 	n       int
 	notices []string // due after the records
 	err     error
@@ -67,20 +73,29 @@ func (p *prefetcher) start(r *Reader) {
 	go func(empty <-chan *batch) {
 		defer close(p.done)
 		for b := range empty {
-			b.n = 0
-			for size := 0; b.n < len(b.records) && size < batchBytes && r.notices == nil; b.n++ {
-				if b.err = r.read(&b.records[b.n]); b.err != nil {
-					break
-				}
-				size += len(b.records[b.n].Raw) + len(b.records[b.n].store)
-			}
-			b.notices = r.takeNotices()
+			b.fill(r)
 			failed := b.err != nil
 			if p.full <- b; failed {
 				return
 			}
 		}
 	}(p.empty)
+}
+
+func (b *batch) fill(r *Reader) {
+	items, bytes := 0, 0
+	// A record that outgrows what is left moves to the heap, and is the batch's last.
+	for b.n = 0; b.n < len(b.records) && items < len(b.items) && bytes < len(b.bytes) && r.notices == nil; b.n++ {
+		rec := &b.records[b.n]
+		rec.Items, rec.store, rec.Spans = b.items[items:items], b.bytes[bytes:bytes], nil
+		if b.err = r.read(rec); b.err != nil {
+			break
+		}
+		items, bytes = items+len(rec.Items), bytes+len(rec.store)
+		rec.Items = slices.Clip(rec.Items)
+	}
+	clear(b.records[b.n:])
+	b.notices = r.takeNotices()
 }
 
 // stop returns once the goroutine has let go of the Reader.

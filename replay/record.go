@@ -41,9 +41,8 @@ type Record struct {
 	Comment   string
 	Spans     []Span // with Options.Trace: every bit of the datagram, once
 
-	packet     bunch.Packet // backs a decoded record's bytes
-	store      []byte       // backs a stored record's bytes
-	unknownKey string       // the first key of a stored record that this format lacks
+	store      []byte // backs Raw, Prefix and each Data
+	unknownKey string // the first key of a stored record that this format lacks
 }
 
 // Item is an ack, or a bunch with what is understood of its payload.
@@ -107,7 +106,7 @@ func (r *Record) Datagram() capture.Datagram {
 // Clone returns a copy that stays valid when r is reused.
 func (r *Record) Clone() *Record {
 	c := *r
-	c.packet, c.store = bunch.Packet{}, nil
+	c.store = nil
 	c.Prefix, c.Raw, c.Items, c.Spans = bytes.Clone(r.Prefix), bytes.Clone(r.Raw), slices.Clone(r.Items), slices.Clone(r.Spans)
 	for i := range c.Items {
 		c.Items[i].Data = bytes.Clone(c.Items[i].Data)
@@ -115,14 +114,17 @@ func (r *Record) Clone() *Record {
 	return &c
 }
 
-// reset empties r and keeps its memory, unless a freak packet made that large.
+// reset empties r and keeps its memory.
 func (r *Record) reset() {
-	const maxKept = 4096
-	if cap(r.Raw)+cap(r.store)+8*cap(r.Items) > maxKept {
-		*r = Record{}
-	}
-	r.Prefix, r.Items, r.Error, r.Raw, r.Spans, r.store = nil, r.Items[:0], nil, r.Raw[:0], r.Spans[:0], r.store[:0]
+	r.Prefix, r.Items, r.Error, r.Raw, r.Spans, r.store = nil, r.Items[:0], nil, nil, r.Spans[:0], r.store[:0]
 	r.Cut, r.Duplicate, r.unknownKey = false, false, ""
+}
+
+// keep returns a copy of b in r's own memory.
+func (r *Record) keep(b []byte) []byte {
+	start := len(r.store)
+	r.store = append(r.store, b...)
+	return r.store[start:len(r.store):len(r.store)]
 }
 
 // Layout returns the layout in which from sends. An unknown sender is taken for the client.

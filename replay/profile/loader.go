@@ -74,6 +74,9 @@ func (l *loader) apply(root *node) {
 			l.lines[i] = n
 		}
 	}
+	if lines.get("hello") != nil {
+		p.HelloOf = p.Name
+	}
 	for _, v := range root.get("vars").children(actor.KindTable) {
 		l.setVar(v.key, varValues(v))
 	}

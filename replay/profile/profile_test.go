@@ -97,7 +97,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		class + "field = [{ name = 'X', type = 'quad' }]":                                `line 3: field "X": type "quad"`,
 		class + "handles = 2\nfield = [{ handle = 2, name = 'X', type = 'int' }]":        "not below handles = 2",
 		"[[message]]\nid = 1\nname = 'A'\n[[message]]\nid = 1\nname = 'B'":               "line 4: another [[message]]",
-		"a = " + strings.Repeat("[", 500_000):                                          "line 1: ",
+		"a = " + strings.Repeat("[", 500_000):                                            "line 1: ",
 		strings.Repeat("#", 16<<20+1):                                                    "limit of 16 MiB",
 	} {
 		if _, err := load(t, "my.toml", text); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "my.toml: ") {

@@ -52,14 +52,15 @@ func hash(it *replay.Item) uint64 {
 		return high ^ low
 	}
 	h, b := mix(odd, uint64(it.Channel)<<32|uint64(it.Bits)), it.Data
-	for ; len(b) >= 8; b = b[8:] {
-		h = mix(h, binary.LittleEndian.Uint64(b))
+	if len(b) < 8 {
+		var padded [8]byte
+		copy(padded[:], b)
+		b = padded[:]
 	}
-	var tail uint64
-	for _, c := range b {
-		tail = tail<<8 | uint64(c)
+	for at := 0; at < len(b)-8; at += 8 {
+		h = mix(h, binary.LittleEndian.Uint64(b[at:]))
 	}
-	return mix(h, tail)
+	return mix(h, binary.LittleEndian.Uint64(b[len(b)-8:]))
 }
 
 func (p *payloadCounter) add(it *replay.Item) {
