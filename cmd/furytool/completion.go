@@ -2,6 +2,7 @@ package main
 
 import (
 	"embed"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -40,27 +41,37 @@ func (t *tool) completionCommand() *cli.Command {
 // them itself, so that completing never runs furytool.
 type words struct {
 	Commands string
-	Flags    map[string]string // by command
-	Values   map[string]string // by the word before
+	Flags    []wordList // by command
+	Values   []wordList // by the word before
 }
+
+type wordList struct{ After, Words string }
 
 func completionWords(commands []*cli.Command) words {
 	builtins := strings.Join(profile.Builtins(), " ")
-	w := words{Flags: map[string]string{}, Values: map[string]string{"--profile": builtins, "profiles": builtins, "completion": "bash zsh powershell"}}
+	w := words{Values: []wordList{{"--profile", builtins}, {"profiles", builtins}, {"completion", "bash zsh powershell"}}}
 	for _, c := range commands {
 		w.Commands += c.Name + " "
+		flags := ""
 		for _, f := range c.Flags {
 			name := "--" + f.Names()[0]
-			w.Flags[c.Name] += name + " "
-			if generic, ok := f.(*cli.GenericFlag); ok {
-				if options, ok := generic.Value.(*choice); ok {
-					w.Values[name] = strings.Join(options.options, " ")
-				}
+			flags += name + " "
+			if values := (wordList{name, choicesOf(f)}); values.Words != "" && !slices.Contains(w.Values, values) {
+				w.Values = append(w.Values, values)
 			}
 		}
-		w.Flags[c.Name] += "--help"
+		w.Flags = append(w.Flags, wordList{c.Name, flags + "--help"})
 	}
 	w.Commands += "help"
-	w.Values["help"] = w.Commands
+	w.Values = append(w.Values, wordList{"help", w.Commands})
 	return w
+}
+
+func choicesOf(f cli.Flag) string {
+	if generic, ok := f.(*cli.GenericFlag); ok {
+		if c, ok := generic.Value.(*choice); ok {
+			return strings.Join(c.options, " ")
+		}
+	}
+	return ""
 }

@@ -78,24 +78,33 @@ func compare(j *job) error {
 	}))
 }
 
+type caseStatus string
+
+const (
+	caseOK      caseStatus = "ok"
+	caseDiffers caseStatus = "differs"
+	caseError   caseStatus = "error"
+	caseUpdated caseStatus = "updated"
+)
+
 // caseResult is one row of a corpus run.
 type caseResult struct {
-	Case   string `json:"case"`
-	Status string `json:"status"` // ok, differs, error or updated
-	Error  string `json:"error,omitempty"`
+	Case   string     `json:"case"`
+	Status caseStatus `json:"status"`
+	Error  string     `json:"error,omitempty"`
 	*diff.Result
 }
 
 func runCase(c corpus.Case, read replay.Options, opts diff.Options, update bool) caseResult {
-	r := caseResult{Case: c.Name, Status: "ok"}
+	r := caseResult{Case: c.Name, Status: caseOK}
 	var err error
 	if update {
-		r.Status, err = "updated", c.Update(read)
+		r.Status, err = caseUpdated, c.Update(read)
 	} else if r.Result, err = c.Run(read, opts); err == nil && r.Count > 0 {
-		r.Status = "differs"
+		r.Status = caseDiffers
 	}
 	if err != nil {
-		r.Status, r.Error = "error", err.Error()
+		r.Status, r.Error = caseError, err.Error()
 	}
 	return r
 }
@@ -110,13 +119,13 @@ func compareCorpus(j *job, dir string, read replay.Options) error {
 		rows     [][]string
 		details  strings.Builder
 		failures []error
-		counts   = map[string]int{}
+		counts   = map[caseStatus]int{}
 	)
 	for _, c := range cases {
 		r := runCase(c, read, compareOptions(j.c), j.c.Bool("update"))
 		j.records++
 		counts[r.Status]++
-		row := []string{r.Case, r.Status, "", ""}
+		row := []string{r.Case, string(r.Status), "", ""}
 		if r.Error != "" {
 			failures = append(failures, errors.New(r.Error))
 		} else if r.Result != nil {
@@ -132,10 +141,10 @@ func compareCorpus(j *job, dir string, read replay.Options) error {
 		err = render.Table(j.out, []string{"case", "status", "compared", "differences"}, rows)
 		fmt.Fprintf(j.out, "%s\n%s: ", &details, render.Count(len(cases), "case"))
 		if j.c.Bool("update") {
-			fmt.Fprintf(j.out, "%d updated, %d could not be; read the goldens before you rely on them\n", counts["updated"], counts["error"])
+			fmt.Fprintf(j.out, "%d updated, %d could not be; read the goldens before you rely on them\n", counts[caseUpdated], counts[caseError])
 		} else {
-			fmt.Fprintf(j.out, "%d ok, %d different, %d could not be run\n", counts["ok"], counts["differs"], counts["error"])
+			fmt.Fprintf(j.out, "%d ok, %d different, %d could not be run\n", counts[caseOK], counts[caseDiffers], counts[caseError])
 		}
 	}
-	return unmetIf(counts["differs"] > 0, cmp.Or(errors.Join(failures...), err))
+	return unmetIf(counts[caseDiffers] > 0, cmp.Or(errors.Join(failures...), err))
 }

@@ -64,7 +64,12 @@ func encodeText(j *job) error {
 	if err = cmp.Or(wantArgs(j.c, 0, 0), err); err != nil {
 		return err
 	}
-	from := map[string]capture.Sender{"client": capture.Client, "server": capture.Server}[j.c.String("from")]
+	var from capture.Sender
+	for _, end := range []capture.Sender{capture.Client, capture.Server} {
+		if j.c.String("from") == end.String() {
+			from = end
+		}
+	}
 	return j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
 		for i, line := range j.c.StringSlice("text") {
 			data, err := textPacket(&p.Game, from, number(j.c, "id")+i, number(j.c, "seq")+i, line)

@@ -97,7 +97,7 @@ func (h *hexLines) line(t *textReader, line string) error {
 	if len(data) > maxDatagram {
 		return errTooLong
 	}
-	if s := stripComment(line); strings.HasSuffix(s, `\`) || strings.HasSuffix(s, ",") && strings.Count(s, ",") > 1 {
+	if t.continues(stripComment(line), data) {
 		h.open = chunk{data, from}
 		return nil
 	}
@@ -118,6 +118,16 @@ func (h *hexLines) line(t *textReader, line string) error {
 		return nil
 	}
 	return t.emit(data, from)
+}
+
+// continues reports whether a line's packet goes on in the next. After a comma it
+// does, unless it is whole already and not of a length at which tools wrap.
+func (t *textReader) continues(line string, data []byte) bool {
+	if strings.HasSuffix(line, ",") && strings.Count(line, ",") > 1 {
+		wraps := len(data)%8 == 0 || len(data)%12 == 0
+		return wraps || t.r.opts.Valid == nil || !t.r.opts.Valid(data)
+	}
+	return strings.HasSuffix(line, `\`)
 }
 
 // whole reports whether data is a packet or a frame by itself.

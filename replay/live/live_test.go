@@ -159,7 +159,7 @@ func TestAThousandReliableLinesCrossALossyLink(t *testing.T) {
 	g := game(t, "[[rule]]\non = 'LOGIN'\nsend = ["+strings.Join(lines, ",")+", 'WELCOME']\n[[rule]]\non = 'HAVE'\nsend = ['GOT ${msg.VERSIONID}']")
 	w := newWorld(ServerConfig{Game: g})
 	w.loss = 0.3
-	w.join(1, ReplayConfig{Game: g, Timeout: time.Minute, Log: Log{Record: func(r *replay.Record) {
+	w.join(1, ReplayConfig{Game: g, Timeout: 5 * time.Second, Log: Log{Record: func(r *replay.Record) {
 		for _, it := range r.Items {
 			if len(it.Messages) > 0 && it.Messages[0].Is("HAVE") && !it.Resend {
 				haves = append(haves, it.Messages[0].Fields[0].Value)

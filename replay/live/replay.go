@@ -78,7 +78,8 @@ type replayer struct {
 	player   *player            // nil without a recording
 	verbatim []*replay.Record   // yet to be sent
 	answers  []*replay.Record
-	progress time.Time // when something last happened that the timeout counts from
+	lines    map[string]bool // heard so far, without a recording
+	progress time.Time       // when something last happened that the timeout counts from
 	stage    handshake.Stage
 	reason   string
 	refused  error
@@ -87,7 +88,7 @@ type replayer struct {
 
 func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, write func([]byte) error) (*replayer, error) {
 	cfg.Timeout, cfg.Speed, cfg.Diff.ByMessages = cmp.Or(cfg.Timeout, DefaultTimeout), cmp.Or(cfg.Speed, 1), true
-	r := &replayer{cfg: cfg, local: local, to: to, write: write, began: now, progress: now}
+	r := &replayer{cfg: cfg, local: local, to: to, write: write, began: now, progress: now, lines: map[string]bool{}}
 	r.Log, r.decoder.Game = cfg.Log, cfg.Game
 	if cfg.Recording != nil {
 		r.player = newPlayer(cfg.Recording.script(capture.Client, false), now)
@@ -224,6 +225,7 @@ func (r *replayer) flush(now time.Time) {
 }
 
 func (r *replayer) handleEvents(now time.Time) {
+	const maxLines = 1 << 16
 	if r.session == nil {
 		return
 	}
@@ -231,6 +233,11 @@ func (r *replayer) handleEvents(now time.Time) {
 		switch {
 		case e.Kind == handshake.Delivered && r.player != nil:
 			r.hear(now, &e.Bunch)
+		case e.Kind == handshake.Heard && r.player == nil:
+			// A long run of lines is progress; one line repeated for ever is not.
+			if line := e.Message.String(); !r.lines[line] && len(r.lines) < maxLines {
+				r.lines[line], r.progress = true, now
+			}
 		case e.Kind == handshake.Remark:
 			r.note(now, 1, "%s", e.Text)
 		case e.Kind == handshake.Ended:

@@ -68,24 +68,22 @@ func (l *loader) apply(root *node) {
 	}
 
 	lines := root.get("handshake").table("hello", "upgrade")
-	for i, into := range []*string{&p.Hello, &p.Upgrade} {
-		if n := lines.get([]string{"hello", "upgrade"}[i]); n != nil {
-			n.str(into)
-			l.lines[i] = n
-		}
+	if n := lines.get("hello"); n != nil {
+		n.str(&p.Hello)
+		l.lines[0], p.HelloOf = n, p.Name
 	}
-	if lines.get("hello") != nil {
-		p.HelloOf = p.Name
+	if n := lines.get("upgrade"); n != nil {
+		n.str(&p.Upgrade)
+		l.lines[1] = n
 	}
 	for _, v := range root.get("vars").children(actor.KindTable) {
 		l.setVar(v.key, varValues(v))
 	}
 	private := root.get("private").table("fields", "messages")
-	for key, into := range map[string]*[]string{"fields": &p.Private.Fields, "messages": &p.Private.Messages} {
-		var more []string
-		private.get(key).strs(&more)
-		*into = append(*into, more...)
-	}
+	var more Private
+	private.get("fields").strs(&more.Fields)
+	private.get("messages").strs(&more.Messages)
+	p.Private = Private{append(p.Private.Fields, more.Fields...), append(p.Private.Messages, more.Messages...)}
 	inherited := len(p.Codec.Tables)
 	for _, n := range root.get("message").list() {
 		inherited = l.addMessage(n, inherited)
