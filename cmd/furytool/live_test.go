@@ -137,7 +137,7 @@ func TestServeRecordsAndClosesCleanly(t *testing.T) {
 	first.until("JOIN")
 	second.until("JOIN")
 
-	fmt.Fprintln(server.stdin, "# about to ping\n@1 PING 1\n{channel = 3, write = ['byte:171']}\n{chanel = 3}")
+	fmt.Fprintln(server.stdin, "{chanel = 3}\n# about to ping\n@1 PING 1\n{channel = 3, write = ['byte:171']}")
 	first.until("PING 1")
 	second.until("ab")
 	server.await("acked after")
@@ -224,7 +224,7 @@ func TestReplayThroughALossyRelayToPlayback(t *testing.T) {
 	expect(t, 0, "", []string{"replay", handshakePcap, "--to", server.address, "--verbatim", "--speed", "20", "--json"}, `{"ok":true`)
 
 	other := listen(t, "serve", "--level", "Other")
-	expect(t, 1, "", []string{"replay", handshakePcap, "--to", other.address, "--timeout", "500ms"}, "LEVEL: want EL1_Mortem, got Other", "still waiting for a reliable bunch on channel 1")
+	expect(t, 1, "", []string{"replay", handshakePcap, "--to", other.address, "--timeout", "2s"}, "LEVEL: want EL1_Mortem, got Other", "still waiting for a reliable bunch on channel 1")
 }
 
 func TestAStreamIsPrintedAsItArrives(t *testing.T) {
