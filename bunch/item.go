@@ -1,7 +1,7 @@
 package bunch
 
 import (
-	"fmt"
+	"errors"
 	"slices"
 	"strconv"
 
@@ -36,7 +36,7 @@ func ParseChannelType(s string) (ChannelType, error) {
 	}
 	n, err := strconv.ParseUint(s, 10, 8)
 	if err != nil {
-		return 0, fmt.Errorf("channel type %q is not control, actor, file, voice or a number below 256", s)
+		return 0, errors.New("channel type " + strconv.Quote(s) + " is not control, actor, file, voice or a number below 256")
 	}
 	return ChannelType(n), nil
 }

@@ -85,9 +85,12 @@ func (j *JSONWriter) appendAddress(b []byte, key string, a netip.AddrPort) []byt
 	if !a.IsValid() {
 		return b
 	}
+	if a.Addr().Zone() != "" { // which may hold anything
+		return appendText(b, key, a.String())
+	}
 	s := &j.addresses[uint8(a.Port())]
 	if s.address != a {
-		s.address, s.json = a, appendString(s.json[:0], a.String())
+		s.address, s.json = a, append(a.AppendTo(append(s.json[:0], '"')), '"')
 	}
 	return append(append(b, key...), s.json...)
 }

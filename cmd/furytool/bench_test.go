@@ -4,6 +4,8 @@ import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -15,12 +17,14 @@ func BenchmarkCommands(b *testing.B) {
 	if capture == "" {
 		capture = handshakePcap
 	}
-	for _, command := range []string{"stats", "decode", "decode --json", "check"} {
-		b.Run(command, func(b *testing.B) {
+	golden := filepath.Join(b.TempDir(), "golden.jsonl")
+	run("", "decode", "--json", capture, "-o", golden)
+	for _, command := range [][]string{{"stats"}, {"decode"}, {"decode", "--json"}, {"check"}, {"diff", golden}} {
+		b.Run(strings.Join(slices.DeleteFunc(slices.Clone(command), filepath.IsAbs), " "), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				t := &tool{stdout: io.Discard, stderr: os.Stderr}
-				if t.run(context.Background(), append(strings.Fields("furytool "+command), capture)) == exitFailed {
+				if t.run(context.Background(), slices.Concat([]string{"furytool"}, command, []string{capture})) == exitFailed {
 					b.FailNow()
 				}
 			}
