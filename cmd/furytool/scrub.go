@@ -64,10 +64,8 @@ func scrubInputs(j *job) error {
 	s := scrub.New(j.in.Profile(), j.c.StringSlice("string"))
 	// If the input is damaged, the second pass stops at the same place and says so.
 	_ = j.each(func(r *replay.Record) error { s.Learn(r); return nil })
-	if j.records = 0; err == nil {
-		err = pass(false)
-	}
-	if err == nil {
+	j.records = 0
+	if err = pass(false); err == nil {
 		err = j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
 			return j.each(func(r *replay.Record) error {
 				d := s.Rewrite(r)

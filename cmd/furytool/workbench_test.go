@@ -101,6 +101,45 @@ func TestScrub(t *testing.T) {
 	}
 }
 
+// Values that are short or mostly zeros stand in payloads by chance, all the time.
+func TestScrubLeavesChanceMatchesAlone(t *testing.T) {
+	records := recordsOf(
+		said(1, hello),
+		said(2, "LOGIN URL=e?Name=A?Password=0 STEAMID=16777216"),
+		shifted(3, "A\x00\x00\x00"+"0\x00\x00\x00"+"\x02\x00\x00\x00A\x00"+"\x00\x00\x00\x01"),
+	)
+	out := filepath.Join(t.TempDir(), "out.pcap")
+	ok(t, records, "scrub", "-", "-o", out)
+	before, after := parse[record](t, records), parse[record](t, ok(t, "", "decode", "--json", out))
+	if want, got := before[2].Items[0].Data, after[2].Items[0].Data; got != want {
+		t.Errorf("the payload %s became %s", want, got)
+	}
+	if login := after[1].Items[0].Messages[0].Text; strings.Contains(login, "=A") || strings.Contains(login, "=0") || strings.Contains(login, "16777216") {
+		t.Error(login)
+	}
+}
+
+func TestScrubFindsKeysInUnreadBits(t *testing.T) {
+	login := strings.TrimSpace(ok(t, "", "encode", "--seq", "2", "--text", "LOGIN URL=e?Password=hunter22?Team=1"))
+	records := recordsOf(
+		shifted(5, "\x05\x01map?Name=Ann Smith?MapName=Keep?Password=pw\x00\x07"),
+		shifted(2, wide("?NAME=Жорж\x00")),
+		shifted(1, "\x00AUTH TICKET=cafe0123 freetext\x00"),
+		shifted(6, "..Ann Smith.."),
+	) + `{"src":"203.0.113.9:5000","dst":"203.0.113.1:7777","cut":true,"raw":"` + login[:len(login)-10] + `"}`
+	in, out := filepath.Join(t.TempDir(), "in.pcap"), filepath.Join(t.TempDir(), "out.pcap")
+	ok(t, records, "encode", "-o", in)
+	ok(t, "", "scrub", in, "-o", out)
+	for _, secret := range []string{"Ann", "Smith", "=pw", "Жорж", "cafe0123", "freetext", "hunter22"} {
+		ok(t, "", "scan", in, "--string", secret)
+		expect(t, 1, "", []string{"scan", out, "--string", secret})
+	}
+	for _, kept := range []string{"map?Name=", "?MapName=Keep?Password=", "AUTH TICKET=", "LOGIN URL=e?Password="} {
+		ok(t, "", "scan", out, "--string", kept)
+	}
+	expect(t, 0, "", []string{"diff", in, out, "--ignore", "data,raw"})
+}
+
 func TestStats(t *testing.T) {
 	type end struct {
 		Packets, Bytes, Lost, Resends int

@@ -45,6 +45,7 @@ type Scrubber struct {
 	secrets   []*secret
 	byValue   map[string]*secret
 	aliases   int
+	openings  [256][]opening // these two by first byte
 	patterns  [256][]pattern
 	indexed   bool
 	addresses map[netip.Addr]netip.Addr
@@ -57,6 +58,12 @@ func New(p *profile.Profile, extra []string) *Scrubber {
 	for _, value := range extra {
 		s.secretFor("(given)", value).asked = true
 	}
+	for _, key := range p.Private.Fields {
+		s.addOpening(key+"=", "")
+	}
+	for _, name := range p.Private.Messages {
+		s.addOpening(name+" ", name)
+	}
 	return s
 }
 
@@ -65,11 +72,11 @@ type field struct {
 	replay.Span
 	width   int    // of a string's characters; 0 if it is no string
 	text    string // of a string
-	control bool   // it belongs to a control message
-	message string // that message's name, if the whole of it is private
+	line    bool   // it is a text message, whose keys say what is private
+	message string // the name of its message, if the whole of that is private
 }
 
-// fields returns the understood fields of r's payloads, and the ranges of bits that hold payload.
+// fields returns the fields of r's payloads, and the ranges of bits that hold payload.
 func (s *Scrubber) fields(r *replay.Record) (fields []field, payloads []replay.Span) {
 	message := ""
 	for i, span := range r.Spans {
@@ -81,10 +88,14 @@ func (s *Scrubber) fields(r *replay.Record) (fields []field, payloads []replay.S
 		case span.Group == "" && span.Name == "prefix", span.Group == "" && span.Name == replay.Unread:
 			payloads = append(payloads, span)
 		}
+		if span.Name == replay.Unread {
+			fields = append(fields, s.hidden(r.Raw, span)...)
+		}
 		if !inPayload || strings.HasSuffix(span.Name, " count") || strings.HasSuffix(span.Name, " present") {
 			continue
 		}
-		f := field{Span: span, control: strings.Contains(span.Group, "/message ")}
+		control := strings.Contains(span.Group, "/message ")
+		f := field{Span: span, line: control && !s.profile.Codec.Binary}
 		if count := r.Spans[i-1]; count.Name == span.Name+" count" {
 			if f.width = 8; strings.HasPrefix(count.Value, "-") {
 				f.width = 16
@@ -92,9 +103,9 @@ func (s *Scrubber) fields(r *replay.Record) (fields []field, payloads []replay.S
 			f.text, _ = strconv.Unquote(span.Value) // the trace quoted it
 		}
 		switch first := r.Spans[i-1].Group != span.Group; {
-		case !f.control:
+		case !control:
 			message = ""
-		case !s.profile.Codec.Binary:
+		case f.line:
 			message, _, _ = strings.Cut(strings.TrimSpace(f.text), " ")
 		case first: // a binary message's id
 			message = span.Value
@@ -114,10 +125,10 @@ func (s *Scrubber) runs(f *field) (string, []privateRun) {
 	if f.width == 0 {
 		text = f.Value
 	}
-	switch isLine := f.control && !s.profile.Codec.Binary; {
+	switch {
 	case text == "":
 		return text, nil
-	case !isLine && (s.isPrivate(f.Name) || f.message != ""):
+	case !f.line && (s.isPrivate(f.Name) || f.message != ""):
 		return text, []privateRun{{f.Name, 0, len(text)}}
 	case f.width == 0:
 		return text, nil
@@ -201,7 +212,7 @@ func (s *Scrubber) rewriteField(data []byte, f *field) (kept []replay.Span) {
 			put(data, f.Bit+bit, n, min(64, f.Len-bit))
 		}
 	}
-	if f.control && !s.profile.Codec.Binary {
+	if f.line {
 		for start := 0; start < len(text); {
 			end := start + indexOrEnd(text[start:], " ?=")
 			if start == 0 || strings.HasPrefix(text[end:], "=") {
@@ -215,9 +226,7 @@ func (s *Scrubber) rewriteField(data []byte, f *field) (kept []replay.Span) {
 
 // rewriteBits replaces every secret that lies in a range of data, at any bit offset.
 func (s *Scrubber) rewriteBits(data []byte, in replay.Span, kept []replay.Span) {
-	r := bitstream.NewReader(data, in.Bit+in.Len)
-	r.AppendBits(nil, "", in.Bit)
-	for shift, b := range scan.Shifts(r) {
+	for shift, b := range scan.Shifts(bitsOf(data, in)) {
 		b = lower(b)
 		for i := 0; i < len(b); i++ {
 			bit := in.Bit + shift + 8*i
@@ -235,6 +244,13 @@ func (s *Scrubber) rewriteBits(data []byte, in replay.Span, kept []replay.Span) 
 			}
 		}
 	}
+}
+
+// bitsOf returns a reader of one span of data.
+func bitsOf(data []byte, in replay.Span) bitstream.Reader {
+	r := bitstream.NewReader(data, in.Bit+in.Len)
+	r.AppendBits(nil, "", in.Bit)
+	return r
 }
 
 // put overwrites n bits of data with v.

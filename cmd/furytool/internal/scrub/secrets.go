@@ -1,11 +1,11 @@
 package scrub
 
 import (
+	"bytes"
 	"encoding/binary"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 	"unicode/utf16"
 
 	"github.com/furytool/furytool/bitstream"
@@ -78,7 +78,7 @@ func (s *Scrubber) alias(value string) string {
 func (s *Scrubber) index(forms ...bitstream.StringForm) {
 	add := func(x *secret, before, find, put, after []byte) {
 		whole := lower(slices.Concat(before, find, after))
-		if len(find) > 0 && (x.asked || slices.Min(whole) != slices.Max(whole)) {
+		if len(find) > 0 && (x.asked || distinctive(whole)) {
 			s.patterns[whole[0]] = append(s.patterns[whole[0]], pattern{whole, put, len(before), x})
 		}
 	}
@@ -93,24 +93,26 @@ func (s *Scrubber) index(forms ...bitstream.StringForm) {
 			add(x, nil, narrow, putNarrow, []byte{0})
 			add(x, nil, wide, putWide, nil)
 		default: // only as a whole string, with its count
+			find, put, nul := narrow, putNarrow, []byte{0}
+			if narrow == nil {
+				find, put, nul = wide, putWide, []byte{0, 0}
+			}
 			for _, form := range forms {
 				var w bitstream.Writer
 				w.String(x.original, form)
-				if whole := w.Bytes(); narrow != nil {
-					add(x, whole[:len(whole)-len(narrow)-1], narrow, putNarrow, []byte{0})
-				}
+				add(x, w.Bytes()[:w.Len()/8-len(find)-len(nul)], find, put, nul)
 			}
-			add(x, nil, wide, putWide, []byte{0, 0})
 		}
 		// An id that is text in LOGIN may be a number in an actor.
-		const smallest = 1 << 24
-		if n, err := strconv.ParseUint(x.original, 10, 64); err == nil && n >= smallest {
+		if n, err := strconv.ParseUint(x.original, 10, 64); err == nil {
 			alias, _ := strconv.ParseUint(x.Alias, 10, 64)
 			find, put := binary.LittleEndian.AppendUint64(nil, n), binary.LittleEndian.AppendUint64(nil, alias)
 			if n>>32 == 0 {
 				find, put = find[:4], put[:4]
 			}
-			add(x, nil, find, put, nil)
+			if distinctive(find) {
+				add(x, nil, find, put, nil)
+			}
 		}
 	}
 	for _, list := range s.patterns {
@@ -118,69 +120,9 @@ func (s *Scrubber) index(forms ...bitstream.StringForm) {
 	}
 }
 
-// privateRun is a private value within a line.
-type privateRun struct {
-	field      string
-	start, end int // in bytes
+// distinctive reports whether bytes are unlikely to stand in a payload for some
+// other reason. Payloads are full of zeros, runs of ones and small numbers.
+func distinctive(b []byte) bool {
+	const fewest = 3 // bytes other than zero
+	return len(b)-bytes.Count(b, []byte{0}) >= fewest && slices.Min(b) != slices.Max(b)
 }
-
-// privateRuns finds the values of private keys and URL options in a line. If the
-// whole message is private, that is every value and every word of free text.
-func (s *Scrubber) privateRuns(line, wholly string) []privateRun {
-	var runs []privateRun
-	for at := 0; at < len(line); {
-		start := at
-		end := start + indexOrEnd(line[start:], " \t?=")
-		key, isOption := line[start:end], start > 0 && line[start-1] == '?'
-		if at = end + 1; end == len(line) || line[end] != '=' {
-			if wholly != "" && end > start && (start > 0 || !strings.EqualFold(key, wholly)) {
-				runs = append(runs, privateRun{wholly, start, end})
-			}
-			continue
-		}
-		if wholly == "" && !s.isPrivate(key) {
-			continue
-		}
-		switch value := line[at:]; {
-		case strings.HasPrefix(value, `"`):
-			at++
-			end = at + indexOrEnd(line[at:], `"`)
-		case isOption: // a name may hold spaces, so it runs to the next option or key
-			end = at + beforeNextKey(value[:indexOrEnd(value, "?")])
-		default:
-			end = at + indexOrEnd(value, " \t")
-		}
-		if end > at {
-			runs = append(runs, privateRun{strings.TrimSpace(wholly + " " + key), at, end})
-		}
-		at = end + 1
-	}
-	return runs
-}
-
-func indexOrEnd(s, chars string) int {
-	if i := strings.IndexAny(s, chars); i >= 0 {
-		return i
-	}
-	return len(s)
-}
-
-// beforeNextKey returns where s ends, or else where its first " KEY=" starts.
-func beforeNextKey(s string) int {
-	for i, c := range s {
-		if c != ' ' {
-			continue
-		}
-		rest := strings.TrimLeftFunc(s[i+1:], func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) })
-		if strings.HasPrefix(rest, "=") {
-			return i
-		}
-	}
-	return len(s)
-}
-
-func containsFold(list []string, s string) bool {
-	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
-}
-
-func (s *Scrubber) isPrivate(field string) bool { return containsFold(s.profile.Private.Fields, field) }
