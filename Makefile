@@ -29,16 +29,16 @@ $(LINT):
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER)
 	mv bin/golangci-lint $(LINT)
 
-# Runs every fuzz target for FUZZTIME.
+# Runs every fuzz target for FUZZTIME. Left alone, Go would spend a minute on minimising each new input.
 fuzz:
 	@for pkg in $$(go list ./...); do \
 	  for target in $$(go test -list '^Fuzz' $$pkg | grep '^Fuzz'); do \
 	    echo "$$pkg $$target"; \
-	    go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) $$pkg || exit 1; \
+	    go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $$pkg || exit 1; \
 	  done; \
 	done
 
-# Needs tcpdump and tshark. For the long run: make bench BENCHFLAGS='-packets 10000000'
+# Needs tcpdump and tshark. To add ten million packets: make bench BENCHFLAGS=-long
 bench: build
 	go run ./cmd/furytool/internal/bench $(BENCHFLAGS)
 

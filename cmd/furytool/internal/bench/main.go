@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 )
@@ -23,13 +24,14 @@ func main() {
 	packets := flag.Int("packets", 1_000_000, "packets in the capture; 0 skips the commands")
 	runs := flag.Int("runs", 5, "runs of each command, of which the median counts")
 	clients := flag.Int("clients", 1000, "clients at once; 0 skips the server")
+	long := flag.Bool("long", false, "also time the commands on ten times the packets")
 	keep := flag.String("keep", "", "only write the capture, to this file")
 	flag.Parse()
 	var err error
 	if *keep != "" {
 		err = generate(*keep, *packets)
 	} else {
-		err = errors.Join(timeCommands(*tool, *packets, *runs), loadServer(*tool, *clients))
+		err = errors.Join(timeCommands(*tool, *packets, *runs, *long), loadServer(*tool, *clients))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -71,7 +73,24 @@ func (c *command) seconds() float64 {
 	return c.times[len(c.times)/2].Seconds() * c.scale
 }
 
-func timeCommands(tool string, packets, runs int) error {
+// prepare writes a capture and its golden in dir, and returns the capture's path
+// and furytool's commands on it.
+func prepare(tool, dir string, packets int) (string, []*command, error) {
+	path := filepath.Join(dir, strconv.Itoa(packets)+".pcap")
+	golden := path + ".jsonl"
+	err := generate(path, packets)
+	if err == nil {
+		err = (&command{args: []string{tool, "decode", "--json", "--strict", path, "-o", golden}}).run(nil)
+	}
+	return path, []*command{
+		{name: "stats", args: []string{tool, "stats", path}, scale: 1, goal: 5},
+		{name: "decode", args: []string{tool, "decode", path}, scale: 1, goal: 3},
+		{name: "decode --json", args: []string{tool, "decode", "--json", path}, scale: 1, goal: 2},
+		{name: "diff, equal golden", args: []string{tool, "diff", golden, path}, scale: 1, goal: 1},
+	}, err
+}
+
+func timeCommands(tool string, packets, runs int, long bool) error {
 	if packets == 0 {
 		return nil
 	}
@@ -80,25 +99,23 @@ func timeCommands(tool string, packets, runs int) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	whole, tenth, golden := filepath.Join(dir, "whole.pcap"), filepath.Join(dir, "tenth.pcap"), filepath.Join(dir, "golden.jsonl")
-	if err := errors.Join(generate(whole, packets), generate(tenth, packets/10)); err != nil {
-		return err
+	tenth := filepath.Join(dir, "tenth.pcap")
+	whole, ours, err := prepare(tool, dir, packets)
+	var tenfold []*command
+	if err = errors.Join(err, generate(tenth, packets/10)); err == nil && long {
+		_, tenfold, err = prepare(tool, dir, 10*packets)
 	}
-	if err := (&command{args: []string{tool, "decode", "--json", "--strict", whole, "-o", golden}}).run(nil); err != nil {
+	if err != nil {
 		return err
 	}
 	syscall.Sync() // so that writing back does not slow the runs
-	commands := []*command{
+	others := []*command{
 		{name: "tcpdump -nr", args: []string{"tcpdump", "-nr", whole}, scale: 1},
 		{name: "tshark -T fields (a tenth, x10)", args: []string{"tshark", "-r", tenth, "-T", "fields", "-e", "udp.payload"}, scale: 10},
-		{name: "stats", args: []string{tool, "stats", whole}, scale: 1, goal: 5},
-		{name: "decode", args: []string{tool, "decode", whole}, scale: 1, goal: 3},
-		{name: "decode --json", args: []string{tool, "decode", "--json", whole}, scale: 1, goal: 2},
-		{name: "diff, equal golden", args: []string{tool, "diff", golden, whole}, scale: 1, goal: 1},
 	}
 	// The commands take turns, so that a busy spell of the machine hits them alike.
 	for range runs {
-		for _, c := range commands {
+		for _, c := range slices.Concat(others, ours, tenfold) {
 			if err := c.run(nil); err != nil {
 				return err
 			}
@@ -109,20 +126,27 @@ func timeCommands(tool string, packets, runs int) error {
 		return err
 	}
 	fmt.Printf("%d packets, %.0f MB, %d cores, median of %d runs, output discarded\n", packets, float64(info.Size())/1e6, runtime.NumCPU(), runs)
-	fmt.Printf("%-32s %8s %10s %9s %5s\n", "command", "seconds", "x tcpdump", "peak MiB", "goal")
-	for _, c := range commands {
-		ratio, verdict := commands[0].seconds()/c.seconds(), ""
-		if c.goal > 0 {
-			if verdict = fmt.Sprintf("%5.0f met", c.goal); ratio < c.goal {
-				verdict = fmt.Sprintf("%5.0f MISSED", c.goal)
-			}
-		}
-		// A child's peak starts from this process's own, so it would overstate a small tool's.
-		peak := "-"
-		if c.goal > 0 {
-			peak = fmt.Sprintf("%.0f", c.peak)
-		}
-		fmt.Printf("%-32s %8.2f %10.1f %9s %s\n", c.name, c.seconds(), ratio, peak, verdict)
-	}
+	printTimes(others, ours, tenfold)
 	return nil
+}
+
+func printTimes(others, ours, tenfold []*command) {
+	const heading, row, longest = "%-32s %8s %10s %9s %5s\n", "%-32s %8.2f %10.1f %9.0f %5.0f %s\n", 11.0
+	verdict := map[bool]string{true: "met", false: "MISSED"}
+	fmt.Printf(heading, "command", "seconds", "x tcpdump", "peak MiB", "goal")
+	for _, c := range others {
+		// A child's peak starts from this process's own, so it would overstate a small tool's.
+		fmt.Printf("%-32s %8.2f %10.1f\n", c.name, c.seconds(), others[0].seconds()/c.seconds())
+	}
+	for _, c := range ours {
+		ratio := others[0].seconds() / c.seconds()
+		fmt.Printf(row, c.name, c.seconds(), ratio, c.peak, c.goal, verdict[ratio >= c.goal])
+	}
+	for i, c := range tenfold {
+		if i == 0 {
+			fmt.Printf(heading, "on ten times the packets", "seconds", "x as long", "peak MiB", "goal")
+		}
+		ratio := c.seconds() / ours[i].seconds()
+		fmt.Printf(row, c.name, c.seconds(), ratio, c.peak, longest, verdict[ratio <= longest])
+	}
 }
