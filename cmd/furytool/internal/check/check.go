@@ -7,6 +7,7 @@ package check
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
@@ -49,6 +50,9 @@ type conn struct {
 	ends     [2]end
 	counts   map[sort]int
 	extra    []Finding // the first of each kind that was only counted
+
+	finishing bool
+	last      []Finding // found while finishing
 
 	loop     int // ack-only packets in a row that each answered the last
 	loopFrom moment
@@ -95,9 +99,12 @@ func (c *Checker) report(k *conn, severity Severity, kind Kind, at moment, forma
 	if severity == Info {
 		f.Advice = infoAdvice
 	}
-	if k.counts[key] > maxPerKind {
+	switch {
+	case k.counts[key] > maxPerKind:
 		k.extra = append(k.extra, f)
-	} else {
+	case k.finishing:
+		k.last = append(k.last, f)
+	default:
 		c.emit(f)
 	}
 }
@@ -266,7 +273,9 @@ func (c *Checker) reviewOverdue(k *conn, final bool) {
 	}
 }
 
+// finish reports what waited for the connection's end, in order of frame.
 func (c *Checker) finish(k *conn) {
+	k.finishing = true
 	c.review(k, true)
 	for side := range k.ends {
 		c.checkSilence(k, &k.ends[side])
@@ -276,6 +285,10 @@ func (c *Checker) finish(k *conn) {
 		if more := k.counts[sort{f.Kind, f.Severity}] - maxPerKind - 1; more > 0 {
 			f.Message += fmt.Sprintf(" (and %d more of this kind on the connection)", more)
 		}
+		k.last = append(k.last, f)
+	}
+	slices.SortStableFunc(k.last, func(a, b Finding) int { return a.N - b.N })
+	for _, f := range k.last {
 		c.emit(f)
 	}
 }

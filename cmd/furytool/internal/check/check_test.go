@@ -213,6 +213,17 @@ func TestAnEagerCheckerDoesNotWaitForTheEnd(t *testing.T) {
 	}
 }
 
+func TestFindingsAtTheEndComeInOrderOfFrame(t *testing.T) {
+	c := talker{now: epoch}
+	c.say(client, line(1, "HELLO")) // frame 1, and nothing answers it
+	c.send(server, bunch.Item{Bunch: bunch.Bunch{Open: true, Reliable: true, Channel: 9, Seq: 1, Type: bunch.File}})
+	c.send(server) // so that frame 3 is never acked
+	c.idle(50, beat)
+	if found := faults(c.datagrams); len(found) != 2 || found[0].Kind != Stalled || found[0].N != 1 || found[1].Kind != NeverAcked || found[1].N != 3 {
+		t.Errorf("%+v", found)
+	}
+}
+
 func TestRepeatsAreCounted(t *testing.T) {
 	found := faults(slices.Repeat([]capture.Datagram{{Data: []byte{0}}}, 100))
 	if len(found) != 11 || !strings.Contains(found[10].Message, "and 89 more") {
