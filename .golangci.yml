@@ -99,6 +99,7 @@ linters:
             - github.com/furytool/furytool/replay/profile$
             - github.com/furytool/furytool/replay/internal/textfile$
             - github.com/furytool/furytool/replay/internal/keys$
+            - github.com/furytool/furytool/replay/internal/words$
           deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
         diff:
           list-mode: lax
@@ -113,6 +114,7 @@ linters:
             - github.com/furytool/furytool/replay/profile$
             - github.com/furytool/furytool/replay$
             - github.com/furytool/furytool/replay/internal/keys$
+            - github.com/furytool/furytool/replay/internal/words$
             - github.com/furytool/furytool/replay/internal/deliver$
           deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
         live:

@@ -11,6 +11,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/internal/words"
 )
 
 // Limits of the search for the game's flows. All are our choice.
@@ -229,18 +230,11 @@ func (s *selector) others() string {
 	slices.SortStableFunc(flows, func(a, b *candidate) int { return cmp.Compare(b.packets, a.packets) })
 	var b strings.Builder
 	for _, c := range flows[:min(len(flows), shown)] {
-		fmt.Fprintf(&b, "\n  %v <-> %v  %s", c.key.a, c.key.b, plural(c.packets, "datagram"))
+		fmt.Fprintf(&b, "\n  %v <-> %v  %s", c.key.a, c.key.b, words.Count(c.packets, "datagram"))
 	}
 	if more := len(flows) + s.forgotten - shown; more > 0 {
 		fmt.Fprintf(&b, "\n  and %d more", more)
 	}
 	fmt.Fprintf(&b, "\ntry --port %d or --all; for another game, --profile or `furytool detect`", flows[0].key.a.Port())
 	return b.String()
-}
-
-func plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/internal/words"
 	"github.com/furytool/furytool/replay/profile"
 )
 
@@ -283,19 +284,19 @@ func (r *Reader) finish() error {
 	case empty && len(s.candidates) > 0:
 		r.stopping = fmt.Errorf("%s: no flow of profile %s was found; the UDP flows are:%s", r.name, r.profile.Name, s.others())
 	case empty && r.frames > 0 && !r.opts.All:
-		r.stopping = fmt.Errorf("%s: no UDP datagram was found in its %s", r.name, plural(r.frames, "frame"))
+		r.stopping = fmt.Errorf("%s: no UDP datagram was found in its %s", r.name, words.Count(r.frames, "frame"))
 	case empty:
 		say("it holds no UDP datagrams")
 	case s.skipped > 0:
-		say("skipped %s of other UDP flows (--all or --port N takes them)", plural(s.skipped, "datagram"))
+		say("skipped %s of other UDP flows (--all or --port N takes them)", words.Count(s.skipped, "datagram"))
 	}
 	if r.cut > 0 {
 		say("%s cut by the snap length; capture whole packets with dumpcap -s 0, tcpdump -s 0 or pktmon start --capture --pkt-size 0 (pktmon's default is 128 bytes)",
-			plural(r.cut, "packet"))
+			words.Count(r.cut, "packet"))
 	}
 	if failed := d.n - d.understood; 2*failed > d.n {
 		say("%d of %s could not be read under profile %s; if this is another game, `furytool detect` works out its layout",
-			failed, plural(d.n, "packet"), r.profile.Name)
+			failed, words.Count(d.n, "packet"), r.profile.Name)
 	} else if d.irregular > d.n/10 {
 		say("the packet ids suggest two senders, but nothing says which sent what; start hex lines with C>S or S>C, or put c2s or s2c in file names")
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/internal/words"
 )
 
 // SlipKind says what happened to a run of bits.
@@ -37,7 +38,7 @@ type Slip struct {
 
 // String describes the slip in a sentence.
 func (s Slip) String() string {
-	text := fmt.Sprintf("%s %s at payload bit %d", count(s.Len, "bit"), s.Kind, s.Bit)
+	text := fmt.Sprintf("%s %s at payload bit %d", words.Count(s.Len, "bit"), s.Kind, s.Bit)
 	switch {
 	case s.Match == 0:
 	case s.Final:

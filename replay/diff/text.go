@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/furytool/furytool/replay/internal/words"
 )
 
 // String describes the result for a person, with packet text escaped.
@@ -18,16 +20,16 @@ func (r *Result) String() string {
 	if more := r.Count - len(r.Differences); more > 0 {
 		fmt.Fprintf(&b, "and %d more\n", more)
 	}
-	fmt.Fprintf(&b, "%s (%d compared)\n", count(r.Count, "difference"), r.Compared)
+	fmt.Fprintf(&b, "%s (%d compared)\n", words.Count(r.Count, "difference"), r.Compared)
 	return b.String()
 }
 
 func (d *Difference) write(b *strings.Builder) {
 	switch d.Kind {
 	case Missing:
-		fmt.Fprintf(b, "missing: %s, from want's %s\n", count(d.Count, d.Unit), d.Want)
+		fmt.Fprintf(b, "missing: %s, from want's %s\n", words.Count(d.Count, d.Unit), d.Want)
 	case Extra:
-		fmt.Fprintf(b, "extra: %s, from got's %s\n", count(d.Count, d.Unit), d.Got)
+		fmt.Fprintf(b, "extra: %s, from got's %s\n", words.Count(d.Count, d.Unit), d.Got)
 	case Rest:
 		fmt.Fprintf(b, "the rest differs: nothing lines up within %d of %s\n", lookahead, cmp.Or(d.Want, d.Got))
 	case Changed:
@@ -88,15 +90,4 @@ func excerpts(a, b string) (string, string) {
 func escape(s string) string {
 	quoted := fmt.Sprintf("%q", s)
 	return strings.ReplaceAll(quoted[1:len(quoted)-1], `\"`, `"`)
-}
-
-func count(n int, noun string) string {
-	switch {
-	case n == 1:
-	case noun == "bunch":
-		noun += "es"
-	default:
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }
