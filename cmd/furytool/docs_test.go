@@ -145,14 +145,28 @@ func TestEveryHelpHasExamplesThatRun(t *testing.T) {
 	}
 }
 
+var completions = map[string]string{"de": "decode detect", "decode --str": "--strict", "diff --by m": "messages", "serve --profile u": "ut99"}
+
+func TestPowerShellCompletion(t *testing.T) {
+	script, want := ok(t, "", "completion", "powershell"), ""
+	for typed, words := range completions {
+		script += "$line = 'furytool " + typed + "'; (TabExpansion2 $line $line.Length).CompletionMatches.CompletionText -join ' '\n"
+		want += words + "\n"
+	}
+	t.Setenv("POWERSHELL_TELEMETRY_OPTOUT", "1")
+	t.Setenv("POWERSHELL_UPDATECHECK", "Off")
+	if got := runProgram(t, program(t, "pwsh"), "-NoProfile", "-File", write(t, "complete.ps1", script)); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestCompletion(t *testing.T) {
-	for typed, want := range map[string]string{"de": "decode detect", "decode --str": "--strict", "diff --by m": "messages", "serve --profile u": "ut99"} {
+	for typed, want := range completions {
 		script := ok(t, "", "completion", "bash") + "COMP_WORDS=(furytool " + typed + "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _furytool; echo ${COMPREPLY[@]}"
 		if got := runProgram(t, program(t, "bash"), "-c", script); got != want+"\n" {
 			t.Errorf("bash, %q: %q", typed, got)
 		}
 	}
-	contains(t, ok(t, "", "completion", "powershell"), "Register-ArgumentCompleter", "'--by' = 'packets messages'")
 	script := `compdef() { :; }; compadd() { print -r -- "$@"; }` + "\n" + ok(t, "", "completion", "zsh") + "words=(furytool diff --by m); CURRENT=4; _furytool"
 	contains(t, runProgram(t, program(t, "zsh"), "-fc", script), "packets messages")
 }
