@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -61,7 +62,11 @@ func TestReportInABrowser(t *testing.T) {
 
 func TestReportKeepsHostileTextAsText(t *testing.T) {
 	const hostile = `HELLO </script><script>window.injected=1</script><img src=x onerror="window.injected=1"><!--<script>`
-	seen := browse(t, ok(t, "", "report", write(t, "<img src=x>.jsonl", recordsOf(said(1, hostile), said(2, "FAILURE")))), "")
+	name := "<img src=x>.jsonl"
+	if runtime.GOOS == "windows" { // where no file has such a name
+		name = "hostile.jsonl"
+	}
+	seen := browse(t, ok(t, "", "report", write(t, name, recordsOf(said(1, hostile), said(2, "FAILURE")))), "")
 	saw(t, seen, "injected", "false")
 	saw(t, seen, "matches", "1 of 2", "[ch 0 seq 1 open control] "+hostile+"  # my note")
 	contains(t, seen["findings"][0], "</script><script>")

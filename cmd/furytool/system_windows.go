@@ -10,7 +10,8 @@ import (
 func ignoreSignals() {}
 
 func isClosedPipe(err error) bool {
-	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA)
+	return errors.Is(err, windows.ERROR_BROKEN_PIPE) || errors.Is(err, windows.ERROR_NO_DATA) ||
+		errors.Is(err, windows.ERROR_PIPE_NOT_CONNECTED)
 }
 
 func isAddressInUse(err error) bool { return errors.Is(err, windows.WSAEADDRINUSE) }
