@@ -4,20 +4,26 @@ import (
 	"os"
 	"runtime"
 	"slices"
+
+	"github.com/furytool/furytool/replay/capture"
 )
+
+// A large capture passes through three goroutines: one reads datagrams, one
+// decodes them, and the caller's uses the records. With only two, the decoding
+// one would have most of the work.
 
 // Sizes of the read-ahead, chosen by benchmark.
 const (
 	prefetchFrom = 1 << 20 // bytes of input below which a goroutine is not worth it
-	batchRecords = 512
-	batchItems   = 4 * batchRecords
+	batchSize    = 512
+	batchItems   = 4 * batchSize
 	batchBytes   = 128 << 10
 	batches      = 4
 )
 
 // worthPrefetching reports whether the inputs are large files. A stream is never
 // read ahead, so that each record is handled before the next read blocks.
-func worthPrefetching(paths []string) bool {
+func worthPrefetching(paths ...string) bool {
 	var size int64
 	for _, path := range paths {
 		info, err := os.Stat(path)
@@ -29,51 +35,67 @@ func worthPrefetching(paths []string) bool {
 	return size >= prefetchFrom && runtime.GOMAXPROCS(0) > 1
 }
 
-// batch lends its records their memory, one after another. Handing a batch to
-// the other core then costs a few runs of cache lines, and not a miss for each slice.
-type batch struct {
-	records [batchRecords]Record
-	items   [batchItems]Item
+// notices are sentences for Options.Notice that have yet to be passed on.
+type notices []string
+
+func (n *notices) add(text string) { *n = append(*n, text) }
+
+func (n *notices) tell(to func(string)) {
+	for _, text := range *n {
+		if to != nil {
+			to(text)
+		}
+	}
+	*n = nil
+}
+
+// batch lends its values their memory, one after another. Handing a batch to
+// another core then costs a few runs of cache lines, and not a miss for each slice.
+type batch[T any] struct {
+	values  [batchSize]T
+	items   []Item
 	bytes   [batchBytes]byte
 	n       int
-	notices []string // due after the records
+	notices notices // due after the values
 	err     error
 }
 
-// prefetcher decodes on a second core while the caller uses earlier records.
-type prefetcher struct {
-	full, empty chan *batch
+// prefetcher fills batches on another core while the caller uses earlier ones.
+type prefetcher[T any] struct {
+	fill        func(*batch[T])
+	notice      func(string)
+	full, empty chan *batch[T]
 	done        chan struct{}
-	current     *batch
+	current     *batch[T]
 	at          int
 }
 
-func (p *prefetcher) next(r *Reader) (*Record, error) {
-	if p.full == nil {
-		p.start(r)
+func (p *prefetcher[T]) next() (*T, error) {
+	if p.current == nil {
+		p.start()
 		p.current = <-p.full
 	}
 	for p.at == p.current.n {
-		r.tell(p.current.notices)
-		if p.current.notices = nil; p.current.err != nil {
+		if p.current.notices.tell(p.notice); p.current.err != nil {
 			return nil, p.current.err
 		}
 		p.empty <- p.current
 		p.current, p.at = <-p.full, 0
 	}
 	p.at++
-	return &p.current.records[p.at-1], nil
+	return &p.current.values[p.at-1], nil
 }
 
-func (p *prefetcher) start(r *Reader) {
-	p.full, p.empty, p.done = make(chan *batch, batches), make(chan *batch, batches), make(chan struct{})
+func (p *prefetcher[T]) start() {
+	p.full, p.empty, p.done = make(chan *batch[T], batches), make(chan *batch[T], batches), make(chan struct{})
 	for range batches {
-		p.empty <- new(batch)
+		p.empty <- new(batch[T])
 	}
-	go func(empty <-chan *batch) {
+	go func(empty <-chan *batch[T]) {
 		defer close(p.done)
 		for b := range empty {
-			b.fill(r)
+			p.fill(b)
+			clear(b.values[b.n:])
 			failed := b.err != nil
 			if p.full <- b; failed {
 				return
@@ -82,27 +104,44 @@ func (p *prefetcher) start(r *Reader) {
 	}(p.empty)
 }
 
-func (b *batch) fill(r *Reader) {
-	items, bytes := 0, 0
-	// A record that outgrows what is left moves to the heap, and is the batch's last.
-	for b.n = 0; b.n < len(b.records) && items < len(b.items) && bytes < len(b.bytes) && r.notices == nil; b.n++ {
-		rec := &b.records[b.n]
-		rec.Items, rec.store, rec.Spans = b.items[items:items], b.bytes[bytes:bytes], nil
+// stop returns once the goroutine has let go of what it reads. p may be nil.
+func (p *prefetcher[T]) stop() {
+	if p != nil && p.empty != nil {
+		close(p.empty)
+		<-p.done
+		p.empty, p.current, p.at = nil, &batch[T]{err: os.ErrClosed}, 0
+	}
+}
+
+// fillDatagrams reads from the current input. A datagram that outgrows what is
+// left of the batch moves to the heap, and is its last.
+func (r *Reader) fillDatagrams(b *batch[capture.Datagram]) {
+	in, used := r.in, 0
+	for b.n = 0; b.n < len(b.values) && used < len(b.bytes) && r.heard == nil; b.n++ {
+		d := &b.values[b.n]
+		if b.err = in.Next(d); b.err != nil {
+			break
+		}
+		d.Data = append(b.bytes[used:used], d.Data...)
+		used += len(d.Data) + len(d.Comment)
+	}
+	r.heard.tell(b.notices.add)
+}
+
+// fillRecords is fillDatagrams for the records of all inputs.
+func (r *Reader) fillRecords(b *batch[Record]) {
+	if b.items == nil {
+		b.items = make([]Item, batchItems)
+	}
+	items, used := 0, 0
+	for b.n = 0; b.n < len(b.values) && items < len(b.items) && used < len(b.bytes) && r.notices == nil; b.n++ {
+		rec := &b.values[b.n]
+		rec.Items, rec.store, rec.Spans = b.items[items:items], b.bytes[used:used], nil
 		if b.err = r.read(rec); b.err != nil {
 			break
 		}
-		items, bytes = items+len(rec.Items), bytes+len(rec.store)
+		items, used = items+len(rec.Items), used+len(rec.store)+len(rec.Comment)
 		rec.Items = slices.Clip(rec.Items)
 	}
-	clear(b.records[b.n:])
-	b.notices = r.takeNotices()
-}
-
-// stop returns once the goroutine has let go of the Reader.
-func (p *prefetcher) stop() {
-	if p.empty != nil {
-		close(p.empty)
-		<-p.done
-		p.empty, p.current, p.at = nil, &batch{err: os.ErrClosed}, 0
-	}
+	r.notices.tell(b.notices.add)
 }

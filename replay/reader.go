@@ -45,8 +45,8 @@ type Reader struct {
 	selector    selector
 	datagram    capture.Datagram
 	record      Record
-	ahead       *prefetcher
-	notices     []string
+	ahead       *prefetcher[Record]
+	notices     notices
 	frames      int
 	cut         int
 	storedCount int
@@ -57,6 +57,8 @@ type Reader struct {
 	path    string
 	file    io.Closer
 	in      *capture.Reader
+	inAhead *prefetcher[capture.Datagram]
+	heard   notices // from in, on the goroutine that reads it
 	json    *jsonReader
 	stored  Record
 	pending bool // stored has been read and not yet used
@@ -76,11 +78,11 @@ func Open(paths []string, opts Options) (*Reader, error) {
 		r.name += " and the rest"
 	}
 	r.selector = selector{decoder: &r.decoder, port: opts.Port}
-	if worthPrefetching(paths) {
-		r.ahead = new(prefetcher)
+	if worthPrefetching(paths...) {
+		r.ahead = &prefetcher[Record]{fill: r.fillRecords, notice: opts.Notice}
 	}
 	err = r.openNext()
-	if r.tell(r.takeNotices()); err == nil && r.profile == nil {
+	if r.notices.tell(r.opts.Notice); err == nil && r.profile == nil {
 		r.profile, err = profile.Load(profile.Default)
 	}
 	if err != nil {
@@ -111,10 +113,10 @@ func (r *Reader) HoldsRecords() bool { return r.json != nil }
 // cause, and comes after all that could be read.
 func (r *Reader) Next() (*Record, error) {
 	if r.ahead != nil {
-		return r.ahead.next(r)
+		return r.ahead.next()
 	}
 	err := r.read(&r.record)
-	if r.tell(r.takeNotices()); err != nil {
+	if r.notices.tell(r.opts.Notice); err != nil {
 		return nil, err
 	}
 	return &r.record, nil
@@ -122,44 +124,28 @@ func (r *Reader) Next() (*Record, error) {
 
 // Close releases the input.
 func (r *Reader) Close() {
-	if r.ahead != nil {
-		r.ahead.stop()
-	}
+	r.ahead.stop()
 	r.closeInput()
 }
 
-func (r *Reader) notice(text string) { r.notices = append(r.notices, text) }
-
-func (r *Reader) takeNotices() []string {
-	notices := r.notices
-	r.notices = nil
-	return notices
-}
-
-func (r *Reader) tell(notices []string) {
-	for _, text := range notices {
-		if r.opts.Notice != nil {
-			r.opts.Notice(text)
-		}
-	}
-}
-
 func (r *Reader) closeInput() {
+	r.inAhead.stop()
 	if r.file != nil {
 		_ = r.file.Close() // it was only read
 	}
 	if r.in != nil {
 		r.frames += r.in.Frames()
 	}
-	r.file, r.in, r.json = nil, nil, nil
+	r.file, r.in, r.inAhead, r.json = nil, nil, nil, nil
 }
 
 func (r *Reader) openNext() (err error) {
 	r.closeInput()
+	defer r.heard.tell(r.notices.add)
 	path := r.paths[0]
 	r.paths, r.path = r.paths[1:], displayName(path)
 	var scratch bunch.Packet
-	opts := capture.Options{Format: r.opts.Format, Notice: r.notice, Valid: func(b []byte) bool {
+	opts := capture.Options{Format: r.opts.Format, Notice: r.heard.add, Valid: func(b []byte) bool {
 		return scratch.Decode(b, &r.profile.Client.Layout) == nil
 	}}
 	in, size := r.opts.Stdin, int64(-1)
@@ -180,13 +166,27 @@ func (r *Reader) openNext() (err error) {
 	if r.opts.Wrap != nil {
 		in = r.opts.Wrap(in, size)
 	}
-	if r.in, err = capture.NewReader(in, r.path, opts); err != nil || r.in.Format() != capture.Records {
+	if r.in, err = capture.NewReader(in, r.path, opts); err != nil {
 		return err
 	}
-	r.json = &jsonReader{in: r.in}
-	err = r.readStored(&r.stored)
-	r.pending = err == nil
+	if r.in.Format() == capture.Records {
+		r.json = &jsonReader{in: r.in}
+		err = r.readStored(&r.stored)
+		r.pending = err == nil
+	} else if worthPrefetching(path) {
+		r.inAhead = &prefetcher[capture.Datagram]{fill: r.fillDatagrams, notice: r.notices.add}
+	}
 	return err
+}
+
+// nextDatagram returns the current input's next datagram.
+func (r *Reader) nextDatagram() (*capture.Datagram, error) {
+	if r.inAhead != nil {
+		return r.inAhead.next()
+	}
+	err := r.in.Next(&r.datagram)
+	r.heard.tell(r.notices.add)
+	return &r.datagram, err
 }
 
 // readStored reads the next record of a JSON input, and checks its profile.
@@ -232,8 +232,8 @@ func (r *Reader) read(rec *Record) error {
 		case r.json != nil:
 			d, err = r.nextEncoded()
 		default:
-			if err = r.in.Next(&r.datagram); err == nil && (r.opts.All || r.datagram.Frame == 0 || r.selector.offer(&r.datagram)) {
-				d = &r.datagram
+			if d, err = r.nextDatagram(); err == nil && !r.opts.All && d.Frame != 0 && !r.selector.offer(d) {
+				d = nil
 			}
 		}
 		if err == nil && d != nil {
@@ -279,7 +279,7 @@ func (r *Reader) finish() error {
 	r.stopped = true
 	r.closeInput()
 	d, s := &r.decoder, &r.selector
-	say := func(format string, args ...any) { r.notice(r.name + ": " + fmt.Sprintf(format, args...)) }
+	say := func(format string, args ...any) { r.notices.add(r.name + ": " + fmt.Sprintf(format, args...)) }
 	switch empty := d.n+r.storedCount == 0 && errors.Is(r.stopping, io.EOF); {
 	case empty && len(s.candidates) > 0:
 		r.stopping = fmt.Errorf("%s: no flow of profile %s was found; the UDP flows are:%s", r.name, r.profile.Name, s.others())

@@ -3,11 +3,14 @@ package replay_test
 import (
 	"bytes"
 	"encoding/hex"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/netip"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -180,6 +183,35 @@ func TestLargeFilesReadLikeStreams(t *testing.T) {
 		if in.Close(); n != stopAt || stopAt == len(all) && !strings.Contains(err.Error(), "cut short") {
 			t.Errorf("stopped after %d: %v", n, err)
 		}
+	}
+}
+
+func TestNoticesKeepTheirPlaceInLargeFiles(t *testing.T) {
+	const half = 10000
+	var all []capture.Datagram
+	for n := range half {
+		all = append(all, sent(n, 1, 7777, n, line(n%1024, fmt.Sprint("N=", n))))
+	}
+	path := filepath.Join(t.TempDir(), "joined.pcap")
+	if err := os.WriteFile(path, bytes.Repeat(pcap(t, all...), 2), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	n, places := 0, ""
+	in, err := replay.Open([]string{path, path}, replay.Options{Notice: func(text string) {
+		if strings.Contains(text, "another pcap starts here") {
+			places += fmt.Sprint(" ", n)
+		}
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	for _, err = in.Next(); err == nil; _, err = in.Next() {
+		n++
+	}
+	// Each file's join is found while its second half's first packet is read.
+	if !errors.Is(err, io.EOF) || n != 4*half || !regexp.MustCompile(`^ 1000[0-2] 3000[0-2]$`).MatchString(places) {
+		t.Errorf("%v after %d records, with notices after%s", err, n, places)
 	}
 }
 
