@@ -56,13 +56,9 @@ func (h *hub) receive(now time.Time, p packet) {
 		c = nil
 	}
 	opens := c == nil && h.packet.Decode(p.data, &h.cfg.Game.Client.Layout) == nil && h.packet.OpensConnection()
-	admitted := opens && len(h.clients) < h.cfg.MaxClients
-	if admitted {
-		h.decoder.End(p.from, local)
-	}
 	conn := h.see(capture.Datagram{Data: p.data, Time: now, Src: p.from, Dst: local, From: capture.Client}).Conn
 	switch {
-	case admitted:
+	case opens && len(h.clients) < h.cfg.MaxClients:
 		c = h.admit(now, p.from, conn)
 		_ = c.session.Receive(now, p.data) // it has just been decoded
 	case opens:
@@ -125,6 +121,7 @@ func (h *hub) serve(now time.Time, c *client) {
 
 func (h *hub) forget(now time.Time, c *client) {
 	delete(h.clients, c.peer)
+	h.decoder.End(c.peer, facing(h.local, c.peer))
 	heap.Remove(&h.byDue, c.place)
 	if c.player != nil && !c.player.finished() {
 		h.note(now, c.conn, "playback stopped at bunch %d of %d%s", c.player.next+1, len(h.steps.steps), c.player.waitingClause())

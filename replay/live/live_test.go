@@ -187,6 +187,18 @@ func TestJunkGetsNoAnswer(t *testing.T) {
 	}
 }
 
+// The log must number connections as decode will number them in the recording.
+func TestAKeepAliveBeforeHelloIsOnTheSameConnection(t *testing.T) {
+	w := newWorld(ServerConfig{Game: game(t, "")})
+	records := recording(t, "sink-104-pcap").records
+	for _, rec := range records[1:6] { // the first HELLO is lost, and id 5 repeats it
+		w.run(rec.Time.Sub(w.now))
+		w.post(peer(1), server, rec.Raw)
+	}
+	w.run(time.Millisecond)
+	w.logged(t, "#1 1000ms HELLO", "#1 new client")
+}
+
 func TestAClientThatNeverAcks(t *testing.T) {
 	for _, silent := range []bool{false, true} {
 		big := "[[rule]]\non = 'HELLO'\nsend = [" + strings.Repeat("'"+strings.Repeat("x", 100)+"',", 50) + "]"
