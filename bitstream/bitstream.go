@@ -55,13 +55,27 @@ func (f StringForm) String() string {
 	return "int32"
 }
 
+// SpanKind says what part a [Span] plays.
+type SpanKind uint8
+
+// The kinds of span.
+const (
+	Structure SpanKind = iota // says how to read on: a flag, an id, a length or a handle
+	Number                    // a value, which may change without moving any other bit
+	Text                      // a string's 8-bit characters, and its NUL
+	WideText                  // a string's UTF-16 units, and its NUL
+	Raw                       // bits that are taken as they are
+)
+
 // Span is one field that a tracing [Reader] read.
 type Span struct {
-	Group    string // the structures around the field, outermost first, joined by "/"
+	Group    string // for people: the structures around the field, outermost first, joined by "/"
 	Name     string
 	Bit, Len int
 	Value    uint64 // the field as an unsigned number, where it is one
 	Text     string // the field's meaning, where the number does not say it
+	Kind     SpanKind
+	Path     string // for programs: the named values that it is part of, as in "Hit.Damage"
 }
 
 // Trace collects spans in reading order.

@@ -28,9 +28,6 @@ func NewReader(b []byte, n int) Reader {
 	return Reader{buf: b, end: n, limit: n}
 }
 
-// SetTrace makes r add a span to t for each field that it reads. Nil turns tracing off.
-func (r *Reader) SetTrace(t *Trace) { r.trace = t }
-
 // Pos returns the offset of the next bit.
 func (r *Reader) Pos() int { return r.pos }
 
@@ -120,48 +117,17 @@ func (r *Reader) AppendBits(dst []byte, field string, n int) []byte {
 		out[len(out)-1] &= 1<<(n&7) - 1
 	}
 	r.advance(field, n, 0)
+	r.Classify(Raw)
 	return out
 }
 
-// Mark is a saved position of a [Reader].
-type Mark struct{ pos, spans int }
-
-// Mark saves the position, for [Reader.Rewind] and [Reader.Group].
-func (r *Reader) Mark() Mark {
-	m := Mark{pos: r.pos}
-	if r.trace != nil {
-		m.spans = len(r.trace.Spans)
-	}
-	return m
-}
-
-// Rewind returns to m, forgetting the error and the spans that came after it.
-func (r *Reader) Rewind(m Mark) {
-	r.pos, r.limit, r.err = m.pos, r.end, nil
-	if r.trace != nil {
-		r.trace.Spans = r.trace.Spans[:m.spans]
-	}
-}
-
-// Group files the spans traced since m under name.
-func (r *Reader) Group(m Mark, name string) {
-	if r.trace == nil {
+// Skip passes over n bits, and leaves no span.
+func (r *Reader) Skip(field string, n int) {
+	if n < 0 || n > r.limit-r.pos {
+		r.short(field, int64(n))
 		return
 	}
-	for i := m.spans; i < len(r.trace.Spans); i++ {
-		if s := &r.trace.Spans[i]; s.Group == "" {
-			s.Group = name
-		} else {
-			s.Group = name + "/" + s.Group
-		}
-	}
-}
-
-// Describe sets the text of the span last traced.
-func (r *Reader) Describe(text string) {
-	if r.trace != nil && r.err == nil && len(r.trace.Spans) > 0 {
-		r.trace.Spans[len(r.trace.Spans)-1].Text = text
-	}
+	r.pos += n
 }
 
 // word returns at least wordBits bits from pos, with zeros past the buffer.

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // A compact count's first byte holds a sign, a "more" flag and six value bits;
@@ -20,44 +21,64 @@ const (
 // A negative count means UTF-16 units. The code page of 8-bit characters is
 // not on the wire; they are returned as Latin-1, which loses none of them.
 func (r *Reader) String(field string, form StringForm) string {
+	var short [128]byte
+	return string(r.AppendString(short[:0], field, form))
+}
+
+// AppendString is [Reader.String], appending the text to dst in UTF-8.
+func (r *Reader) AppendString(dst []byte, field string, form StringForm) []byte {
 	if r.err != nil {
-		return ""
+		return dst
 	}
 	try := *r
 	try.trace = nil
-	count, width := try.count(field, form), int64(8)
+	count := try.count(field, form)
 	if try.err != nil {
 		r.fail(field, try.err.Err)
-		return ""
+		return dst
 	}
-	header, chars := try.pos-r.pos, count
+	header := try.pos - r.pos
+	chars := max(count, -count)
+	width, kind := 8, Text
 	if count < 0 {
-		chars, width = -count, 16
+		width, kind = 16, WideText
 	}
-	if need := int64(header) + chars*width; need > int64(r.Left()) {
+	need := int64(header) + chars*int64(width)
+	if need > int64(r.Left()) {
 		r.short(field, need)
-		return ""
+		return dst
 	}
-	units := make([]uint16, 0, 128)
-	for range chars {
-		units = append(units, uint16(try.Bits(field, int(width))))
-	}
-	var s string
-	if chars > 0 {
-		if units[chars-1] != 0 {
-			r.fail(field, ErrString)
-			return ""
-		}
-		s = string(utf16.Decode(units[:chars-1]))
+	out := try.appendChars(dst, int(chars)-1, width)
+	if chars > 0 && try.Bits(field, width) != 0 {
+		r.fail(field, ErrString)
+		return dst
 	}
 	if r.trace != nil {
 		r.advance(field+" count", header, uint64(chars))
 		r.Describe(strconv.FormatInt(count, 10))
-		r.advance(field, int(chars*width), 0)
-		r.Describe(strconv.Quote(s))
+		r.advance(field, int(chars)*width, 0)
+		r.Describe(strconv.Quote(string(out[len(dst):])))
+		r.Classify(kind)
 	}
 	r.pos = try.pos
-	return s
+	return out
+}
+
+// appendChars reads n characters that are known to be there.
+func (r *Reader) appendChars(dst []byte, n, width int) []byte {
+	for ; n > 0; n-- {
+		c := rune(r.Bits("", width))
+		if utf16.IsSurrogate(c) && n > 1 {
+			pair := utf16.DecodeRune(c, rune(uint16(r.word(r.pos))))
+			if pair != unicode.ReplacementChar {
+				c = pair
+				r.pos += width
+				n--
+			}
+		}
+		dst = utf8.AppendRune(dst, c)
+	}
+	return dst
 }
 
 func (r *Reader) count(field string, form StringForm) int64 {

@@ -48,6 +48,8 @@ type Bunch struct {
 	// Open nor Close. It is kept so that such a packet encodes as it came.
 	BareControl bool
 	Type        ChannelType // on the wire only if HasType
+	ExtraBits   uint8       // how many unknown bits the header had; the layout decides how many are written
+	Extra       uint16      // those bits. An ack's are kept here too
 	Channel     int
 	Seq         int // on the wire only if Reliable
 	Bits        int
@@ -88,9 +90,10 @@ type Item struct {
 // Len returns the bits that the item takes in a packet.
 func (it *Item) Len(l *Layout) int {
 	if it.IsAck {
-		return 1 + bitstream.IntLen(it.Ack, l.PacketIDs)
+		return 1 + bitstream.IntLen(it.Ack, l.PacketIDs) + l.AckExtra.Bits
 	}
 	n := 3 + bitstream.IntLen(it.Channel, l.Channels) + bitstream.IntLen(it.Bits, 8*l.MaxPacket) + it.Bits
+	n += l.BunchExtra.Bits
 	if it.controlBit() {
 		n += 2
 	}
@@ -105,22 +108,30 @@ func (it *Item) Len(l *Layout) int {
 
 // read fills a zero item from r, appending its payload to store.
 func (it *Item) read(r *bitstream.Reader, l *Layout, store []byte) []byte {
-	if it.IsAck = r.Bit("is_ack"); it.IsAck {
+	it.IsAck = r.Bit("is_ack")
+	if it.IsAck {
+		it.readExtra(r, &l.AckExtra, AfterIsAck)
 		it.Ack = r.Int("ack", l.PacketIDs)
+		it.readExtra(r, &l.AckExtra, AfterAck)
 		return store
 	}
 	if r.Bit("control") {
-		it.Open, it.Close = r.Bit("open"), r.Bit("close")
+		it.Open = r.Bit("open")
+		it.Close = r.Bit("close")
 		it.BareControl = !it.Open && !it.Close
 	}
+	it.readExtra(r, &l.BunchExtra, AfterClose)
 	it.Reliable = r.Bit("reliable")
+	it.readExtra(r, &l.BunchExtra, AfterReliable)
 	it.Channel = r.Int("channel", l.Channels)
+	it.readExtra(r, &l.BunchExtra, AfterChannel)
 	if it.Reliable {
 		it.Seq = r.Int("seq", l.Sequences)
 	}
 	if it.HasType() {
 		it.Type = ChannelType(r.Int("type", l.ChannelTypes))
 	}
+	it.readExtra(r, &l.BunchExtra, AfterType)
 	it.Bits = r.Int("bits", 8*l.MaxPacket)
 	start := len(store)
 	store = r.AppendBits(store, "data", it.Bits)
@@ -128,10 +139,25 @@ func (it *Item) read(r *bitstream.Reader, l *Layout, store []byte) []byte {
 	return store
 }
 
+func (it *Item) readExtra(r *bitstream.Reader, extra *Extra, here Position) {
+	if extra.Bits > 0 {
+		it.readExtraAt(r, extra, here) // apart, so that the test above is inlined
+	}
+}
+
+func (it *Item) readExtraAt(r *bitstream.Reader, extra *Extra, here Position) {
+	if extra.After == here {
+		it.ExtraBits = uint8(extra.Bits)
+		it.Extra = uint16(r.Bits("extra", extra.Bits))
+	}
+}
+
 func (it *Item) write(w *bitstream.Writer, l *Layout) {
 	w.Bit(it.IsAck)
 	if it.IsAck {
+		it.writeExtra(w, l.AckExtra, AfterIsAck)
 		w.Int("ack", it.Ack, l.PacketIDs)
+		it.writeExtra(w, l.AckExtra, AfterAck)
 		return
 	}
 	w.Bit(it.controlBit())
@@ -139,14 +165,24 @@ func (it *Item) write(w *bitstream.Writer, l *Layout) {
 		w.Bit(it.Open)
 		w.Bit(it.Close)
 	}
+	it.writeExtra(w, l.BunchExtra, AfterClose)
 	w.Bit(it.Reliable)
+	it.writeExtra(w, l.BunchExtra, AfterReliable)
 	w.Int("channel", it.Channel, l.Channels)
+	it.writeExtra(w, l.BunchExtra, AfterChannel)
 	if it.Reliable {
 		w.Int("seq", it.Seq, l.Sequences)
 	}
 	if it.HasType() {
 		w.Int("type", int(it.Type), l.ChannelTypes)
 	}
+	it.writeExtra(w, l.BunchExtra, AfterType)
 	w.Int("bits", it.Bits, 8*l.MaxPacket)
 	w.Data("data", it.Data, it.Bits)
+}
+
+func (it *Item) writeExtra(w *bitstream.Writer, extra Extra, here Position) {
+	if extra.Bits > 0 && extra.After == here {
+		w.Bits("extra", uint64(it.Extra), extra.Bits)
+	}
 }

@@ -1,6 +1,7 @@
 package bunch
 
 import (
+	"errors"
 	"fmt"
 	"math"
 
@@ -17,7 +18,36 @@ type Layout struct {
 	ChannelTypes int
 	MaxPacket    int // in bytes; eight times this bounds a payload's length
 	Strings      bitstream.StringForm
+	// BunchExtra and AckExtra are bits of unknown meaning that a game adds to each bunch's header and each ack.
+	BunchExtra, AckExtra Extra
 }
+
+// Extra is a run of unknown bits in a header. The zero value is none.
+type Extra struct {
+	Bits  int
+	After Position
+}
+
+// Position names the field of a header that an [Extra] follows.
+type Position uint8
+
+// The positions. An optional field marks its place whether it is there or not.
+const (
+	AfterReliable Position = iota
+	AfterClose
+	AfterChannel
+	AfterType
+	AfterIsAck
+	AfterAck
+)
+
+// String returns the name of the field.
+func (p Position) String() string {
+	return [...]string{"reliable", "close", "channel", "type", "is_ack", "ack"}[min(p, AfterAck)]
+}
+
+// maxExtraBits is what [Bunch.Extra] holds.
+const maxExtraBits = 16
 
 // senderReserve is the part of a packet, in bits, that sibling games are
 // reported to keep free of payload.
@@ -36,10 +66,15 @@ func (l *Layout) Validate() error {
 		{"sequences", l.Sequences, 16, 1 << 16},
 		{"channel_types", l.ChannelTypes, 2, 256},
 		{"max_packet", l.MaxPacket, 32, 1<<16 - 1},
+		{"bunch_extra.bits", l.BunchExtra.Bits, 0, maxExtraBits},
+		{"ack_extra.bits", l.AckExtra.Bits, 0, maxExtraBits},
 	} {
 		if b.v < b.low || b.v > b.high {
 			return fmt.Errorf("%s is %d; it must be from %d to %d", b.name, b.v, b.low, b.high)
 		}
+	}
+	if l.BunchExtra.After > AfterType || l.AckExtra.Bits > 0 && l.AckExtra.After < AfterIsAck {
+		return errors.New("extra bits must follow a field of their own header")
 	}
 	return nil
 }
@@ -53,4 +88,15 @@ func (l *Layout) Overhead() int {
 func (l *Layout) MaxPayload() int {
 	widest := Item{Bunch: Bunch{Open: true, Reliable: true}}
 	return 8*l.MaxPacket - max(senderReserve, l.Overhead()+widest.Len(l))
+}
+
+// String returns the bounds in order, and the extra bits if there are any.
+func (l Layout) String() string {
+	text := fmt.Sprint(l.PrefixBytes, l.PacketIDs, l.Channels, l.Sequences, l.ChannelTypes, l.MaxPacket, l.Strings)
+	for _, extra := range [...]Extra{l.BunchExtra, l.AckExtra} {
+		if extra.Bits > 0 {
+			text += fmt.Sprintf(" +%d after %v", extra.Bits, extra.After)
+		}
+	}
+	return "{" + text + "}"
 }

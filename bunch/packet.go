@@ -18,7 +18,8 @@
 //	  and last:
 //	end       a 1 bit, then zeros to the end of the byte
 //
-// Errors and traces use these field names. Each row is checked on published
+// A [Layout] may add bits of unknown meaning, named "extra", to acks and bunches.
+// Errors and traces use these field names. Each row above is checked on published
 // bytes; docs/protocol.md gives the evidence.
 package bunch
 

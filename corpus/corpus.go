@@ -1,7 +1,8 @@
 // Package corpus runs golden cases, and holds furytool's own.
 //
 // A case is a folder with an input (capture.* or a packets folder), the
-// golden.jsonl that decoding it must give, and perhaps a profile.toml. To run
+// golden.jsonl that decoding it must give, and perhaps a profile.toml and a game
+// folder of packages. To run
 // a corpus from a Go test, call [Test].
 package corpus
 
@@ -24,6 +25,7 @@ import (
 const (
 	goldenName  = "golden.jsonl"
 	profileName = "profile.toml"
+	gameName    = "game"
 )
 
 //go:embed */capture.* */packets */golden.jsonl */profile.toml
@@ -39,6 +41,7 @@ type Case struct {
 	Golden  string
 	inputs  []string
 	profile string
+	game    string
 }
 
 // Find returns the cases at or under dir, in order. Finding none is an error.
@@ -52,7 +55,7 @@ func Find(dir string) ([]Case, error) {
 		if err != nil || !e.IsDir() {
 			return err
 		}
-		if name != "." && (e.Name() == "packets" || strings.HasPrefix(e.Name(), ".")) {
+		if name != "." && (e.Name() == "packets" || e.Name() == gameName && holdsCase(filepath.Join(dir, name, "..")) || strings.HasPrefix(e.Name(), ".")) {
 			return fs.SkipDir
 		}
 		c, isCase, err := caseAt(filepath.Join(dir, name))
@@ -73,6 +76,11 @@ func Find(dir string) ([]Case, error) {
 	return cases, nil
 }
 
+func holdsCase(dir string) bool {
+	_, isCase, _ := caseAt(dir) // an error shows when the folder itself is visited
+	return isCase
+}
+
 func caseAt(dir string) (c Case, isCase bool, err error) {
 	entries, err := os.ReadDir(dir)
 	c.Golden = filepath.Join(dir, goldenName)
@@ -80,6 +88,8 @@ func caseAt(dir string) (c Case, isCase bool, err error) {
 		switch name := e.Name(); {
 		case name == goldenName:
 			isCase = true
+		case name == gameName && !e.Type().IsRegular():
+			c.game = filepath.Join(dir, name)
 		case name == profileName:
 			c.profile = filepath.Join(dir, name)
 		case name == "packets" && !e.Type().IsRegular(), strings.HasPrefix(name, "capture.") && !e.IsDir():
@@ -90,14 +100,22 @@ func caseAt(dir string) (c Case, isCase bool, err error) {
 }
 
 // Input returns the path of the case's input, and how to read it: as read says,
-// but with the case's own profile if it has one.
+// but with the case's own profile and packages if it has them.
 func (c Case) Input(read replay.Options) (string, replay.Options, error) {
 	if len(c.inputs) != 1 {
 		return "", read, fmt.Errorf("%s: a case needs one input, capture.* or packets/, and this has %d", filepath.Dir(c.Golden), len(c.inputs))
 	}
 	var err error
-	if c.profile != "" {
+	if c.game != "" {
+		read.Packages = []string{c.game}
+	}
+	switch {
+	case c.profile != "" && read.Packages == nil:
 		read.Profile, err = profile.Load(c.profile)
+	case c.profile != "":
+		read.Profile, err = profile.Open(c.profile, profile.Options{Packages: read.Packages})
+	case c.game != "" && read.Profile != nil:
+		read.Profile, err = read.Profile.WithPackages(c.game)
 	}
 	return c.inputs[0], read, err
 }
@@ -128,7 +146,7 @@ func (c Case) Update(read replay.Options) error {
 // names one, and a file that is no golden is never overwritten.
 func WriteGolden(golden, input string, read replay.Options) error {
 	if info, err := os.Stat(golden); err == nil && (info.IsDir() || info.Size() > 0) {
-		old, err := replay.Open([]string{golden}, replay.Options{Profile: read.Profile, Stored: true})
+		old, err := replay.Open([]string{golden}, replay.Options{Profile: read.Profile, Packages: read.Packages, Stored: true})
 		if err != nil {
 			return fmt.Errorf("%w (to start afresh, delete the golden)", err)
 		}
@@ -139,6 +157,7 @@ func WriteGolden(golden, input string, read replay.Options) error {
 			return fmt.Errorf("%s: this is an input, and is not overwritten with a golden", golden)
 		}
 	}
+	read.Typed = true
 	in, err := replay.Open([]string{input}, read)
 	if err != nil {
 		return err

@@ -63,6 +63,7 @@ func (c Column) read(r *bitstream.Reader, form bitstream.StringForm) Field {
 		f.Value, f.Number = strconv.FormatUint(r.Bits(c.Name, width), 10), width < 64
 	}
 	r.Describe(f.Value)
+	r.Classify(bitstream.Number)
 	return f
 }
 
@@ -102,7 +103,10 @@ func (c *Codec) Decode(dst []Message, r *bitstream.Reader, form bitstream.String
 			r.Rewind(start)
 			return dst, err
 		}
-		r.Group(start, "message "+strconv.Itoa(n))
+		if r.Tracing() {
+			r.Group(start, "message "+strconv.Itoa(n))
+			r.Nest(start, m.Name)
+		}
 		if dst = append(dst, m); partial && r.More() {
 			return dst, fmt.Errorf("the rest of %s is not understood", m.Name)
 		}
@@ -127,7 +131,9 @@ func (c *Codec) read(r *bitstream.Reader, form bitstream.StringForm) (m Message,
 	r.Describe(t.Name)
 	m.Name = t.Name
 	for _, col := range t.Fields {
+		start := r.Mark()
 		m.Fields = append(m.Fields, col.read(r, form))
+		r.Nest(start, col.Name)
 	}
 	if r.Err() != nil {
 		return m, false, fmt.Errorf("the body of %s (id %d) does not fit: %w", t.Name, id, r.Err())

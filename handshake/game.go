@@ -1,15 +1,16 @@
-// Package handshake reads and writes Unreal control messages, and runs either
-// end of a conversation by rules.
+// Package handshake reads and writes Unreal control messages, and runs one end
+// of a connection as typed events.
 //
-// It does no I/O and reads no clock. A [Game] usually comes from a profile; a
-// [Session] is one end of one connection in it.
+// It does no I/O and reads no clock. A [Game] usually comes from a profile. A
+// [Wire] is the payload codec of one connection in it, a [Session] is one end
+// of that connection, and [Rules] is one [Handler] of a session's events.
 package handshake
 
 import (
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
@@ -35,6 +36,10 @@ type Game struct {
 	// Rate is the bytes a second at which a server sends bunches: 0 for the
 	// client's NETSPEED, and negative for no limit.
 	Rate int
+	// Catalog is Schema compiled, with the game's dialect and its packages. It may be nil; see [Game.Classes].
+	Catalog *actor.Catalog
+	// Announce returns the USES lines that a server sends before WELCOME, unless it has sent others. It may be nil.
+	Announce func() []string
 }
 
 // End describes the client or the server.
@@ -49,36 +54,48 @@ type Var struct {
 	Values []string
 }
 
-// Rule answers a control message or an actor call.
-type Rule struct {
-	On    string  // the trigger's name, ignoring case
-	Match []Field // patterns for the trigger's fields: * is any run of characters
-	After time.Duration
-	Every time.Duration // if not 0, the rule repeats at this interval
-	Times int           // how often it fires in all, with Every; 0 is for ever
-	Send  []Send
-	Close bool // end the connection after sending
+// Turns returns the length of the longest sweep, or 1 if there is none.
+func (g *Game) Turns() int {
+	n := 1
+	for _, v := range g.Vars {
+		n = max(n, len(v.Values))
+	}
+	return n
 }
 
-func (r *Rule) matches(m *Message) bool {
-	return m.Is(r.On) && !slices.ContainsFunc(r.Match, func(f Field) bool {
-		value, ok := m.Field(f.Name)
-		return !ok || !glob(strings.ToLower(f.Value), strings.ToLower(value))
-	})
+func (g *Game) end(side link.Side) *End {
+	if side == link.Server {
+		return &g.Server
+	}
+	return &g.Client
 }
 
-// glob is not path.Match, whose * stops at the slashes of a URL and whose ?
-// and [ are characters that URLs and map names hold.
-func glob(pattern, s string) bool {
-	parts := strings.Split(pattern, "*")
-	s, ok := strings.CutPrefix(s, parts[0])
-	if !ok || len(parts) == 1 {
-		return ok && s == ""
+// Classes returns Catalog or, if that does not stand for Schema, Schema compiled afresh.
+func (g *Game) Classes() *actor.Catalog {
+	switch {
+	case g.Catalog != nil && g.Catalog.StandsFor(g.Schema):
+		return g.Catalog
+	case g.Catalog != nil:
+		return actor.Compile(g.Catalog.Dialect, g.Schema, g.Catalog.Library)
+	case g.Server.Layout.Strings == bitstream.Int32:
+		return actor.Compile(actor.Dialect{Engine: 3}, g.Schema, nil)
 	}
-	for _, part := range parts[1 : len(parts)-1] {
-		if _, s, ok = strings.Cut(s, part); !ok {
-			return false
-		}
+	return actor.Compile(actor.Dialect{Engine: 1}, g.Schema, nil)
+}
+
+// handshakeNames are the control messages that docs/protocol.md describes.
+var handshakeNames = strings.Fields("HELLO CHALLENGE UPGRADE NETSPEED LOGIN USES HAVE SKIP WELCOME CRC JOIN FAILURE")
+
+// Messages returns the names of the handshake's messages, and of the game's binary ones.
+func (g *Game) Messages() []string {
+	names := slices.Clone(handshakeNames)
+	for _, t := range g.Codec.Tables {
+		names = append(names, t.Name)
 	}
-	return strings.HasSuffix(s, parts[len(parts)-1])
+	return names
+}
+
+// HasMessage reports whether name is among [Game.Messages], ignoring case.
+func (g *Game) HasMessage(name string) bool {
+	return slices.ContainsFunc(g.Messages(), func(known string) bool { return strings.EqualFold(known, name) })
 }

@@ -5,81 +5,109 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+
+	"github.com/furytool/furytool/bunch/link"
 )
 
 // minRate keeps a NETSPEED of 1 from stalling a connection for minutes.
 const minRate = 500
 
 func (s *Session) remark(format string, args ...any) {
-	s.events = append(s.events, Event{Kind: Remark, Text: fmt.Sprintf(format, args...)})
+	s.emit(Event{Kind: Remark, Text: fmt.Sprintf(format, args...)})
 }
 
 func (s *Session) said(m Message) {
-	if s.stage = max(s.stage, m.Stage()); m.Stage() == StageChallenge {
+	if m.Stage() == StageChallenge {
 		s.challenge = &m
+	}
+	s.welcomed = s.welcomed || m.Stage() == StageWelcome
+	if m.Is("FAILURE") {
+		s.conn.End()
 	}
 }
 
-// heard handles what a message means with or without rules, and reports whether
-// the rules should see it.
-func (s *Session) heard(m *Message) bool {
-	first := s.stage < m.Stage()
-	s.stage = max(s.stage, m.Stage())
+// hear passes on one of the peer's messages, and handles what it means with or
+// without rules. before is the stage before its bunch.
+func (s *Session) hear(m *Message, before Stage) {
+	e := &s.event
+	e.Message = *m
+	isServer := s.side == link.Server
+	greets := isServer && m.Is("HELLO") && before == StageNone && !s.greeted
+	turnedAway := greets && s.missesVersions(m)
+	e.moot = turnedAway || m.Is("FAILURE") || isServer && m.Is("HELLO") && !greets
+	s.emitAs(Heard)
+	e.Message = Message{}
 	switch {
 	case m.Is("FAILURE"):
 		s.end("the " + s.peerName() + " gave up: " + m.String())
-		return false
-	case !s.isServer:
-	case m.Is("HELLO"):
-		return first && s.reviewHello(m)
-	case m.Is("LOGIN"):
+	case greets:
+		s.greeted = true
+		s.reviewHello(m)
+	case isServer && m.Is("LOGIN"):
 		s.reviewResponse(m)
-	case m.Is("NETSPEED"):
-		words := strings.FieldsFunc(m.String(), func(c rune) bool { return c == ' ' || c == '=' })
-		if n, err := strconv.Atoi(words[len(words)-1]); err == nil && n > 0 {
-			s.netspeed = max(n, minRate)
-			s.pace()
-		}
+	case isServer && m.Is("NETSPEED"):
+		s.takeNetspeed(m)
 	}
-	return true
+	if turnedAway {
+		s.turnAway()
+	}
+}
+
+func (s *Session) takeNetspeed(m *Message) {
+	words := strings.FieldsFunc(m.String(), func(c rune) bool { return c == ' ' || c == '=' })
+	if n, err := strconv.Atoi(words[len(words)-1]); err == nil && n > 0 {
+		s.netspeed = max(n, minRate)
+		s.pace()
+	}
 }
 
 func (s *Session) pace() {
-	if s.isServer && s.game.Rate != 0 {
-		s.conn.SetRate(max(0, s.game.Rate))
+	if s.side == link.Server && s.wire.game.Rate != 0 {
+		s.conn.SetRate(max(0, s.wire.game.Rate))
 	} else {
 		s.conn.SetRate(s.netspeed)
 	}
 }
 
-// reviewHello compares m with the game's own HELLO, and turns away a client
-// whose version range misses ours. It reports whether the client may go on.
-func (s *Session) reviewHello(m *Message) bool {
-	sc := scope{vars: s.game.Vars, turn: s.opts.Turn}
-	if want := Parse(sc.expand(s.game.Hello)); len(want.Fields) > 0 {
-		var differences []string
-		for _, f := range want.Fields {
-			if got, ok := m.Field(f.Name); !ok {
-				differences = append(differences, f.Name+" is missing")
-			} else if got != f.Value {
-				differences = append(differences, fmt.Sprintf("%s is %s, not %s", f.Name, got, f.Value))
-			}
-		}
-		if differences == nil {
-			s.remark("HELLO matches %s's in all %d values", cmp.Or(s.game.HelloOf, s.game.Name), len(want.Fields))
-		} else {
-			s.remark("HELLO does not match %s's: %s", cmp.Or(s.game.HelloOf, s.game.Name), strings.Join(differences, "; "))
+// ownLine returns one of the game's lines, with its variables filled in.
+func (s *Session) ownLine(template string) Message {
+	sc := scope{vars: s.wire.game.Vars, turn: s.opts.Turn}
+	return Parse(sc.expand(template))
+}
+
+// reviewHello compares m with the game's own HELLO.
+func (s *Session) reviewHello(m *Message) {
+	g := s.wire.game
+	want := s.ownLine(g.Hello)
+	var differences []string
+	for _, f := range want.Fields {
+		got, ok := m.Field(f.Name)
+		if !ok {
+			differences = append(differences, f.Name+" is missing")
+		} else if got != f.Value {
+			differences = append(differences, fmt.Sprintf("%s is %s, not %s", f.Name, got, f.Value))
 		}
 	}
-	ours := Parse(sc.expand(s.game.Upgrade))
-	if s.opts.Manual || !below(m, "VER", &ours, "MINVER") && !below(&ours, "VER", m, "MINVER") {
-		return true
+	switch {
+	case differences != nil:
+		s.remark("HELLO does not match %s's: %s", cmp.Or(g.HelloOf, g.Name), strings.Join(differences, "; "))
+	case len(want.Fields) > 0:
+		s.remark("HELLO matches %s's in all %d values", cmp.Or(g.HelloOf, g.Name), len(want.Fields))
 	}
-	if _, err := s.Send(Line(s.game.Upgrade)); err != nil {
+}
+
+// missesVersions reports whether a client is to be turned away for the range in its HELLO.
+func (s *Session) missesVersions(hello *Message) bool {
+	ours := s.ownLine(s.wire.game.Upgrade)
+	return !s.opts.Manual && (below(hello, "VER", &ours, "MINVER") || below(&ours, "VER", hello, "MINVER"))
+}
+
+func (s *Session) turnAway() {
+	line := s.ownLine(s.wire.game.Upgrade).Text
+	if _, err := s.Say(line); err != nil {
 		s.remark("could not send UPGRADE: %v", err)
 	}
-	s.Close("its version range misses ours, so it was sent " + ours.Text)
-	return false
+	s.Close("its version range misses ours, so it was sent " + line)
 }
 
 // below reports whether both fields are numbers and a's is the smaller.

@@ -1,13 +1,10 @@
 package handshake
 
 import (
-	"encoding/hex"
-	"errors"
 	"fmt"
-	"strconv"
+	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
@@ -28,122 +25,109 @@ func Line(text string) Send {
 	return Send{Bunch: bunch.Bunch{Reliable: true, Type: bunch.Control}, Messages: []Message{{Text: text}}}
 }
 
-// build returns s's bunch and a short description of it.
-func (g *Game) build(s *Send, sc *scope, l *bunch.Layout, channels *actor.Channels) (bunch.Bunch, string, error) {
-	b := s.Bunch
-	var (
-		w     bitstream.Writer
-		lines []string
-		errs  []error
-	)
-	for _, m := range s.Messages {
-		m = sc.message(m)
-		lines = append(lines, m.String())
-		errs = append(errs, g.Codec.Encode(&w, m, l.Strings))
-	}
-	for _, field := range s.Write {
-		if err := writeField(&w, sc.expand(field), l); err != nil {
-			errs = append(errs, fmt.Errorf("write %q: %w", field, err))
-		}
-	}
-	if len(s.Messages)+len(s.Write) > 0 {
-		b.Bits, b.Data = w.Len(), w.Bytes()
-	}
-	if s.Actor != nil {
-		errs = append(errs, channels.Encode(&b, sc.payload(*s.Actor), l))
-	}
-	if sc.checking && errors.Is(sc.err, errUnbound) {
-		return b, "", link.Check(b, l)
-	}
-	for _, err := range append([]error{sc.err}, errs...) {
-		if err != nil {
-			return b, "", err
-		}
-	}
-	label := strings.Join(lines, " | ")
-	if lines == nil {
-		label = fmt.Sprintf("%d bits on channel %d", b.Bits, b.Channel)
-	}
-	return b, label, link.Check(b, l)
+// Send queues one bunch, with its variables filled in. For text that is not
+// one's own, such as a player's, use [Session.Say].
+func (s *Session) Send(send Send) (*link.Receipt, error) { return s.sendTemplate(&send, nil) }
+
+// Say queues one reliable control message, exactly as it is given.
+func (s *Session) Say(line string) (*link.Receipt, error) {
+	send := Line(line)
+	return s.send(&send, false)
 }
 
-// Check reports why an end of g, sending in layout l, could not send s with
-// some value of its variables. What depends on a trigger is not checked.
-func (g *Game) Check(s *Send, l *bunch.Layout) error {
-	for turn := 0; ; turn++ {
-		sc := scope{vars: g.Vars, turn: turn, checking: true}
-		_, _, err := g.build(s, &sc, l, &actor.Channels{Schema: g.Schema})
-		if errors.Is(err, actor.ErrNoClass) && !s.Bunch.Open && len(g.Schema) > 0 {
-			err = nil // an earlier open will give the channel its class
-		}
-		if err != nil || !sc.swept || turn+1 >= g.Turns() {
-			return err
-		}
+// Queue queues a bunch as it is. It makes no Queued event.
+func (s *Session) Queue(b bunch.Bunch) (*link.Receipt, error) { return s.queue(&b, Content{}) }
+
+func (s *Session) sendTemplate(template *Send, cause *trigger) (*link.Receipt, error) {
+	sc := scope{vars: s.wire.game.Vars, turn: s.opts.Turn, trigger: cause}
+	send := sc.fill(template)
+	if sc.err != nil && s.reason == "" {
+		return nil, sc.err
 	}
+	return s.send(send, sc.swept)
 }
 
-// Turns returns the length of the longest sweep, or 1 if there is none.
-func (g *Game) Turns() int {
-	n := 1
-	for _, v := range g.Vars {
-		n = max(n, len(v.Values))
+func (s *Session) send(send *Send, swept bool) (*link.Receipt, error) {
+	if s.reason != "" {
+		return nil, ErrClosed
 	}
-	return n
+	b, content, err := s.wire.build(send, s.nextPlace(), s.Layout())
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := s.queue(&b, content)
+	if err == nil {
+		s.emit(Event{Kind: Queued, Text: label(send, &b), Bunch: b, Receipt: receipt, Swept: swept})
+	}
+	return receipt, err
 }
 
-// writeField writes one hand-written field: "type:value" or "type(n):value".
-func writeField(w *bitstream.Writer, field string, l *bunch.Layout) error {
-	head, text, ok := strings.Cut(field, ":")
-	if !ok {
-		return errors.New(`want "type:value"`)
-	}
-	name, arg, hasArg := strings.Cut(head, "(")
-	n, err := strconv.Atoi(strings.TrimSuffix(arg, ")"))
-	if hasArg && (err != nil || n < 1) {
-		return fmt.Errorf("%s( needs a positive number", name)
-	}
-	f, value := actor.Field{Name: name, Type: actor.Type(name)}, actor.Value{Kind: actor.KindText, Text: text}
+// build returns the bunch of a Send whose variables have been filled in.
+func (w *Wire) build(send *Send, at link.Place, l *bunch.Layout) (b bunch.Bunch, c Content, err error) {
+	b = send.Bunch
 	switch {
-	case name == "int" && hasArg:
-		v, err := strconv.Atoi(text)
-		if err != nil {
-			return fmt.Errorf("%q is not a whole number", text)
-		}
-		w.Int(name, v, n)
-		return w.Err()
-	case (name == "bits" || name == "uint") && hasArg:
-		f.Type, f.Width = actor.Bits, n
-	case hasArg:
-		return fmt.Errorf("%s takes no number", name)
-	case name == "bits", name == "bit":
-		return writeBits(w, text)
-	case name == "hex":
-		b, err := hex.DecodeString(text)
-		w.Data(name, b, 8*len(b))
-		return err
-	case name == "channel":
-		value.Name = name
-		f.Type, value = actor.Object, actor.Value{Kind: actor.KindTable, Items: []actor.Value{value}}
-	case f.Type == actor.Vector, f.Type == actor.Rotator:
-		value.Kind = actor.KindList
-		for part := range strings.SplitSeq(text, ",") {
-			value.Items = append(value.Items, actor.Value{Text: strings.TrimSpace(part)})
+	case send.Actor != nil:
+		c, err = w.Write(&b, nil, send.Actor, w.Class(&b, at), l)
+	case len(send.Messages)+len(send.Write) > 0:
+		if _, err = w.Write(&b, send.Messages, nil, nil, l); err == nil {
+			err = w.appendFields(&b, send.Write, l)
 		}
 	}
-	if f.Validate() != nil || f.Type == actor.Call {
-		return errors.New("the type is not one of bits bits(width) int(bound) hex bool byte int uint float double string object channel vector rotator")
-	}
-	return f.Write(w, value, l)
+	return b, c, err
 }
 
-func writeBits(w *bitstream.Writer, digits string) error {
-	for _, c := range digits {
-		switch c {
-		case '0', '1':
-			w.Bit(c == '1')
-		case ' ', '_':
-		default:
-			return errors.New("bits are 0s and 1s, in wire order")
+func label(send *Send, b *bunch.Bunch) string {
+	if len(send.Messages) == 0 {
+		return fmt.Sprintf("%d bits on channel %d", b.Bits, b.Channel)
+	}
+	var lines []string
+	for _, m := range send.Messages {
+		lines = append(lines, m.String())
+	}
+	return strings.Join(lines, " | ")
+}
+
+// nextPlace puts our bunches in the order in which they are queued.
+func (s *Session) nextPlace() link.Place {
+	return link.Place{Side: s.side, Packet: s.sent + 1, Sequence: s.sent + 1}
+}
+
+// queue sends b, and follows what it says, opens and closes. content is what is known of it already.
+func (s *Session) queue(b *bunch.Bunch, content Content) (*link.Receipt, error) {
+	if s.reason != "" {
+		return nil, ErrClosed
+	}
+	if b.IsControl() || b.Open && content.Body == nil {
+		s.scratch.Reset()
+		content = s.wire.Read(b, s.nextPlace(), s.Layout(), &s.scratch, nil)
+	}
+	if err := s.announceBefore(content.Messages); err != nil {
+		return nil, err
+	}
+	receipt, err := s.conn.Send(*b)
+	if err != nil {
+		return nil, err
+	}
+	s.wire.Follow(b, s.nextPlace(), &content)
+	s.sent++
+	for _, m := range content.Messages {
+		s.said(m)
+	}
+	if b.ClosesConnection() {
+		s.reason, s.closing = "closed by the script", receipt
+	}
+	return receipt, nil
+}
+
+// announceBefore sends the game's USES lines ahead of WELCOME, unless some have been sent.
+func (s *Session) announceBefore(messages []Message) error {
+	due := s.side == link.Server && s.wire.game.Announce != nil && !s.opts.Manual && len(s.wire.Uses()) == 0 && !s.welcomed
+	if !due || !slices.ContainsFunc(messages, func(m Message) bool { return m.Stage() == StageWelcome }) {
+		return nil
+	}
+	for _, line := range s.wire.game.Announce() {
+		if _, err := s.Say(line); err != nil {
+			return err
 		}
 	}
 	return nil

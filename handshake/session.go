@@ -2,6 +2,7 @@ package handshake
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/furytool/furytool/bunch"
@@ -9,32 +10,13 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 )
 
-// EventKind says what an [Event] reports.
-type EventKind uint8
-
-// The kinds of event.
-const (
-	Heard     EventKind = iota + 1 // the peer's Message; an actor call counts as one
-	Delivered                      // the peer's Bunch, after any messages in it
-	Queued                         // our bunch, described by Text, is on its way
-	Remark                         // Text is a finding about the conversation
-	Ended                          // the connection is over, for the reason in Text
-)
-
-// Event is something that happened in a [Session]. Its text is not escaped.
-type Event struct {
-	Kind    EventKind
-	Text    string
-	Message Message
-	Bunch   bunch.Bunch   // its Data is valid until the session next receives
-	Receipt *link.Receipt // of a Queued bunch
-	Swept   bool          // the Queued bunch holds a value of a sweep
-}
-
 // Options changes how a [Session] behaves.
 type Options struct {
 	Turn   int  // which value of each sweep this connection takes
-	Manual bool // say nothing unasked: no HELLO, no rules, no UPGRADE
+	Manual bool // say nothing unasked: no HELLO, no rules, no UPGRADE, no USES
+	// Handler takes the events, in place of [Session.Events]. The game's rules
+	// then run only if it passes the events on to [Rules].
+	Handler Handler
 }
 
 // closeTries is how many resend intervals a close waits for its ack.
@@ -48,16 +30,21 @@ var ErrClosed = errors.New("the connection is closed")
 // [Session.AppendNext] yields and take its [Session.Events], until it is
 // [Session.Done]. It is not safe for concurrent use.
 type Session struct {
-	game     *Game
-	opts     Options
-	isServer bool
-	conn     *link.Conn
-	channels actor.Channels
-	events   []Event
-	timers   []timer
-	stage    Stage
-	netspeed int
+	opts    Options
+	side    link.Side
+	conn    *link.Conn
+	wire    *Wire
+	store   actor.Store // of what was received
+	scratch actor.Store // of what is being sent
+	mailbox mailbox
+	event   Event // of the bunch being delivered
+	now     time.Time
+	sent    int // bunches
 
+	greeted   bool
+	welcomed  bool
+	netspeed  int
+	heldBack  bool
 	challenge *Message // the last that we sent
 
 	reason  string    // why the connection is closing or over
@@ -67,20 +54,30 @@ type Session struct {
 	done    bool
 }
 
+func newSession(g *Game, side link.Side, now time.Time, opts Options) *Session {
+	s := &Session{opts: opts, side: side, wire: NewWire(g), now: now}
+	s.conn = link.NewConn(link.Config{
+		In: g.end(side.Peer()).Layout, Out: g.end(side).Layout, Timing: g.Timing, Wary: side == link.Server, Peer: side.Peer(),
+	}, now)
+	if opts.Handler == nil {
+		s.opts.Handler = &s.mailbox
+	}
+	if opts.Handler == nil && !opts.Manual {
+		s.mailbox.rules = NewRules(s)
+	}
+	s.pace()
+	return s
+}
+
 // NewServer returns the server's end of a connection. Until the client acks a
 // packet, it is wary in the sense of [link.Config].
 func NewServer(g *Game, now time.Time, opts Options) *Session {
-	cfg := link.Config{In: g.Client.Layout, Out: g.Server.Layout, Timing: g.Timing, Wary: true}
-	s := &Session{opts: opts, isServer: true, conn: link.NewConn(cfg, now)}
-	s.SetGame(g)
-	return s
+	return newSession(g, link.Server, now, opts)
 }
 
 // NewClient returns the client's end of a connection, with its HELLO queued.
 func NewClient(g *Game, now time.Time, opts Options) (*Session, error) {
-	cfg := link.Config{In: g.Server.Layout, Out: g.Client.Layout, Timing: g.Timing}
-	s := &Session{opts: opts, conn: link.NewConn(cfg, now)}
-	s.SetGame(g)
+	s := newSession(g, link.Client, now, opts)
 	if opts.Manual {
 		return s, nil
 	}
@@ -93,123 +90,126 @@ func NewClient(g *Game, now time.Time, opts Options) (*Session, error) {
 	return s, err
 }
 
-// SetGame switches to g's rules, variables and tables, and cancels what the old
-// rules had yet to send. The layouts and timing stay as they were.
+// SetGame switches to g's rules, variables, tables and classes, and cancels what
+// the old rules had yet to send. The layouts and timing stay as they were.
 func (s *Session) SetGame(g *Game) {
-	s.game, s.channels.Schema, s.timers = g, g.Schema, nil
+	s.wire.SetGame(g)
 	s.pace()
 }
 
-func (s *Session) ends() (ours, theirs *End) {
-	if s.isServer {
-		return &s.game.Server, &s.game.Client
-	}
-	return &s.game.Client, &s.game.Server
-}
+// Wire returns the connection's payload codec.
+func (s *Session) Wire() *Wire { return s.wire }
+
+// Layout returns the layout in which this end sends.
+func (s *Session) Layout() *bunch.Layout { return &s.wire.game.end(s.side).Layout }
 
 // Stage returns the furthest stage that either end has reached.
-func (s *Session) Stage() Stage { return s.stage }
+func (s *Session) Stage() Stage { return s.wire.stage }
+
+// Welcomed reports whether this end has sent WELCOME.
+func (s *Session) Welcomed() bool { return s.welcomed }
 
 // Done reports whether the session has nothing more to send or hear.
 func (s *Session) Done() bool { return s.done }
 
+// Closing reports whether the session takes no more bunches to send.
+func (s *Session) Closing() bool { return s.reason != "" }
+
 // Settled reports whether every bunch has been sent and every reliable one acked.
 func (s *Session) Settled() bool { return s.conn.Settled() }
 
-// Events returns what has happened since the last call.
+// Pending is [link.Conn.Pending].
+func (s *Session) Pending() int { return s.conn.Pending() }
+
+// Room is [link.Conn.Room].
+func (s *Session) Room(now time.Time) int { return s.conn.Room(now) }
+
+// Stalled is [link.Conn.Stalled].
+func (s *Session) Stalled(channel int) bool { return s.conn.Stalled(channel) }
+
+// Events returns what has happened since the last call, unless the session has a [Handler].
 func (s *Session) Events() []Event {
-	events := s.events
-	s.events = nil
+	events := s.mailbox.events
+	s.mailbox.events = nil
 	return events
 }
 
+func (s *Session) emit(e Event) { s.opts.Handler.Handle(s.now, &e) }
+
 // Receive takes one datagram from the peer. Its errors are those of
-// [link.Conn.Receive], and leave the session as it was.
+// [link.Conn.Take], and leave the session as it was.
 func (s *Session) Receive(now time.Time, datagram []byte) error {
-	bunches, err := s.conn.Receive(now, datagram)
-	for i := 0; i < len(bunches) && !s.over; i++ {
-		s.deliver(now, &bunches[i])
+	arrivals, err := s.conn.Take(now, datagram)
+	if err != nil {
+		return err
 	}
-	return err
+	s.now = now
+	s.store.Reset()
+	for i := 0; i < len(arrivals) && !s.over; i++ {
+		s.deliver(&arrivals[i])
+	}
+	return nil
 }
 
-func (s *Session) deliver(now time.Time, b *bunch.Bunch) {
-	_, theirs := s.ends()
-	for _, m := range s.game.Triggers(b, &theirs.Layout, &s.channels) {
-		s.events = append(s.events, Event{Kind: Heard, Message: m})
-		if !b.IsControl() || s.heard(&m) {
-			s.trigger(now, &m)
-		}
+func (s *Session) deliver(a *link.Arrival) {
+	b := &a.Bunch
+	content := s.wire.Read(b, a.Place, &s.wire.game.end(a.Side).Layout, &s.store, nil)
+	before := s.wire.stage
+	// The peer cannot take over a channel that this end holds open.
+	opener, isOpen := s.wire.roster.Opener(b.Channel)
+	if b.IsControl() || !isOpen || opener != s.side {
+		s.wire.Follow(b, a.Place, s.trusted(content))
 	}
-	s.events = append(s.events, Event{Kind: Delivered, Bunch: *b})
+	e := &s.event
+	*e = Event{Bunch: *b, Place: a.Place, Body: content.Body}
+	for i := range content.Messages {
+		s.hear(&content.Messages[i], before)
+	}
+	if !b.IsControl() && (!b.HasType() || b.Type == bunch.Actor) {
+		s.deliverActor(e)
+	}
+	s.emitAs(Delivered)
 	if b.ClosesConnection() {
 		s.end("closed by the " + s.peerName())
 	}
 }
 
-// Triggers returns what a rule could fire on in b, which was sent in layout l:
-// its control messages, or its actor calls with their arguments as fields.
-// What cannot be understood is left out.
-func (g *Game) Triggers(b *bunch.Bunch, l *bunch.Layout, channels *actor.Channels) []Message {
-	r := b.Payload()
-	if b.IsControl() {
-		messages, _ := g.Codec.Decode(nil, &r, l.Strings)
-		return messages
+// trusted returns content without what a client has no say in.
+func (s *Session) trusted(content Content) *Content {
+	if s.side == link.Server && content.Messages != nil {
+		content.Messages = slices.DeleteFunc(slices.Clone(content.Messages), func(m Message) bool { return m.Is("USES") })
 	}
-	if len(g.Schema) == 0 || b.HasType() && b.Type != bunch.Actor {
-		return nil
+	return &content
+}
+
+func (s *Session) emitAs(kind EventKind) {
+	s.event.Kind = kind
+	s.opts.Handler.Handle(s.now, &s.event)
+}
+
+func (s *Session) deliverActor(e *Event) {
+	if e.Bunch.Open {
+		s.emitAs(Opened)
 	}
-	p, _ := channels.Decode(&r, b, l, false)
-	var calls []Message
-	for i := 0; p != nil && i < len(p.Fields); i++ {
-		if u := &p.Fields[i]; u.Call {
-			m := Message{Name: u.Name}
-			for _, arg := range u.Value.Items {
-				m.Fields = append(m.Fields, Field{Name: arg.Name, Value: arg.String()})
-			}
-			calls = append(calls, m)
+	for i := 0; e.Body != nil && i < len(e.Body.Changes); i++ {
+		e.Change = &e.Body.Changes[i]
+		if e.Change.Field.Type == actor.Call {
+			s.emitAs(Called)
+		} else {
+			s.emitAs(Changed)
 		}
 	}
-	return calls
+	e.Change = nil
+	if e.Bunch.Close {
+		s.emitAs(Closed)
+	}
 }
 
 func (s *Session) peerName() string {
-	if s.isServer {
+	if s.side == link.Server {
 		return "client"
 	}
 	return "server"
-}
-
-// Send queues one bunch.
-func (s *Session) Send(send Send) (*link.Receipt, error) { return s.send(&send, nil) }
-
-func (s *Session) send(send *Send, trigger *Message) (*link.Receipt, error) {
-	if s.reason != "" {
-		return nil, ErrClosed
-	}
-	ours, _ := s.ends()
-	sc := scope{vars: s.game.Vars, turn: s.opts.Turn, trigger: trigger}
-	b, label, err := s.game.build(send, &sc, &ours.Layout, &s.channels)
-	if err != nil {
-		return nil, err
-	}
-	receipt, err := s.conn.Send(b)
-	if err != nil {
-		return nil, err
-	}
-	// Reading our own bunch back follows what raw payloads say and open, too.
-	if send.Actor == nil {
-		for _, m := range s.game.Triggers(&b, &ours.Layout, &s.channels) {
-			if b.IsControl() {
-				s.said(m)
-			}
-		}
-	}
-	s.events = append(s.events, Event{Kind: Queued, Text: label, Receipt: receipt, Swept: sc.swept})
-	if b.ClosesConnection() {
-		s.reason, s.closing, s.timers = "closed by the script", receipt, nil
-	}
-	return receipt, nil
 }
 
 // Close ends the connection after the bunches already queued, with a reliable
@@ -218,7 +218,7 @@ func (s *Session) Close(reason string) {
 	if s.reason != "" {
 		return
 	}
-	s.reason, s.timers = reason, nil
+	s.reason = reason
 	var err error
 	if s.closing, err = s.conn.Send(bunch.Bunch{Close: true, Reliable: true, Type: bunch.Control}); err != nil {
 		s.end(reason)
@@ -243,17 +243,20 @@ func (s *Session) end(reason string) {
 		s.reason = reason
 		s.conn.Discard()
 	}
-	s.over, s.timers = true, nil
-	s.events = append(s.events, Event{Kind: Ended, Text: s.reason})
+	s.over = true
+	s.conn.End()
+	s.emit(Event{Kind: Ended, Text: s.reason})
 }
 
 // Deadline returns when [Session.AppendNext] next has work. It may lie in the past.
 func (s *Session) Deadline() time.Time {
 	due := s.conn.Deadline()
-	for _, t := range s.timers {
-		if t.at.Before(due) {
-			due = t.at
-		}
+	if s.mailbox.rules == nil {
+		return due
+	}
+	next := s.mailbox.rules.Deadline()
+	if !next.IsZero() && next.Before(due) {
+		return next
 	}
 	return due
 }
@@ -264,21 +267,32 @@ func (s *Session) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
 	if s.done {
 		return dst, false
 	}
+	s.now = now
 	if !s.over && !now.Before(s.conn.Expiry()) {
 		s.end("timed out: the " + s.peerName() + " fell silent")
 		s.done = true
 		return dst, false
 	}
-	s.runTimers(now)
+	if s.mailbox.rules != nil {
+		s.mailbox.rules.Run(now)
+	}
 	if s.closing != nil {
-		if s.leaveAt.IsZero() && s.closing.Sent() {
-			s.leaveAt = now.Add(closeTries * s.game.Timing.Resend)
-		}
-		if s.conn.Settled() || !s.leaveAt.IsZero() && now.After(s.leaveAt) {
-			s.end(s.reason)
-		}
+		s.awaitClose(now)
 	}
 	out, ok := s.conn.AppendNext(dst, now)
 	s.done = s.over && !ok
+	if !ok && !s.heldBack && !s.over && s.conn.HeldBack() {
+		s.heldBack = true
+		s.remark("a bunch is held back: until the client acks a packet, it is sent at most three times the bytes that it sent")
+	}
 	return out, ok
+}
+
+func (s *Session) awaitClose(now time.Time) {
+	if s.leaveAt.IsZero() && s.closing.Sent() {
+		s.leaveAt = now.Add(closeTries * s.wire.game.Timing.Resend)
+	}
+	if s.conn.Settled() || !s.leaveAt.IsZero() && now.After(s.leaveAt) {
+		s.end(s.reason)
+	}
 }

@@ -3,6 +3,7 @@ package handshake
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,7 @@ var errUnbound = errors.New("depends on the trigger")
 type scope struct {
 	vars     []Var
 	turn     int      // which value of each sweep to take
-	trigger  *Message // nil outside a rule
+	trigger  *trigger // nil outside a rule
 	checking bool     // there is no trigger yet, but there will be
 	swept    bool     // a sweep's value was used
 	err      error
@@ -59,12 +60,16 @@ func (sc *scope) lookup(name string) string {
 		sc.fail(errUnbound)
 	case isField:
 		value, ok := sc.trigger.Field(key)
+		if !ok && sc.trigger.isCall() {
+			part := partOf(sc.trigger.args, key)
+			value, ok = part.String(), part.Kind != actor.KindNone
+		}
 		if !ok {
 			sc.fail(fmt.Errorf("${%s}: %s has no such field", name, sc.trigger.Name))
 		}
 		return value
 	default:
-		challenge, _ := challengeOf(sc.trigger)
+		challenge, _ := challengeOf(&sc.trigger.Message)
 		return strconv.Itoa(int(Response(challenge)))
 	}
 	return ""
@@ -85,7 +90,42 @@ func (sc *scope) message(m Message) Message {
 	return out
 }
 
+// partOf follows a path such as Hit.Where.x into a value.
+func partOf(v actor.Value, path string) actor.Value {
+	axes := []string{"x", "y", "z", "pitch", "yaw", "roll"}
+	for step := range strings.SplitSeq(strings.ToLower(path), ".") {
+		if v.Kind != actor.KindList {
+			v = v.Get(step)
+			continue
+		}
+		i, err := strconv.Atoi(step)
+		if err != nil {
+			i = slices.Index(axes, step) % 3
+		}
+		if i < 0 || i >= len(v.Items) {
+			return actor.Value{}
+		}
+		v = v.Items[i]
+	}
+	return v
+}
+
+// argument returns the argument that text is nothing but a variable for, so that it keeps its shape.
+func (sc *scope) argument(text string) (actor.Value, bool) {
+	path, isField := strings.CutPrefix(text, "${msg.")
+	path, closed := strings.CutSuffix(path, "}")
+	if !isField || !closed || sc.trigger == nil {
+		return actor.Value{}, false
+	}
+	v := partOf(sc.trigger.args, path)
+	return v, v.Kind != actor.KindNone
+}
+
 func (sc *scope) value(v actor.Value) actor.Value {
+	if arg, ok := sc.argument(v.Text); ok {
+		arg.Name = v.Name
+		return arg
+	}
 	out := actor.Value{Kind: v.Kind, Name: v.Name, Text: sc.expand(v.Text)}
 	for _, it := range v.Items {
 		out.Items = append(out.Items, sc.value(it))
@@ -94,10 +134,28 @@ func (sc *scope) value(v actor.Value) actor.Value {
 }
 
 func (sc *scope) payload(p actor.Payload) *actor.Payload {
-	p.Archetype, p.Location, p.Rotation = sc.value(p.Archetype), sc.value(p.Location), sc.value(p.Rotation)
+	p.Archetype = sc.value(p.Archetype)
+	p.Location = sc.value(p.Location)
+	p.Rotation = sc.value(p.Rotation)
+	p.PlayerIndex = sc.value(p.PlayerIndex)
 	p.Fields = append([]actor.Update(nil), p.Fields...)
 	for i := range p.Fields {
 		p.Fields[i].Value = sc.value(p.Fields[i].Value)
 	}
 	return &p
+}
+
+// fill returns a copy of s with its variables replaced.
+func (sc *scope) fill(s *Send) *Send {
+	filled := &Send{Bunch: s.Bunch}
+	for _, m := range s.Messages {
+		filled.Messages = append(filled.Messages, sc.message(m))
+	}
+	for _, field := range s.Write {
+		filled.Write = append(filled.Write, sc.expand(field))
+	}
+	if s.Actor != nil {
+		filled.Actor = sc.payload(*s.Actor)
+	}
+	return filled
 }

@@ -5,10 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"slices"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
@@ -21,67 +21,72 @@ const gamePort = 7777
 // a [Reader] picks those out of a capture first. Set its fields before first use.
 type Decoder struct {
 	Game     *handshake.Game
-	Port     int  // the server's, for connections whose start was not seen
-	Trace    bool // fill in each record's Spans
-	MaxConns int  // how many connections to follow at once; 0 means 100,000
+	Port     int   // the server's, for connections whose start was not seen
+	Ports    []int // more such ports
+	Trace    bool  // fill in each record's Spans
+	MaxConns int   // how many connections to follow at once; 0 means 100,000
+	// Typed leaves each Item.Actor nil. Its Body says the same without allocating.
+	Typed bool
+	// Notice hears of what is odd about a capture's flows. It may be nil.
+	Notice func(string)
 
-	flows      flowTable
-	packet     bunch.Packet
-	n, conns   int
-	trace      bitstream.Trace
-	payloads   []*bitstream.Trace // one for each bunch of the packet being traced
-	irregular  int                // packets with no sender whose ids did not go up
-	understood int                // packets that were read, control messages included
+	flows         flowTable
+	packet, probe bunch.Packet
+	n, conns      int
+	noticed       int
+	trace         bitstream.Trace
+	payloads      []*bitstream.Trace // one for each bunch of the packet being traced
+	tally         tally
+}
+
+// tally counts what suggests that an input is being read wrongly.
+type tally struct {
+	irregular int    // packets with no sender whose ids did not go up
+	failed    int    // packets that were not read, control messages included
+	sample    []byte // the first such, or the first whose control bunch gave no message
+	blind     bool   // actors were named though no USES was seen
+	classless int    // actor bunches of no known class, on connections whose start was not seen
 }
 
 // End tells d that the connection between two addresses is over, so that the
 // next open between them starts a new one.
 func (d *Decoder) End(a, b netip.AddrPort) {
-	if f, _ := d.flows.find(&capture.Datagram{Src: a, Dst: b}); f != nil {
-		f.ended = true
+	f, _ := d.flows.find(&capture.Datagram{Src: a, Dst: b})
+	if f != nil {
+		d.prepare(&f.conn).observer.End()
 	}
 }
 
 // Decode fills rec from in, reusing rec's memory. rec does not alias in.Data.
 func (d *Decoder) Decode(in *capture.Datagram, rec *Record) {
 	d.n++
-	rec.reset()
-	rec.N, rec.Frame, rec.Time, rec.Src, rec.Dst = d.n, in.Frame, in.Time, in.Src, in.Dst
-	rec.Profile, rec.Size, rec.Cut, rec.Comment = d.Game.Name, len(in.Data), in.Cut, in.Comment
-	rec.Raw = rec.keep(in.Data)
-
-	f, side := d.flowOf(in)
-	rec.From = cmp.Or(in.From, f.sender(side))
+	rec.start(in, d.n, d.Game.Name)
+	f, from := d.flowOf(in)
+	rec.From = cmp.Or(in.From, f.from(from))
 	p := &d.packet
-	if rec.From == capture.Server && in.From == capture.Unknown && !f.opened && opens(p, in.Data, &d.Game.Client.Layout) {
+	unopened := f.observer == nil || !f.observer.Opened()
+	if rec.From == capture.Server && in.From == capture.Unknown && unopened && opens(p, in.Data, &d.Game.Client.Layout) {
 		rec.From = capture.Client // the guess from the ports was wrong
 	}
 	l := Layout(d.Game, rec.From)
-	err := d.readPacket(rec, l)
-	if rec.ID = p.ID; len(p.Prefix) > 0 {
-		rec.Prefix = rec.keep(p.Prefix)
+	d.readPacket(rec, l)
+	// A malformed packet may be noise, and its sender will send its bunches again.
+	counts := rec.Error == nil || rec.Cut && p.ID != bunch.NoID
+	if counts && rec.From != capture.Server && p.OpensConnection() {
+		d.open(f, from, in, rec)
 	}
-
-	e := &f.ends[side]
-	if rec.From != capture.Server && (err == nil || in.Cut) && p.OpensConnection() {
-		if f.restarts(e, p.ID, l.PacketIDs, in.Time, d.Game.Timing.Timeout) {
-			d.begin(f)
-		}
-		if !f.opened {
-			f.opened, f.began, f.client = true, in.Time, side
-		}
-		rec.From = capture.Client
+	rec.Conn = f.number
+	rec.Duplicate = p.ID != bunch.NoID && f.ends[from].repeats(p.ID, in)
+	if counts || len(p.Items) > 0 {
+		d.prepare(&f.conn)
 	}
-	if rec.Conn = f.number; f.began.IsZero() {
-		f.began = in.Time
+	if counts {
+		d.observe(&f.conn, rec, l)
 	}
-	if p.ID != bunch.NoID {
-		rec.Duplicate = e.repeats(p.ID, in.Data, in.Time)
+	d.readItems(&f.conn, rec, l, counts)
+	if f.wire != nil {
+		rec.Stage, rec.Over = f.wire.Stage(), f.observer.Over()
 	}
-	if err == nil && !rec.Duplicate {
-		d.count(e, in, p.ID, l)
-	}
-	d.readItems(rec, f, e, l)
 	if d.Trace {
 		d.fillSpans(rec)
 	}
@@ -91,27 +96,61 @@ func opens(p *bunch.Packet, data []byte, l *bunch.Layout) bool {
 	return p.Decode(data, l) == nil && p.OpensConnection()
 }
 
-func (d *Decoder) flowOf(in *capture.Datagram) (*flow, int) {
-	f, side := d.flows.find(in)
-	if f != nil {
-		f.used = d.n
-		return f, side
+// open takes a client's open of channel 0, which may start another connection on the flow.
+func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *Record) {
+	rec.From = capture.Client
+	isCopy := sightingOf(in).repeats(f.ends[from].recent[rec.ID%len(f.ends[from].recent)], forwardingTime)
+	switch {
+	case f.observer == nil, isCopy && !f.observer.Over():
+	case f.observer.Restarts(rec.Time, rec.ID, &d.Game.Client.Layout):
+		rec.Replaces = f.number
+		d.begin(f)
+	case f.client != from && f.client != neither && !f.observer.Opened():
+		f.observer = nil // it has had the two sides the wrong way round
 	}
+	if f.observer == nil || !f.observer.Opened() {
+		f.client = from
+	}
+}
+
+// flowOf returns the flow that carries in's connection, and which of its ends sent in.
+func (d *Decoder) flowOf(in *capture.Datagram) (*flow, end) {
+	f, from := d.flows.find(in)
+	if f == nil {
+		f = d.addFlow(in, from)
+	}
+	f.used = d.n
+	if f.same == nil {
+		return f, from
+	}
+	f.same.used = d.n
+	if f.crossed {
+		return f.same, 1 - from
+	}
+	return f.same, from
+}
+
+func (d *Decoder) addFlow(in *capture.Datagram, from end) *flow {
 	if d.flows.byKey == nil {
-		d.flows.byKey, d.flows.limit = map[flowKey]*flow{}, cmp.Or(d.MaxConns, maxFlows)
+		d.flows.byKey, d.flows.limit = map[flowKey]*flow{}, cmp.Or(d.MaxConns, DefaultMaxConns)
 	}
 	key, _ := keyOf(in)
-	f = d.flows.add(key)
-	f.used = d.n
+	f := d.flows.add(key)
+	if d.adopt(f, from, in) {
+		return f
+	}
 	d.begin(f)
-	for _, port := range []int{gamePort, d.Port} {
-		if a, b := int(key.a.Port()) == port, int(key.b.Port()) == port; port != 0 && a != b {
-			if f.client = 0; a {
-				f.client = 1
-			}
+	for _, port := range slices.Concat([]int{gamePort}, d.Ports, []int{d.Port}) {
+		atA, atB := int(key.a.Port()) == port, int(key.b.Port()) == port
+		switch {
+		case port == 0 || atA == atB:
+		case atA:
+			f.client = 1
+		default:
+			f.client = 0
 		}
 	}
-	return f, side
+	return f
 }
 
 func (d *Decoder) begin(f *flow) {
@@ -119,36 +158,34 @@ func (d *Decoder) begin(f *flow) {
 	f.conn = conn{number: d.conns}
 }
 
-func (f *flow) sender(side int) capture.Sender {
-	switch f.client {
-	case side:
-		return capture.Client
-	case -1:
-		return capture.Unknown
+// prepare gives c what it needs to follow packets, in the game that d now has.
+func (d *Decoder) prepare(c *conn) *conn {
+	if c.observer == nil {
+		c.observer = link.NewObserver(d.Game.Timing)
 	}
-	return capture.Server
-}
-
-func (d *Decoder) count(e *end, in *capture.Datagram, wire int, l *bunch.Layout) {
-	id := wire
-	if e.heard {
-		if id = link.Unwrap(wire, e.newest, l.PacketIDs); id <= e.newest && in.From == capture.Unknown && !in.Src.IsValid() {
-			d.irregular++
-		}
+	if c.wire == nil {
+		c.wire = handshake.NewWire(d.Game)
 	}
-	e.heard, e.last, e.newest = true, in.Time, max(e.newest, id)
+	if c.wire.Game() != d.Game {
+		c.wire.SetGame(d.Game)
+	}
+	return c
 }
 
 // readPacket decodes rec's datagram as far as its items, and sets its error.
-func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) error {
-	data := rec.Raw
+func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) {
+	data, p := rec.Raw, &d.packet
 	// A cut datagram has no end bit; its last set bit stands in, and items before that are whole.
 	for rec.Cut && len(data) > 0 && data[len(data)-1] == 0 {
 		data = data[:len(data)-1]
 	}
-	err := d.packet.DecodeTrace(data, l, d.tracer())
+	err := p.DecodeTrace(data, l, d.tracer())
+	rec.ID = p.ID
+	if len(p.Prefix) > 0 {
+		rec.Prefix = rec.keep(p.Prefix)
+	}
 	if err == nil && !rec.Cut {
-		return nil
+		return
 	}
 	rec.Error = &Error{Bit: 8 * len(rec.Raw), Field: "end"}
 	if stop, ok := errors.AsType[*bitstream.Error](err); ok {
@@ -156,9 +193,7 @@ func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) error {
 	}
 	if rec.Cut {
 		rec.Error.Message = fmt.Sprintf("the capture kept only the first %d bytes", len(rec.Raw))
-		return bitstream.ErrShort
 	}
-	return err
 }
 
 func (d *Decoder) tracer() *bitstream.Trace {
@@ -169,65 +204,12 @@ func (d *Decoder) tracer() *bitstream.Trace {
 	return &d.trace
 }
 
-func (d *Decoder) readItems(rec *Record, f *flow, e *end, l *bunch.Layout) {
-	f.channels.Schema = d.Game.Schema
-	understood := rec.Error == nil || rec.Cut
-	for i := range d.packet.Items {
-		rec.Items = append(rec.Items, Item{})
-		it := &rec.Items[i]
-		if it.Item = d.packet.Items[i]; it.IsAck {
-			continue
-		}
-		it.Data = rec.keep(it.Data)
-		// A malformed packet may be noise, and its sender will send its bunches again.
-		counts := !rec.Duplicate && (rec.Error == nil || rec.Cut)
-		if counts && it.Reliable {
-			it.Resend = e.resent(it.Channel, it.Seq, l.Sequences)
-		}
-		var t *bitstream.Trace
-		if d.Trace {
-			t = new(bitstream.Trace)
-			d.payloads = append(d.payloads, t)
-		}
-		readPayload(it, d.Game, l, &f.channels, it.Resend || !counts, t)
-		if it.IsControl() {
-			understood = understood && (d.Game.Codec.Binary || it.UnreadBits == 0)
-			f.ended = f.ended || counts && !it.Resend && ends(it)
-		} else if it.Close {
-			f.ended = f.ended || counts && it.ClosesConnection()
-		}
+// observe shows the packet's id and acks to the connection's observer.
+func (d *Decoder) observe(c *conn, rec *Record, l *bunch.Layout) {
+	rec.Link = c.observer.See(rec.Time, rec.Sender(), &d.packet, l)
+	rec.Duplicate = rec.Duplicate || rec.Link.Echo
+	if (rec.Link.Late || rec.Link.Repeat) && !rec.Duplicate && rec.Frame == 0 && !rec.Src.IsValid() && c.ends[1].packets == 0 {
+		d.tally.irregular++
 	}
-	if understood {
-		d.understood++
-	}
-}
-
-func ends(it *Item) bool {
-	for i := range it.Messages {
-		if it.Messages[i].Is("FAILURE") {
-			return true
-		}
-	}
-	return it.ClosesConnection()
-}
-
-// readPayload fills in what g can make of a bunch's payload.
-func readPayload(it *Item, g *handshake.Game, l *bunch.Layout, channels *actor.Channels, repeat bool, t *bitstream.Trace) {
-	control := it.IsControl()
-	// Before Unreal Engine 3, whose mark is the int32 string, object references cannot be read blind.
-	isActor := !control && (!it.HasType() || it.Type == bunch.Actor) && l.Strings == bitstream.Int32
-	if !control && (!isActor || !it.Open && len(g.Schema) == 0) {
-		return
-	}
-	r := it.Payload()
-	r.SetTrace(t)
-	var err error
-	if control {
-		it.Messages, err = g.Codec.Decode(nil, &r, l.Strings)
-	} else {
-		it.Actor, err = channels.Decode(&r, &it.Bunch, l, repeat)
-	}
-	if err != nil {
-		it.UnreadBits, it.Note = r.Left(), err.Error()
-	}
+	d.followReleased(c)
 }

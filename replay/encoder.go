@@ -3,104 +3,166 @@ package replay
 import (
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
-	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/internal/keys"
 )
 
 // encoder turns stored records, which people may have edited, into datagrams.
+// It writes by the codec of the decoder that will read them.
 type encoder struct {
-	game     *handshake.Game
-	channels map[int]*actor.Channels // by connection
-	packet   bunch.Packet
-	buf      []byte
+	decoder *Decoder
+	packet  bunch.Packet
+	given   []int // the items whose payloads came as data
+	buf     []byte
 }
 
-// encode returns rec's datagram, valid until the next call.
-func (e *encoder) encode(rec *Record) ([]byte, error) {
+// encode sets d's data from rec. It is valid until the next call.
+func (e *encoder) encode(rec *Record, d *capture.Datagram) (err error) {
+	e.given = e.given[:0]
 	switch {
 	case rec.unknownKey != "":
-		return nil, fmt.Errorf("unknown key %q", rec.unknownKey)
+		return fmt.Errorf("unknown key %q", rec.unknownKey)
 	case rec.Error != nil && len(rec.Raw) == 0 && rec.Size > 0:
-		return nil, errors.New("a record with `error` needs its `raw`; delete `error` to encode the items that were read")
+		return errors.New("a record with `error` needs its `raw`; delete `error` to encode the items that were read")
 	case rec.Error != nil, rec.ID == bunch.NoID && len(rec.Raw) > 0:
-		return rec.Raw, nil
+		return nil
 	case rec.ID == bunch.NoID:
-		return nil, errors.New("the record has no `id`")
+		return errors.New("the record has no `id`")
 	}
-	channels := e.channels[rec.Conn]
-	if channels == nil {
-		if channels = (&actor.Channels{Schema: e.game.Schema}); e.channels == nil || len(e.channels) >= maxFlows {
-			e.channels = map[int]*actor.Channels{}
-		}
-		e.channels[rec.Conn] = channels
-	}
-	l := Layout(e.game, rec.From)
-	e.packet.Prefix, e.packet.ID, e.packet.Items = rec.Prefix, rec.ID, e.packet.Items[:0]
+	l := Layout(e.decoder.Game, rec.From)
+	e.packet = bunch.Packet{Prefix: rec.Prefix, ID: rec.ID, Items: e.packet.Items[:0]}
 	for i := range rec.Items {
-		it := &rec.Items[i]
-		if !it.IsAck {
-			if err := e.payload(it, l, channels, it.Resend || rec.Duplicate); err != nil {
-				return nil, fmt.Errorf("items[%d]: %w", i, err)
-			}
+		if err := e.payload(rec, i, d, l); err != nil {
+			return fmt.Errorf("items[%d]: %w", i, err)
 		}
-		e.packet.Items = append(e.packet.Items, it.Item)
+		e.packet.Items = append(e.packet.Items, rec.Items[i].Item)
 	}
-	var err error
 	e.buf, err = e.packet.Append(e.buf[:0], l)
-	return e.buf, err
+	d.Data = e.buf
+	return err
 }
 
-// payload builds a bunch that has no data, and checks one that has.
-func (e *encoder) payload(it *Item, l *bunch.Layout, channels *actor.Channels, repeat bool) error {
+// payload builds a bunch that has no data, and notes one that has.
+func (e *encoder) payload(rec *Record, i int, d *capture.Datagram, l *bunch.Layout) error {
+	it := &rec.Items[i]
 	described := len(it.Messages) > 0 || it.Actor != nil
+	extra := l.BunchExtra
+	if it.IsAck {
+		extra = l.AckExtra
+	}
 	switch {
+	case it.ExtraBits != 0 && int(it.ExtraBits) != extra.Bits:
+		return fmt.Errorf("`extra` has %d bits, but the layout has %d there", it.ExtraBits, extra.Bits)
+	case it.IsAck:
+		return nil
 	case len(it.Data) > 0 || !described:
-		return e.verify(it, l, channels, repeat)
+		e.given = append(e.given, i)
+		return checkData(it)
 	case it.UnreadBits > 0:
 		return fmt.Errorf("%d bits of the payload were only in `data`; restore it, or delete `unread_bits` to leave them out", it.UnreadBits)
-	case it.Actor != nil && len(it.Messages) > 0:
-		return errors.New("a bunch has `messages` or `actor`, not both")
-	case it.Actor != nil:
-		return channels.Encode(&it.Bunch, it.Actor, l)
 	}
-	var w bitstream.Writer
 	for _, m := range it.Messages {
-		if m.Text != "" {
-			one := func(m handshake.Message) []keys.Leaf { return keys.Leaves([]handshake.Message{m}, nil) }
-			if bad := keys.Mismatches(one(m), one(handshake.Parse(m.Text))); bad != nil {
-				return fmt.Errorf("`text` does not say %s = %q; delete `text` to use `name` and `fields`, or those to use `text`", bad[0].Key, bad[0].Value.Text)
-			}
-		}
-		if err := e.game.Codec.Encode(&w, m, l.Strings); err != nil {
+		if err := checkText(m); err != nil {
 			return err
 		}
 	}
-	it.Bits, it.Data = w.Len(), w.Bytes()
-	return nil
+	wire, kind := e.wireOf(d), it.Type
+	content, err := wire.Write(&it.Bunch, it.Messages, it.Actor, e.classOf(rec, i, wire, l), l)
+	it.Type, it.Body = kind, content.Body
+	return err
 }
 
-func (e *encoder) verify(it *Item, l *bunch.Layout, channels *actor.Channels, repeat bool) error {
+// wireOf returns the codec of the connection that d will be taken for.
+func (e *encoder) wireOf(d *capture.Datagram) *handshake.Wire {
+	f, _ := e.decoder.flows.find(d)
+	if f == nil {
+		return handshake.NewWire(e.decoder.Game)
+	}
+	return e.decoder.prepare(&f.conn).wire
+}
+
+// classOf returns the class on an item's channel, which an earlier item of the record may have opened.
+func (e *encoder) classOf(rec *Record, i int, wire *handshake.Wire, l *bunch.Layout) *actor.Class {
+	it := &rec.Items[i]
+	for _, earlier := range slices.Backward(rec.Items[:i]) {
+		if earlier.IsAck || !earlier.Open || earlier.Channel != it.Channel {
+			continue
+		}
+		body := earlier.Body
+		if body == nil {
+			body = wire.ReadAs(&earlier.Bunch, nil, l, new(actor.Store), nil).Body
+		}
+		if body == nil {
+			return nil
+		}
+		return body.Class
+	}
+	return wire.Class(&it.Bunch, latest(rec.Sender()))
+}
+
+func checkData(it *Item) error {
 	if (it.Bits+7)/8 != len(it.Data) || it.Bits%8 != 0 && it.Data[len(it.Data)-1]>>(it.Bits%8) != 0 {
 		return fmt.Errorf("`data` (%d bytes) is not %d bits, zero-padded; correct `bits`", len(it.Data), it.Bits)
 	}
-	fresh := Item{Item: it.Item}
-	if readPayload(&fresh, e.game, l, channels, repeat, nil); it.Messages == nil && it.Actor == nil {
+	return nil
+}
+
+// checkText refuses a message whose text and fields disagree.
+func checkText(m handshake.Message) error {
+	if m.Text == "" {
 		return nil
 	}
-	key, detail := "messages", ""
-	more := len(fresh.Messages) > len(it.Messages)
-	if it.Actor != nil {
-		key, more = "actor", fresh.Actor != nil && len(fresh.Actor.Fields) > len(it.Actor.Fields)
+	leaves := func(m handshake.Message) []keys.Leaf { return keys.Leaves([]handshake.Message{m}, nil) }
+	bad := keys.Mismatches(leaves(m), leaves(handshake.Parse(m.Text)))
+	if bad != nil {
+		return fmt.Errorf("`text` does not say %s = %q; delete `text` to use `name` and `fields`, or those to use `text`", bad[0].Key, bad[0].Value.Text)
 	}
-	if bad := keys.Mismatches(keys.Leaves(it.Messages, it.Actor), keys.Leaves(fresh.Messages, fresh.Actor)); bad != nil {
+	return nil
+}
+
+// verify holds the last record encoded against its fresh decode. If its data and its meaning disagree, one of them was edited.
+func (e *encoder) verify(stored, fresh *Record) error {
+	for _, i := range e.given {
+		if i >= len(fresh.Items) {
+			break
+		}
+		if err := e.verifyItem(stored, &stored.Items[i], &fresh.Items[i]); err != nil {
+			return fmt.Errorf("items[%d]: %w", i, err)
+		}
+	}
+	return nil
+}
+
+func (e *encoder) verifyItem(rec *Record, it, fresh *Item) error {
+	if it.Messages == nil && it.Actor == nil {
+		return nil
+	}
+	body := fresh.Body
+	// A record that names its class may come without the open, or may have been read by the class last known.
+	if it.Actor != nil && it.Actor.Class != "" && !it.Open && (body == nil || !strings.EqualFold(body.Class.Name, it.Actor.Class)) {
+		d := rec.Datagram()
+		wire := e.wireOf(&d)
+		body = wire.ReadAs(&it.Bunch, wire.Catalog().Class(it.Actor.Class), Layout(e.decoder.Game, rec.From), new(actor.Store), nil).Body
+	}
+	key, more := "messages", len(fresh.Messages) > len(it.Messages)
+	if it.Actor != nil {
+		key, more = "actor", body != nil && len(body.Changes) > len(it.Actor.Fields)
+	}
+	bad := keys.Mismatches(keys.Leaves(it.Messages, it.Actor), keys.Leaves(fresh.Messages, body.Payload()))
+	bad = slices.DeleteFunc(bad, keys.Mismatch.IsPath)
+	var detail string
+	switch {
+	case len(bad) > 0:
 		detail = fmt.Sprintf("%s is %q, but `data` gives %q", bad[0].Path, bad[0].Value.Text, bad[0].Got.Text)
-	} else if more && it.UnreadBits == 0 {
+	case more && it.UnreadBits == 0:
 		detail = "`data` holds more than `" + key + "`"
-	} else {
+	default:
 		return nil
 	}
 	return fmt.Errorf("%s; delete `data` to encode from `%s`, or delete `%[2]s` to keep `data`", detail, key)

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 	"io"
 	"net/netip"
 	"time"
+	"unicode/utf8"
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/replay/capture"
@@ -19,9 +21,12 @@ import (
 // maxItems is more than fit in the largest datagram, in any layout.
 const maxItems = 1 << 17
 
+var errNotUTF8 = errors.New("the line is not UTF-8; save the file as UTF-8, and not as ANSI")
+
 // jsonReader reads records: one a line, or spread over lines by a pretty-printer.
 type jsonReader struct {
 	in     *capture.Reader
+	lazy   bool   // actors are kept as JSON
 	line   int    // where the last record, or the fault, is
 	rest   []byte // of the current line
 	joined []byte
@@ -37,10 +42,16 @@ func (j *jsonReader) next(rec *Record) (err error) {
 			return err
 		}
 	}
+	if !utf8.Valid(j.rest) {
+		return errNotUTF8
+	}
 	version := j.parse(j.rest, rec)
 	if errors.Is(j.err, errUnfinished) {
 		if err := j.join(); err != nil {
 			return err
+		}
+		if !utf8.Valid(j.joined) {
+			return errNotUTF8
 		}
 		version = j.parse(j.joined, rec)
 	}
@@ -98,10 +109,10 @@ func (j *jsonReader) join() error {
 func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 	j.scanner = scanner{b: b}
 	r.reset()
-	r.N, r.Frame, r.Time, r.Src, r.Dst = 0, 0, time.Time{}, netip.AddrPort{}, netip.AddrPort{}
-	r.Conn, r.From, r.Profile, r.Size, r.ID, r.Comment = 0, capture.Unknown, "", 0, bunch.NoID, ""
 	known := false
+	var seen keySet
 	for first := true; j.nextKey(first); first = false {
+		j.once(&seen)
 		switch string(j.key) {
 		case "v":
 			version = j.whole()
@@ -169,7 +180,9 @@ func (j *jsonReader) unknown(r *Record) {
 
 func (j *jsonReader) item(r *Record, it *Item) {
 	var hasKind, hasID, hasChannel, hasSeq, hasType, hasBits bool
+	var seen keySet
 	for first := true; j.nextKey(first); first = false {
+		j.once(&seen)
 		var err error
 		switch string(j.key) {
 		case "kind":
@@ -202,11 +215,13 @@ func (j *jsonReader) item(r *Record, it *Item) {
 		case "messages":
 			for first := true; err == nil && j.more(first, '[', ']'); first = false {
 				m, bad := keys.Message(j.value(0))
-				it.Messages, err = append(it.Messages, m), bad
+				it.Messages, err = append(it.Messages, m), r.tolerate(bad)
 				j.limit()
 			}
 		case "actor":
-			it.Actor, err = keys.Actor(j.value(0))
+			err = j.actor(r, it)
+		case "extra":
+			it.Extra, it.ExtraBits = j.extra()
 		case "unread_bits":
 			it.UnreadBits = j.whole()
 		case "note":
@@ -242,9 +257,44 @@ func (j *jsonReader) item(r *Record, it *Item) {
 	}
 }
 
+func (j *jsonReader) actor(r *Record, it *Item) (err error) {
+	if j.lazy {
+		it.actorJSON = r.keep(j.object())
+		return nil
+	}
+	it.Actor, err = keys.Actor(j.value(0))
+	return r.tolerate(err)
+}
+
+// tolerate notes an unknown key, which a later furytool may have written, and returns any other error.
+func (r *Record) tolerate(err error) error {
+	unknown, ok := errors.AsType[*keys.UnknownError](err)
+	if !ok {
+		return err
+	}
+	r.unknownKey = cmp.Or(r.unknownKey, unknown.Key)
+	return nil
+}
+
+// extra reads a header's unknown bits, in reading order.
+func (j *jsonReader) extra() (value uint16, bits uint8) {
+	const maxBits = 16
+	digits := j.plain()
+	if len(digits) > maxBits || len(bytes.Trim(digits, "01")) > 0 {
+		j.failf("`extra` is %+.20q, and not up to %d bits as 0s and 1s", digits, maxBits)
+		return 0, 0
+	}
+	for i, digit := range digits {
+		value |= uint16(digit-'0') << i
+	}
+	return value, uint8(len(digits))
+}
+
 func (j *jsonReader) fault(r *Record) *Error {
 	e := new(Error)
+	var seen keySet
 	for first := true; j.nextKey(first); first = false {
+		j.once(&seen)
 		switch string(j.key) {
 		case "bit":
 			e.Bit = j.whole()

@@ -148,11 +148,46 @@ func (s *scanner) integer() int {
 	return n
 }
 
-// whole is integer, allowing the ".0" that some JSON writers add.
+// whole reads a whole number, also as other JSON writers spell it: 100.0 or 1e2.
 func (s *scanner) whole() int {
+	s.peek()
+	start := s.at
 	n := s.integer()
-	s.word(".0")
-	return n
+	if s.at == len(s.b) || s.b[s.at] != '.' && s.b[s.at]|' ' != 'e' {
+		return n
+	}
+	s.at = start
+	v := s.value(0)
+	exact, ok := v.Whole()
+	if !ok {
+		s.failf("`%s` is %.40s, and not a whole number", s.key, v.Text)
+	}
+	return int(exact)
+}
+
+// keySet is the keys that an object has had so far.
+type keySet struct {
+	marks uint64 // a bit for each, by a hash that spares most keys the search
+	few   [24][]byte
+	count int
+}
+
+// once refuses the key last read if the object has had it, since one of its values would be lost or sent twice.
+func (s *scanner) once(seen *keySet) {
+	if len(s.key) == 0 {
+		return
+	}
+	mark := uint64(1) << ((7*len(s.key) + 3*int(s.key[0]) + int(s.key[len(s.key)-1])) & 63)
+	for i := 0; seen.marks&mark != 0 && i < seen.count; i++ {
+		if bytes.Equal(seen.few[i], s.key) {
+			s.failf("the key %+.40q is there twice", s.key)
+		}
+	}
+	seen.marks |= mark
+	if seen.count < len(seen.few) {
+		seen.few[seen.count] = s.key
+		seen.count++
+	}
 }
 
 func (s *scanner) boolean() bool {
@@ -180,7 +215,9 @@ func (s *scanner) value(depth int) (v actor.Value) {
 		}
 	case c == '{':
 		v.Kind = actor.KindTable
+		var seen keySet
 		for first := true; s.nextKey(first); first = false {
+			s.once(&seen)
 			name := string(s.key)
 			v.Items = append(v.Items, s.value(depth+1))
 			v.Items[len(v.Items)-1].Name = name

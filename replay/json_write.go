@@ -9,12 +9,12 @@ import (
 	"time"
 	"unicode"
 	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
-	"github.com/furytool/furytool/replay/internal/keys"
 )
 
 // JSONWriter writes records as JSON, one a line, with one write for each. It
@@ -97,7 +97,7 @@ func (j *JSONWriter) appendAddress(b []byte, key string, a netip.AddrPort) []byt
 
 func appendItem(b []byte, it *Item) []byte {
 	if it.IsAck {
-		return append(appendNumber(b, `{"kind":"ack","id":`, it.Ack), '}')
+		return append(appendExtra(appendNumber(b, `{"kind":"ack","id":`, it.Ack), it), '}')
 	}
 	b = append(b, `{"kind":"bunch"`...)
 	b = appendFlag(b, `,"control":true`, it.BareControl)
@@ -112,7 +112,7 @@ func appendItem(b []byte, it *Item) []byte {
 	if it.HasType() {
 		b = appendText(b, `,"type":`, it.Type.String())
 	}
-	b = appendNumber(b, `,"bits":`, it.Bits)
+	b = appendNumber(appendExtra(b, it), `,"bits":`, it.Bits)
 	b = appendHex(b, `,"data":"`, it.Data)
 	if len(it.Messages) > 0 {
 		b = append(b, `,"messages":[`...)
@@ -121,13 +121,25 @@ func appendItem(b []byte, it *Item) []byte {
 		}
 		b = append(b, ']')
 	}
-	if it.Actor != nil {
-		b = appendValue(append(b, `,"actor":`...), keys.ActorValue(it.Actor))
+	if it.HasActor() {
+		b = it.AppendActor(append(b, `,"actor":`...))
 	}
 	if it.UnreadBits > 0 {
 		b = appendNumber(b, `,"unread_bits":`, it.UnreadBits)
 	}
 	return append(appendText(b, `,"note":`, it.Note), '}')
+}
+
+// appendExtra appends a header's unknown bits, in reading order.
+func appendExtra(b []byte, it *Item) []byte {
+	if it.ExtraBits == 0 {
+		return b
+	}
+	b = append(b, `,"extra":"`...)
+	for i := range it.ExtraBits {
+		b = append(b, '0'+byte(it.Extra>>i&1))
+	}
+	return append(b, '"')
 }
 
 func appendMessage(b []byte, m *handshake.Message) []byte {
@@ -208,16 +220,20 @@ func appendText(b []byte, key, s string) []byte {
 }
 
 // appendString escapes more than JSON needs: nothing is left that a terminal would act on.
-func appendString(b []byte, s string) []byte {
-	b = append(b, '"')
-	for _, c := range s {
+func appendString[T string | []byte](b []byte, s T) []byte {
+	plain := 0
+	for plain < len(s) && s[plain] >= ' ' && s[plain] <= '~' && s[plain] != '"' && s[plain] != '\\' {
+		plain++
+	}
+	b = append(append(b, '"'), s[:plain]...)
+	for _, c := range string(s[plain:]) {
 		switch {
 		case c == '"' || c == '\\':
 			b = append(b, '\\', byte(c))
 		case c >= ' ' && c <= '~':
 			b = append(b, byte(c))
 		case unicode.IsPrint(c):
-			b = append(b, string(c)...)
+			b = utf8.AppendRune(b, c)
 		default:
 			for _, unit := range utf16.AppendRune(nil, c) {
 				b = fmt.Appendf(b, `\u%04x`, unit)

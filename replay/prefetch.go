@@ -3,9 +3,8 @@ package replay
 import (
 	"os"
 	"runtime"
-	"slices"
 
-	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/bunch/actor"
 )
 
 // A large capture passes through three goroutines: one reads datagrams, one
@@ -18,6 +17,7 @@ const (
 	batchSize    = 512
 	batchItems   = 4 * batchSize
 	batchBytes   = 128 << 10
+	batchValues  = 16 * batchSize
 	batches      = 4
 )
 
@@ -54,6 +54,7 @@ func (n *notices) tell(to func(string)) {
 type batch[T any] struct {
 	values  [batchSize]T
 	items   []Item
+	store   actor.Store
 	bytes   [batchBytes]byte
 	n       int
 	notices notices // due after the values
@@ -111,37 +112,4 @@ func (p *prefetcher[T]) stop() {
 		<-p.done
 		p.empty, p.current, p.at = nil, &batch[T]{err: os.ErrClosed}, 0
 	}
-}
-
-// fillDatagrams reads from the current input. A datagram that outgrows what is
-// left of the batch moves to the heap, and is its last.
-func (r *Reader) fillDatagrams(b *batch[capture.Datagram]) {
-	in, used := r.in, 0
-	for b.n = 0; b.n < len(b.values) && used < len(b.bytes) && r.heard == nil; b.n++ {
-		d := &b.values[b.n]
-		if b.err = in.Next(d); b.err != nil {
-			break
-		}
-		d.Data = append(b.bytes[used:used], d.Data...)
-		used += len(d.Data) + len(d.Comment)
-	}
-	r.heard.tell(b.notices.add)
-}
-
-// fillRecords is fillDatagrams for the records of all inputs.
-func (r *Reader) fillRecords(b *batch[Record]) {
-	if b.items == nil {
-		b.items = make([]Item, batchItems)
-	}
-	items, used := 0, 0
-	for b.n = 0; b.n < len(b.values) && items < len(b.items) && used < len(b.bytes) && r.notices == nil; b.n++ {
-		rec := &b.values[b.n]
-		rec.Items, rec.store, rec.Spans = b.items[items:items], b.bytes[used:used], nil
-		if b.err = r.read(rec); b.err != nil {
-			break
-		}
-		items, used = items+len(rec.Items), used+len(rec.store)+len(rec.Comment)
-		rec.Items = slices.Clip(rec.Items)
-	}
-	r.notices.tell(b.notices.add)
 }

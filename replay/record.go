@@ -1,8 +1,11 @@
-// Package replay turns datagrams into records: it finds a game's flows, follows
-// connections, marks resends, and decodes messages and actors. It also writes
-// records as JSON, reads them back, and encodes them as datagrams.
+// Package replay turns datagrams into records, and records into deliveries. It
+// finds a game's flows, follows connections, marks resends, and decodes messages
+// and actors. It also writes records as JSON, reads them back, and encodes them
+// as datagrams.
 //
-// [Open] reads any input as a stream of records. docs/records.md describes the JSON.
+// [Open] reads any input as a stream of records: one for each packet, in order of
+// arrival. A [Sequencer] works out from those what each receiver was handed.
+// docs/records.md describes the JSON.
 package replay
 
 import (
@@ -11,8 +14,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
 )
@@ -41,18 +46,33 @@ type Record struct {
 	Comment   string
 	Spans     []Span // with Options.Trace: every bit of the datagram, once
 
-	store      []byte // backs Raw, Prefix and each Data
-	unknownKey string // the first key of a stored record that this format lacks
+	// These are not in the JSON, and so only in a record that has been decoded.
+	Link     link.Sighting   // the id unwrapped, unless the datagram is malformed
+	Stage    handshake.Stage // that the connection has reached
+	Over     bool            // the connection has been closed, given up or has timed out
+	Replaces int             // the connection that this one follows on the same addresses
+
+	decoded    bool
+	store      []byte       // backs Raw, Prefix and each Data
+	values     *actor.Store // backs each Body
+	lent       bool         // values belongs to a batch of records
+	unknownKey string       // the first key of a stored record that this format lacks
 }
 
 // Item is an ack, or a bunch with what is understood of its payload.
 type Item struct {
 	bunch.Item
 	Resend     bool
+	Changed    bool // it is a resend with another payload. This is not in the JSON
+	Behind     bool // it was read by the class last known, as Note says
 	Messages   []handshake.Message
-	Actor      *actor.Payload
-	UnreadBits int    // at the payload's end, where understanding stopped early
-	Note       string // why it did
+	Actor      *actor.Payload // nil with Options.Typed; see [Item.ActorText]
+	Body       *actor.Body    // Actor in typed values, in a record that has been decoded
+	UnreadBits int            // at the payload's end, where understanding stopped early
+	Note       string         // why it did, or what was assumed
+	Unwrapped  int            // the Ack or the Seq, in a record that has been decoded
+
+	actorJSON []byte // a stored record's actor, with Options.Typed
 }
 
 // Error says where and why a datagram is malformed.
@@ -68,6 +88,12 @@ type Span struct {
 	Name     string
 	Bit, Len int
 	Value    string
+
+	// These are not in the JSON.
+	Kind    bitstream.SpanKind
+	Path    string // the message or actor field that it is part of, and its members: "Hit.Damage"
+	Item    int    // its position in Items, or -1
+	Payload bool   // it lies in that item's payload
 }
 
 // Source is a stream of records, such as a [Reader].
@@ -76,14 +102,17 @@ type Source interface {
 	Next() (*Record, error)
 }
 
-// Side returns 0 for the client's records and 1 for the server's. Where the
-// client is unknown, it still tells a connection's two ends apart.
-func (r *Record) Side() int {
+// Sender returns the side that sent the record. Where the client is unknown, it
+// still tells a connection's two ends apart.
+func (r *Record) Sender() link.Side {
 	if r.From == capture.Server || r.From == capture.Unknown && r.Src.Compare(r.Dst) > 0 {
-		return 1
+		return link.Server
 	}
-	return 0
+	return link.Client
 }
+
+// Side is [Record.Sender] as a number: 0 for the client's records and 1 for the server's.
+func (r *Record) Side() int { return int(r.Sender()) }
 
 // HasBunch reports whether the record has more than acks.
 func (r *Record) HasBunch() bool {
@@ -106,18 +135,83 @@ func (r *Record) Datagram() capture.Datagram {
 // Clone returns a copy that stays valid when r is reused.
 func (r *Record) Clone() *Record {
 	c := *r
-	c.store = nil
-	c.Prefix, c.Raw, c.Items, c.Spans = bytes.Clone(r.Prefix), bytes.Clone(r.Raw), slices.Clone(r.Items), slices.Clone(r.Spans)
+	c.store, c.values = nil, nil
+	c.lent = false
+	c.Prefix, c.Raw = bytes.Clone(r.Prefix), bytes.Clone(r.Raw)
+	c.Items, c.Spans = slices.Clone(r.Items), slices.Clone(r.Spans)
 	for i := range c.Items {
-		c.Items[i].Data = bytes.Clone(c.Items[i].Data)
+		c.Items[i] = c.Items[i].Clone()
 	}
 	return &c
 }
 
+// Clone returns a copy that stays valid when the item's record is reused.
+func (it *Item) Clone() Item {
+	c := *it
+	c.Data, c.actorJSON = bytes.Clone(it.Data), bytes.Clone(it.actorJSON)
+	c.Body = it.Body.Clone()
+	return c
+}
+
+// Tail returns the last n bits of the payload, zero-padded.
+func (it *Item) Tail(n int) []byte {
+	r := it.Payload()
+	r.Skip("", it.Bits-n)
+	return r.AppendBits(nil, "", n)
+}
+
+// Said returns the messages without the empty ones that padding reads as.
+func (it *Item) Said() []handshake.Message {
+	said := it.Messages
+	for len(said) > 1 && said[len(said)-1].Name == "" && said[len(said)-1].Text == "" {
+		said = said[:len(said)-1]
+	}
+	return said
+}
+
+// Padding returns how many zero bits follow the last control message, if nothing else does.
+func (it *Item) Padding() int {
+	said := it.Said()
+	if len(said) == 0 || said[0].Text == "" || len(said) == len(it.Messages) && it.UnreadBits == 0 {
+		return 0
+	}
+	last := len(it.Data) - 1
+	for last > 0 && it.Data[last] == 0 {
+		last--
+	}
+	// The message's own NUL is not padding. It is two bytes in UTF-16, whose last character may end in a third.
+	zeros := it.Bits - 8*(last+1)
+	empties := len(it.Messages) - len(said)
+	for _, count := range [...]int{32, 8} {
+		padding := count*empties + it.UnreadBits
+		if zeros-padding >= 8 && zeros-padding <= 24 {
+			return padding
+		}
+	}
+	return 0
+}
+
 // reset empties r and keeps its memory.
 func (r *Record) reset() {
-	r.Prefix, r.Items, r.Error, r.Raw, r.Spans, r.store = nil, r.Items[:0], nil, nil, r.Spans[:0], r.store[:0]
-	r.Cut, r.Duplicate, r.unknownKey = false, false, ""
+	*r = Record{Items: r.Items[:0], Spans: r.Spans[:0], ID: bunch.NoID, store: r.store[:0], values: r.values, lent: r.lent}
+}
+
+// start resets r, and fills in what the capture says of a datagram.
+func (r *Record) start(in *capture.Datagram, n int, profile string) {
+	r.reset()
+	switch {
+	case r.values == nil:
+		r.values = new(actor.Store)
+	case !r.lent:
+		r.values.Reset()
+	}
+	r.decoded = true
+	r.N, r.Frame = n, in.Frame
+	r.Time = in.Time
+	r.Src, r.Dst = in.Src, in.Dst
+	r.Profile, r.Comment = profile, in.Comment
+	r.Size, r.Cut = len(in.Data), in.Cut
+	r.Raw = r.keep(in.Data)
 }
 
 // keep returns a copy of b in r's own memory.
@@ -130,6 +224,13 @@ func (r *Record) keep(b []byte) []byte {
 // Layout returns the layout in which from sends. An unknown sender is taken for the client.
 func Layout(g *handshake.Game, from capture.Sender) *bunch.Layout {
 	if from == capture.Server {
+		return &g.Server.Layout
+	}
+	return &g.Client.Layout
+}
+
+func layoutOf(g *handshake.Game, side link.Side) *bunch.Layout {
+	if side == link.Server {
 		return &g.Server.Layout
 	}
 	return &g.Client.Layout

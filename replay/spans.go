@@ -8,52 +8,72 @@ import (
 	"github.com/furytool/furytool/bunch"
 )
 
-// Unread is the name of a span whose meaning is not known.
+// Unread is the name of a span whose meaning is not known. Its kind is [bitstream.Raw].
 const Unread = "unread"
+
+// spanList builds a record's spans.
+type spanList struct {
+	*Record
+	group string
+	item  int
+	read  int // the bit after the last span
+}
+
+// add appends s, whose offset counts from base.
+func (l *spanList) add(s bitstream.Span, base int, inPayload bool) {
+	group := l.group
+	if s.Group != "" {
+		group += "/" + s.Group
+	}
+	if s.Len > 0 {
+		l.Spans = append(l.Spans, Span{group, s.Name, base + s.Bit, s.Len, s.Text, s.Kind, s.Path, l.item, inPayload})
+		l.read = base + s.Bit + s.Len
+	}
+}
+
+// addUnread accounts for the bits from the last span up to end.
+func (l *spanList) addUnread(end int, why string, inPayload bool) {
+	l.add(bitstream.Span{Name: Unread, Bit: l.read, Len: end - l.read, Text: why, Kind: bitstream.Raw}, 0, inPayload)
+}
 
 // fillSpans merges the packet's trace with those of its payloads, and accounts
 // for the bits that are left.
 func (d *Decoder) fillSpans(rec *Record) {
-	var (
-		group  string
-		counts [2]int // of bunches and acks
-		read   int
-	)
-	add := func(group string, base int, s bitstream.Span) {
-		if s.Group != "" {
-			group += "/" + s.Group
-		}
-		if s.Len > 0 {
-			rec.Spans = append(rec.Spans, Span{Group: group, Name: s.Name, Bit: base + s.Bit, Len: s.Len, Value: s.Text})
-			read = base + s.Bit + s.Len
-		}
-	}
+	l := spanList{Record: rec, item: -1}
+	bunches, acks := 0, 0
 	for _, s := range d.trace.Spans {
 		switch s.Name {
 		case "is_ack":
-			counts[s.Value]++
-			group = [2]string{"bunch ", "ack "}[s.Value] + strconv.Itoa(counts[s.Value])
+			l.item++
+			if s.Value == 1 {
+				acks++
+				l.group = "ack " + strconv.Itoa(acks)
+			} else {
+				bunches++
+				l.group = "bunch " + strconv.Itoa(bunches)
+			}
 		case "prefix":
 			s.Text = hex.EncodeToString(rec.Prefix)
 		case "type":
 			s.Text = bunch.ChannelType(s.Value).String()
 		case "data":
-			for _, inner := range d.payloads[counts[0]-1].Spans {
-				add(group, s.Bit, spelled(inner))
+			for _, inner := range d.payloads[bunches-1].Spans {
+				l.add(spelled(inner), s.Bit, true)
 			}
-			note := rec.Items[counts[0]+counts[1]-1].Note
-			add(group, 0, bitstream.Span{Name: Unread, Bit: read, Len: s.Bit + s.Len - read, Text: note})
+			l.addUnread(s.Bit+s.Len, rec.Items[l.item].Note, true)
 			continue
 		case "end":
+			l.group, l.item = "", -1
 			if !rec.Cut {
-				add("", 0, s)
+				l.add(s, 0, false)
 			}
 			continue
 		}
-		add(group, 0, spelled(s))
+		l.add(spelled(s), 0, false)
 	}
 	if rec.Error != nil {
-		add("", 0, bitstream.Span{Name: Unread, Bit: read, Len: 8*len(rec.Raw) - read, Text: rec.Error.Field + ": " + rec.Error.Message})
+		l.group, l.item = "", -1
+		l.addUnread(8*len(rec.Raw), rec.Error.Field+": "+rec.Error.Message, false)
 	}
 }
 

@@ -1,45 +1,32 @@
 package actor
 
 import (
-	"fmt"
-
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/link"
 )
 
-// Channels follows which class is on which channel of one connection, in both
-// directions. The zero value knows no classes, and reads only how opens begin.
+// Channels reads and writes the payloads of one Unreal Engine 3 connection in
+// text, given in order. It is a [Codec] and a [Roster] in one. The zero value
+// knows no classes, and reads only how opens begin.
 type Channels struct {
 	Schema Schema
 
-	open map[int]occupant
+	codec   Codec
+	roster  Roster
+	bunches int
 }
 
-type occupant struct {
-	class  *Class
-	closed bool
-}
-
-// class returns the channel's class; closed channels keep theirs for resends.
-func (c *Channels) class(channel int, resend bool) *Class {
-	o, seen := c.open[channel]
-	if !seen {
-		return c.Schema.onChannel(channel)
+// next returns the place of another bunch, and a copy of it that goes by places alone.
+func (c *Channels) next(b *bunch.Bunch) (link.Place, bunch.Bunch) {
+	if c.codec.Catalog == nil || !c.codec.Catalog.StandsFor(c.Schema) {
+		c.codec.Catalog = Compile(Dialect{Engine: 3}, c.Schema, nil)
+		c.roster.Rebind(&c.codec)
 	}
-	if o.closed && !resend {
-		return nil
-	}
-	return o.class
-}
-
-func (c *Channels) follow(b *bunch.Bunch, class *Class) {
-	if len(c.Schema) == 0 || !b.Open && !b.Close {
-		return
-	}
-	if c.open == nil {
-		c.open = map[int]occupant{}
-	}
-	c.open[b.Channel] = occupant{class, b.Close}
+	c.bunches++
+	inOrder := *b
+	inOrder.Reliable = false
+	return link.Place{Packet: c.bunches}, inOrder
 }
 
 // Decode reads b's payload from r, which comes from [bunch.Bunch.Payload]. A
@@ -48,59 +35,41 @@ func (c *Channels) follow(b *bunch.Bunch, class *Class) {
 // The payload is nil if nothing was understood. An error says why the rest was
 // not, and r then stands at the first such bit.
 func (c *Channels) Decode(r *bitstream.Reader, b *bunch.Bunch, l *bunch.Layout, resend bool) (*Payload, error) {
-	var class *Class
-	if len(c.Schema) > 0 {
-		class = c.class(b.Channel, resend)
+	at, inOrder := c.next(b)
+	if resend {
+		at.Side = link.Server // as one that crossed the close, it finds the last class
 	}
-	if b.Bits == 0 || class == nil && !b.Open {
-		if b.Open {
-			class = nil
-		}
-		if !resend {
-			c.follow(b, class)
-		}
-		if b.Bits == 0 {
-			return nil, nil
-		}
-		return nil, ErrNoClass
-	}
-	p := new(Payload)
-	var err error
-	if b.Open {
-		class, err = p.decodeOpen(r, c.Schema, c.Schema.onChannel(b.Channel), l)
-	}
+	class := c.roster.Class(&inOrder, at, c.codec.Catalog)
+	body, err := c.codec.Read(r, b, class, l, new(Store))
 	if !resend {
-		c.follow(b, class)
+		c.roster.Follow(&inOrder, at, body, c.codec.Catalog)
 	}
-	if class != nil {
-		p.Class = class.Name
-	}
-	if err == nil && r.More() {
-		err = p.decode(r, class, l)
-	}
-	if b.Open && p.Archetype.Kind == KindNone {
-		return nil, err
-	}
-	return p, err
+	return body.Payload(), err
 }
 
 // Encode sets b's payload from p. The class is the one that p names, or else
 // that of its archetype, or else the one on b's channel.
 func (c *Channels) Encode(b *bunch.Bunch, p *Payload, l *bunch.Layout) error {
-	class := c.class(b.Channel, false)
-	if b.Open {
-		class = c.Schema.classOf(p.Archetype, c.Schema.onChannel(b.Channel))
-	}
-	if p.Class != "" {
-		if class = c.Schema.Named(p.Class); class == nil {
-			return fmt.Errorf("the profile has no class %q", p.Class)
-		}
+	at, inOrder := c.next(b)
+	body, err := c.codec.Body(p, b.Open, b.Channel, c.roster.Class(&inOrder, at, c.codec.Catalog))
+	if err != nil {
+		return err
 	}
 	var w bitstream.Writer
-	if err := p.encode(&w, b.Open, class, l); err != nil {
+	if err := c.codec.Write(&w, body, l); err != nil {
 		return err
 	}
 	b.Bits, b.Data = w.Len(), w.Bytes()
-	c.follow(b, class)
+	c.roster.Follow(&inOrder, at, body, c.codec.Catalog)
 	return nil
+}
+
+// Write encodes v as one value of f in Unreal Engine 3, without a handle.
+func (f *Field) Write(w *bitstream.Writer, v Value, l *bunch.Layout) error {
+	codec := Codec{Catalog: &Catalog{Dialect: Dialect{Engine: 3}}}
+	d, err := codec.Parse(f, v)
+	if err != nil {
+		return err
+	}
+	return (&Appender{Codec: &codec, Writer: w, Layout: l}).Value(f, &d)
 }

@@ -1,202 +1,215 @@
-// Package actor decodes and encodes the payloads of Unreal Engine 3 actor
-// channels, by a schema that the user supplies.
-//
-// An opening payload starts with an archetype and, for a spawned actor, a
-// location. Then come fields, each a handle and a value with no length, so one
-// unknown handle hides all that follows it.
 package actor
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
-
-	"github.com/furytool/furytool/bitstream"
-	"github.com/furytool/furytool/bunch"
+	"strings"
 )
 
-// None marks a number that a [Payload] or an [Update] does not have.
-const None = -1
-
-// ErrNoClass is why decoding stops on a channel whose class is not in the schema.
-var ErrNoClass = errors.New("no class is known for this actor")
-
-// Payload is the understood part of one bunch.
+// Payload is the understood part of one bunch, in text.
 type Payload struct {
-	Class     string
-	Archetype Value // in an open: an object index
-	Location  Value
-	Rotation  Value
-	Fields    []Update
+	Class       string
+	Archetype   Value // in an open: an object index
+	Location    Value
+	Rotation    Value
+	PlayerIndex Value
+	Fields      []Update
 	// UnknownHandle is the handle at which decoding stopped, if Unknown is set.
 	UnknownHandle int
 	Unknown       bool
+	// Objects is a table of the paths of the object numbers above. Encoding ignores it.
+	Objects Value
 }
 
 // Update is a property's new value, or a call.
 type Update struct {
-	Handle int // to encode, either this or Name will do; None if not given
+	// Handle is None if it is not given. To encode, either this or Name will do,
+	// and beside a Name a handle of 0 counts as not given.
+	Handle int
 	Name   string
 	Index  int // of the element of a fixed array, or None
 	Call   bool
 	Value  Value // for a call, a table of the arguments that are present
 }
 
-var (
-	archetypeField = Field{Name: "archetype", Type: Object}
-	locationField  = Field{Name: "location", Type: Vector}
-)
-
-// decode reads what it can. On an error, r stands at the first bit not understood.
-func (p *Payload) decode(r *bitstream.Reader, class *Class, l *bunch.Layout) error {
-	if class == nil {
-		return ErrNoClass
-	}
-	for r.More() {
-		start := r.Mark()
-		u := Update{Handle: r.Int("handle", class.Handles), Index: None}
-		if err := undo(r, start); err != nil {
-			return err
-		}
-		f := class.field(u.Handle)
-		if f == nil {
-			p.UnknownHandle, p.Unknown = u.Handle, true
-			return fmt.Errorf("%s has no field with handle %d", class.Name, u.Handle)
-		}
-		if f.Count > 0 {
-			if u.Index = int(r.Bits("index", 8)); u.Index >= f.Count {
-				r.Rewind(start)
-				return fmt.Errorf("%s has %d elements, but the index is %d", f.Name, f.Count, u.Index)
-			}
-		}
-		u.Name, u.Call, u.Value = f.Name, f.Type == Call, readValue(r, f, l)
-		if err := undo(r, start); err != nil {
-			return fmt.Errorf("handle %d: %w", u.Handle, err)
-		}
-		r.Group(start, "field "+strconv.Itoa(len(p.Fields)+1)+" "+f.Name)
-		p.Fields = append(p.Fields, u)
-	}
-	return nil
-}
-
-// decodeOpen reads what precedes an open's fields, and returns the archetype's class.
-func (p *Payload) decodeOpen(r *bitstream.Reader, s Schema, fallback *Class, l *bunch.Layout) (*Class, error) {
-	read := func(into *Value, f *Field) error {
-		start := r.Mark()
-		v := readValue(r, f, l)
-		err := undo(r, start)
-		if err == nil {
-			*into = v
-		}
-		return err
-	}
-	peek := *r
-	if peek.SetTrace(nil); peek.Bit("") {
-		return nil, errors.New("the open refers to a channel, and not to an archetype")
-	}
-	if err := read(&p.Archetype, &archetypeField); err != nil {
-		return nil, err
-	}
-	class := s.classOf(p.Archetype, fallback)
-	if class == nil && !r.More() || class != nil && class.Placed {
-		return class, nil
-	}
-	if err := read(&p.Location, &locationField); err != nil || class == nil || class.Rotation == nil {
-		return class, err
-	}
-	return class, read(&p.Rotation, class.Rotation)
-}
-
-// classOf prefers the archetype's class. The class listed for the channel
-// counts only if it names no archetypes, since otherwise this is another actor.
-func (s Schema) classOf(archetype Value, fallback *Class) *Class {
-	if n, err := strconv.Atoi(archetype.Text); err == nil {
-		if c := s.ofArchetype(n); c != nil {
-			return c
-		}
-	}
-	if fallback != nil && len(fallback.Archetypes) == 0 {
-		return fallback
-	}
-	return nil
-}
-
-// undo returns r's error, if it has one, and then rewinds r to m.
-func undo(r *bitstream.Reader, m bitstream.Mark) error {
-	err := r.Err()
-	if err != nil {
-		r.Rewind(m)
-	}
-	return err
-}
-
-func (p *Payload) encode(w *bitstream.Writer, open bool, class *Class, l *bunch.Layout) error {
-	if p.Unknown {
-		return errors.New("what follows unknown_handle is not in the record")
-	}
-	if err := p.encodeOpen(w, open, class, l); err != nil {
-		return err
-	}
-	if class == nil && len(p.Fields) > 0 {
-		return fmt.Errorf("%w: name one with `class`", ErrNoClass)
-	}
-	for _, u := range p.Fields {
-		f := class.field(u.Handle)
-		if u.Name != "" && (f == nil || named([]Field{*f}, u.Name) == nil) {
-			if f = named(class.Fields, u.Name); f != nil && u.Handle != None {
-				return fmt.Errorf("%s has handle %d, not %d", f.Name, f.Handle, u.Handle)
-			}
-		}
-		switch {
-		case f == nil && u.Name != "":
-			return fmt.Errorf("%s has no field %q", class.Name, u.Name)
-		case f == nil:
-			return fmt.Errorf("%s has no field with handle %d", class.Name, u.Handle)
-		case f.Count == 0 && u.Index > 0, f.Count > 0 && (u.Index < 0 || u.Index >= f.Count):
-			return fmt.Errorf("%s has %d elements, and needs an index below that", f.Name, max(1, f.Count))
-		}
-		if w.Int("handle", f.Handle, class.Handles); f.Count > 0 {
-			w.Bits("index", uint64(u.Index), 8)
-		}
-		if err := f.Write(w, u.Value, l); err != nil {
-			return err
-		}
-	}
-	return w.Err()
-}
-
-func (p *Payload) encodeOpen(w *bitstream.Writer, open bool, class *Class, l *bunch.Layout) error {
-	archetype, location := p.Archetype, p.Location
-	if !open {
-		if archetype.Kind != KindNone || location.Kind != KindNone || p.Rotation.Kind != KindNone {
-			return errors.New("only a bunch with `open` has an archetype, a location or a rotation")
-		}
+// Payload returns b in text, in memory of its own. b may be nil.
+func (b *Body) Payload() *Payload {
+	if b == nil {
 		return nil
 	}
-	if class != nil {
-		if archetype.Kind == KindNone && len(class.Archetypes) > 0 {
-			archetype = number(int64(class.Archetypes[0]))
-		}
-		if class.Placed && location.Kind != KindNone {
-			return fmt.Errorf("%s has no location", class.Name)
-		}
-		if !class.Placed && location.Kind == KindNone {
-			location = Value{Kind: KindList, Items: []Value{number(0), number(0), number(0)}}
+	p := new(Payload)
+	if b.Class != nil {
+		p.Class = b.Class.Name
+	}
+	if b.Spawn != nil {
+		p.setSpawn(b.Spawn)
+	}
+	for i := range b.Changes {
+		c := &b.Changes[i]
+		p.Fields = append(p.Fields, Update{c.Field.Handle, c.Field.Name, c.Index, c.Field.Type == Call, c.Value.Value(c.Field)})
+	}
+	if b.Stopped != None {
+		p.UnknownHandle, p.Unknown = b.Stopped, true
+	}
+	for _, n := range b.AppendObjects(nil) {
+		p.Objects.Kind = KindTable
+		p.Objects.Items = append(p.Objects.Items, Value{Kind: KindText, Name: strconv.Itoa(n), Text: b.Numbers.Path(n)})
+	}
+	return p
+}
+
+func (p *Payload) setSpawn(s *Spawn) {
+	p.Archetype = number(s.Archetype)
+	p.Location = s.Location.Value(&locationField)
+	if s.RotatedBy != nil {
+		p.Rotation = s.Rotation.Value(s.RotatedBy)
+	}
+	if s.PlayerIndex != None {
+		p.PlayerIndex = number(s.PlayerIndex)
+	}
+}
+
+// AppendObjects appends the numbers of the objects in b that have a path, each once.
+func (b *Body) AppendObjects(dst []int) []int {
+	if b.Numbers == nil {
+		return dst
+	}
+	add := func(n int) {
+		if !slices.Contains(dst, n) && b.Numbers.Path(n) != "" {
+			dst = append(dst, n)
 		}
 	}
-	if err := archetypeField.Write(w, archetype, l); err != nil {
+	if b.Spawn != nil {
+		add(b.Spawn.Archetype)
+	}
+	for i := range b.Changes {
+		b.Changes[i].Value.References(func(d *Datum) {
+			if d.form == IsObject {
+				add(int(d.Int()))
+			}
+		})
+	}
+	return dst
+}
+
+// Body returns the typed form of p, for a bunch on a channel. The class is the
+// one that p names, or else that of an open's archetype, or else current.
+func (c *Codec) Body(p *Payload, open bool, channel int, current *Class) (*Body, error) {
+	if p.Unknown {
+		return nil, errors.New("what follows unknown_handle is not in the record")
+	}
+	body := &Body{Class: current, Stopped: None, Numbers: c.Numbers}
+	if open {
+		body.Class = nil
+	}
+	if p.Class != "" {
+		body.Class = c.Catalog.Class(p.Class)
+		if body.Class == nil {
+			return nil, fmt.Errorf("the profile has no class %q", p.Class)
+		}
+	}
+	if open {
+		if err := c.parseSpawn(body, p, channel); err != nil {
+			return nil, err
+		}
+	} else if p.Archetype.Kind != KindNone || p.Location.Kind != KindNone || p.Rotation.Kind != KindNone || p.PlayerIndex.Kind != KindNone {
+		return nil, errors.New("only a bunch with `open` has an archetype, a location, a rotation or a player index")
+	}
+	if body.Class == nil && len(p.Fields) > 0 {
+		return nil, fmt.Errorf("%w: name one with `class`", ErrNoClass)
+	}
+	for _, u := range p.Fields {
+		f, err := body.Class.find(&u)
+		if err != nil {
+			return nil, err
+		}
+		value, err := c.Parse(f, u.Value)
+		if err != nil {
+			return nil, err
+		}
+		body.Changes = append(body.Changes, Change{Field: f, Index: u.Index, Value: value})
+	}
+	return body, nil
+}
+
+// find returns the field that u means.
+func (c *Class) find(u *Update) (*Field, error) {
+	f := c.Field(u.Handle)
+	switch {
+	case f != nil && (u.Name == "" || strings.EqualFold(f.Name, u.Name)):
+		return f, nil
+	case u.Name == "":
+		return nil, fmt.Errorf("%s has no field with handle %d", c.Name, u.Handle)
+	}
+	f = c.Named(u.Name)
+	switch {
+	case f == nil:
+		return nil, fmt.Errorf("%s has no field %q", c.Name, u.Name)
+	case u.Handle > 0:
+		return nil, fmt.Errorf("%s has handle %d, not %d", f.Name, f.Handle, u.Handle)
+	}
+	return f, nil
+}
+
+// archetypeOf returns the object that p opens, and what that makes.
+func (c *Codec) archetypeOf(p *Payload, class *Class, channel int) (int, Archetype, error) {
+	if p.Archetype.Kind == KindNone {
+		if class == nil {
+			class = c.Archetype(None, channel).Class
+		}
+		if class != nil {
+			if n, ok := c.Spawns(class); ok {
+				return n, Archetype{class, class.Placed, class.Rotation}, nil
+			}
+			return 0, Archetype{}, fmt.Errorf("archetype: no object number is known for %s", class.Name)
+		}
+	}
+	object, err := c.Parse(&archetypeField, p.Archetype)
+	if err == nil && object.form != IsObject {
+		err = errors.New("archetype: needs an object, and not a channel")
+	}
+	a := c.Archetype(int(object.Int()), channel)
+	if class != nil && class != a.Class {
+		a = Archetype{class, class.Placed || a.Placed, class.Rotation}
+	}
+	return int(object.Int()), a, err
+}
+
+// parseSpawn fills in an open's header, with zeros for what its class needs and p lacks.
+func (c *Codec) parseSpawn(body *Body, p *Payload, channel int) error {
+	n, a, err := c.archetypeOf(p, body.Class, channel)
+	if err != nil {
 		return err
 	}
-	if location.Kind != KindNone {
-		if err := locationField.Write(w, location, l); err != nil {
-			return err
-		}
+	s := &Spawn{Archetype: n, PlayerIndex: None}
+	body.Class, body.Spawn = a.Class, s
+	if a.Class != nil && !a.Placed {
+		s.Location = TripleOf(0, 0, 0)
+		s.RotatedBy = a.Rotation
 	}
-	if class != nil && class.Rotation != nil && !class.Placed {
-		return class.Rotation.Write(w, p.Rotation, l)
+	if a.Class != nil && a.Class.PlayerIndex {
+		s.PlayerIndex = 0
 	}
-	if p.Rotation.Kind != KindNone {
+	switch {
+	case p.Location.Kind != KindNone && a.Placed:
+		return fmt.Errorf("%s has no location", a.Class.Name)
+	case p.Rotation.Kind != KindNone && s.RotatedBy == nil:
 		return errors.New("a rotation needs a class that has `rotation`")
+	case p.PlayerIndex.Kind != KindNone && s.PlayerIndex == None:
+		return errors.New("a player index needs a class that has `player_index`")
 	}
-	return nil
+	if p.Location.Kind != KindNone {
+		s.Location, err = c.Parse(&locationField, p.Location)
+	}
+	if err == nil && p.Rotation.Kind != KindNone {
+		s.Rotation, err = c.Parse(s.RotatedBy, p.Rotation)
+	}
+	if err == nil && p.PlayerIndex.Kind != KindNone {
+		var index Datum
+		index, err = c.Parse(&playerIndexField, p.PlayerIndex)
+		s.PlayerIndex = int(index.Int())
+	}
+	return err
 }

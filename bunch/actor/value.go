@@ -56,16 +56,14 @@ func (v Value) String() string {
 	return "{" + strings.Join(parts, " ") + "}"
 }
 
-func number(n int64) Value { return Value{Kind: KindNumber, Text: strconv.FormatInt(n, 10)} }
-
-// float returns the shortest text that reads back as f. JSON has no number for
-// NaN or an infinity, so those are text.
-func float(f float64, size int) Value {
-	v := Value{Kind: KindNumber, Text: strconv.FormatFloat(f, 'g', -1, size)}
-	if a := math.Abs(f); math.IsNaN(f) || math.IsInf(f, 0) {
-		v.Kind = KindText
-	} else if a >= 1e-6 && a < 1e15 {
-		v.Text = strconv.FormatFloat(f, 'f', -1, size)
+// Whole returns the whole number that a scalar spells, in any way that JSON allows: 100, 100.0 or 1e2.
+func (v Value) Whole() (int64, bool) {
+	if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil {
+		return n, true
 	}
-	return v
+	x, err := strconv.ParseFloat(v.Text, 64)
+	exact := err == nil && x == math.Trunc(x) && math.Abs(x) <= 1<<maxNumberBits
+	return int64(x), exact && !strings.ContainsAny(v.Text, "xX_")
 }
+
+func number(n int) Value { return Value{Kind: KindNumber, Text: strconv.Itoa(n)} }

@@ -1,15 +1,13 @@
 package link
 
-import "time"
-
 // Unwrap returns the number nearest to near that leaves the remainder wire
 // under bound. It turns a packet id or sequence into a count that never wraps.
 func Unwrap(wire, near, bound int) int {
 	d := wire - near
 	if bound&(bound-1) == 0 {
 		d &= bound - 1
-	} else if d %= bound; d < 0 {
-		d += bound
+	} else {
+		d = (d%bound + bound) % bound
 	}
 	if d > bound/2 {
 		d -= bound
@@ -17,21 +15,84 @@ func Unwrap(wire, near, bound int) int {
 	return near + d
 }
 
-// Late and repeated opens are normal; these limits are our choice.
-const (
-	restartBehind = 32
-	restartAfter  = time.Second
-)
+// remembered is how many of the latest ids a Counter tells apart from repeats.
+const remembered = 1024
 
-// Restarted reports whether an open of channel 0 comes from a client that has
-// started again, and is no late copy. The open's packet has the id wire, the
-// client's newest packet so far has the unwrapped id newest, and age has passed
-// since its first open. A negative age means that times are unknown.
-func Restarted(wire, newest, bound int, age time.Duration) bool {
-	if age >= 0 && age < restartAfter {
+// Counter follows the packet ids of one sender. The zero value has seen none.
+type Counter struct {
+	started       bool
+	first, newest int
+	seen          [remembered / 64]uint64
+}
+
+// Count is what a [Counter] makes of one id.
+type Count struct {
+	ID int // unwrapped
+	// Skipped is the change in how many ids are missing: those that this one
+	// passes over, or -1 if it was missing itself.
+	Skipped int
+	Late    bool // a higher id came first
+	Repeat  bool // it came before, or is too old to tell
+}
+
+// Started reports whether an id has been added.
+func (c *Counter) Started() bool { return c.started }
+
+// Newest returns the highest id so far, unwrapped.
+func (c *Counter) Newest() int { return c.newest }
+
+// Unwrap returns the id that wire stands for. No packet is late by a quarter
+// of all ids, so one that seems to be comes after a long gap instead.
+func (c *Counter) Unwrap(wire, bound int) int {
+	if !c.started {
+		return wire
+	}
+	id := Unwrap(wire, c.newest, bound)
+	if id < c.newest-max(bound/4, min(bound/2, remembered)) {
+		return id + bound
+	}
+	return id
+}
+
+// Add counts the packet whose id on the wire is wire.
+func (c *Counter) Add(wire, bound int) Count {
+	count := Count{ID: c.Unwrap(wire, bound)}
+	id := count.ID
+	switch {
+	case !c.started:
+		c.started = true
+		c.first, c.newest = id, id
+	case id > c.newest:
+		count.Skipped = id - c.newest - 1
+		for old := max(c.newest+1, id-remembered); old < id; old++ {
+			word, mask := c.bit(old)
+			*word &^= mask
+		}
+		c.newest = id
+	case c.Has(id):
+		return Count{ID: id, Late: id < c.newest, Repeat: true}
+	case id < c.first:
+		count.Late = true
+		count.Skipped = c.first - id - 1
+		c.first = id
+	default:
+		count.Late = true
+		count.Skipped = -1
+	}
+	word, mask := c.bit(id)
+	*word |= mask
+	return count
+}
+
+// Has reports whether the unwrapped id came, or is too old to tell.
+func (c *Counter) Has(id int) bool {
+	if !c.started || id > c.newest {
 		return false
 	}
-	// After half of the ids are used, a fresh id seems far ahead, not behind.
-	d := Unwrap(wire, newest, bound) - newest
-	return d < -restartBehind || d > restartBehind && wire < newest
+	word, mask := c.bit(id)
+	return id <= c.newest-remembered || *word&mask != 0
+}
+
+func (c *Counter) bit(id int) (word *uint64, mask uint64) {
+	return &c.seen[id&(remembered-1)/64], 1 << (id & 63)
 }

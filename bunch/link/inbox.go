@@ -2,67 +2,115 @@ package link
 
 import (
 	"bytes"
-	"math"
+	"slices"
 
 	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/internal/channels"
 )
+
+// Side is one of a connection's two ends.
+type Side uint8
+
+// The sides. Where the client is unknown, they only tell the ends apart.
+const (
+	Client Side = iota
+	Server
+)
+
+// Peer returns the other side.
+func (s Side) Peer() Side { return 1 - s }
+
+// Place says where a bunch stands among all that one side sent.
+type Place struct {
+	Side Side
+	// Packet is the unwrapped id of the bunch's packet. If that is known to be a
+	// resend, it is the id of the earliest packet that was sent after the first sending.
+	Packet   int
+	Sequence int // unwrapped; only a reliable bunch has one
+}
+
+// Arrival is a bunch whose turn has come.
+type Arrival struct {
+	bunch.Bunch
+	Place
+}
 
 // window returns how many early bunches a receiver holds: 128, as sibling
 // games are reported to, or fewer if sequences wrap too soon for that.
 func window(l *bunch.Layout) int { return min(128, l.Sequences/4) }
 
-// inbox puts one channel's reliable bunches in order.
-type inbox struct {
-	delivered int // the last sequence delivered, unwrapped
-	early     map[int]bunch.Bunch
-
-	// Sequences wrap much sooner than packet ids, so a long-delayed repeat
-	// could pass for an early bunch. Once a window, floor takes mark's value
-	// and mark the newest packet id. All that was sent before packet floor has
-	// been delivered, because the sender was less than a window ahead.
-	floor, mark int
-}
-
-func newInbox() *inbox { return &inbox{floor: math.MinInt, mark: math.MinInt} }
-
-// maxHeld bounds the early bunches of all of a connection's channels together.
+// maxHeld bounds the early bunches of all of a sender's channels together.
 const maxHeld = 4096
 
-// accept takes a reliable bunch from packet id, and reports whether it had room.
-func (c *Conn) accept(b bunch.Bunch, id int) bool {
-	in := c.inboxes[b.Channel]
-	if in == nil {
-		in = newInbox()
-		c.inboxes[b.Channel] = in
+// inbox is how far one channel has come, and what its owner notes of it.
+type inbox[N any] struct {
+	delivered int32 // the last sequence delivered, unwrapped
+	note      N
+}
+
+// early is a bunch that waits for one before it.
+type early struct {
+	Arrival
+	ticket int
+}
+
+// inboxes puts one sender's reliable bunches in order, for a [Conn] and for an [Observer].
+type inboxes[N any] struct {
+	channels.Table[inbox[N]]
+	waiting map[int][]early // by channel, in order of sequence
+	held    int
+}
+
+func (in *inboxes[N]) waitingOn(channel int) []early {
+	if in.held == 0 {
+		return nil
 	}
-	size := window(&c.cfg.In)
-	seq := Unwrap(b.Seq, in.delivered, c.cfg.In.Sequences)
-	if _, held := in.early[seq]; held || id < in.floor || seq <= in.delivered {
-		return true
+	return in.waiting[channel]
+}
+
+func (in *inboxes[N]) holds(channel, sequence int) bool {
+	return slices.ContainsFunc(in.waitingOn(channel), func(e early) bool { return e.Reliable && e.Sequence == sequence })
+}
+
+// hold keeps a copy of e behind all that have its sequence or a lower one.
+func (in *inboxes[N]) hold(e early) {
+	if in.waiting == nil {
+		in.waiting = map[int][]early{}
 	}
-	if ahead := seq - in.delivered - 1; ahead > 0 {
-		if ahead > size || c.held >= maxHeld {
-			return false
-		}
-		if in.early == nil {
-			in.early = map[int]bunch.Bunch{}
-		}
-		b.Data = bytes.Clone(b.Data)
-		in.early[seq] = b
-		c.held++
-		return true
+	line := in.waiting[e.Channel]
+	i := len(line)
+	for i > 0 && line[i-1].Sequence > e.Sequence {
+		i--
 	}
-	for {
-		c.ready = append(c.ready, b)
-		if in.delivered++; in.delivered%size == 0 {
-			in.floor, in.mark = in.mark, c.newest
-		}
-		next, ok := in.early[in.delivered+1]
-		if !ok {
-			return true
-		}
-		delete(in.early, in.delivered+1)
-		c.held--
-		b = next
+	e.Data = bytes.Clone(e.Data)
+	in.waiting[e.Channel] = slices.Insert(line, i, e)
+	in.held++
+}
+
+// firstSent bounds the packet in which a bunch was first sent by those of the bunches that wait for it.
+func (in *inboxes[N]) firstSent(channel, packet int) int {
+	line := in.waitingOn(channel)
+	for i := range line {
+		packet = min(packet, line[i].Packet)
 	}
+	return packet
+}
+
+// next takes the channel's first waiting bunch, if its turn has come.
+func (in *inboxes[N]) next(channel int, box *inbox[N]) (early, bool) {
+	line := in.waitingOn(channel)
+	if len(line) == 0 || line[0].Sequence > int(box.delivered)+1 {
+		return early{}, false
+	}
+	e := line[0]
+	in.waiting[channel] = line[1:]
+	if len(line) == 1 {
+		delete(in.waiting, channel)
+	}
+	in.held--
+	if e.Reliable {
+		box.delivered = int32(e.Sequence)
+		e.Packet = in.firstSent(channel, e.Packet)
+	}
+	return e, true
 }

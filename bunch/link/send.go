@@ -1,9 +1,6 @@
 package link
 
 import (
-	"bytes"
-	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -12,75 +9,26 @@ import (
 
 // These limits are our choice, not the protocol's.
 const (
-	maxQueued = 1 << 16               // bunches waiting to be sent
-	maxFlying = 1024                  // unreliable bunches whose acks are still of interest
-	paceSlack = 20 * time.Millisecond // unused sending time that may be caught up on
+	amplification = 3                     // bytes sent to a peer that has not acked, for each that it sent
+	maxFlying     = 4096                  // bunches in flight past which an unreliable one counts as lost at once
+	maxSendings   = 8                     // of one bunch, whose acks still count
+	maxBurst      = 64                    // packets that Room offers at a time
+	paceSlack     = 20 * time.Millisecond // unused sending time that may be caught up on
 )
-
-// ErrQueueFull is returned by [Conn.Send] while 65,536 bunches wait to be sent.
-var ErrQueueFull = errors.New("too many bunches are waiting to be sent")
-
-// Receipt follows one bunch given to [Conn.Send].
-type Receipt struct {
-	item   bunch.Item
-	seq    int   // unwrapped; 0 until first sent
-	ids    []int // the last few packets that carried it, oldest first
-	sentAt time.Time
-	lost   bool
-	acked  bool
-}
-
-// Sent reports whether the bunch has left the queue.
-func (r *Receipt) Sent() bool { return len(r.ids) > 0 }
-
-// Acked reports whether the peer acked a packet that carried the bunch. That
-// says that the bunch arrived, not that it was understood.
-func (r *Receipt) Acked() bool { return r.acked }
-
-// outbox numbers one channel's reliable bunches. It outlives a close, since
-// sequences go on counting when a channel is reused.
-type outbox struct {
-	seq     int
-	unacked []*Receipt // from the oldest unacked one on
-}
 
 // sender is the sending half of a Conn.
 type sender struct {
 	out       bunch.Packet
+	free      int // the bits that out still has room for
 	nextID    int
 	newestAck int
 	bytesOut  int
+	bytesIdle int // of those, spent on resends and keep-alives
 	spoke     time.Time
 	rate      int
 	paceAt    time.Time // no bunch goes before this
-	outboxes  map[int]*outbox
-	queue     []*Receipt // not yet sent
-	flying    []*Receipt // sent and not acked, in order of first sending
-}
-
-// Check reports why b cannot be sent under l, or nil if it can.
-func Check(b bunch.Bunch, l *bunch.Layout) error {
-	if limit := l.MaxPayload(); b.Bits > limit {
-		return fmt.Errorf("%d bits are too long for a bunch, which holds %d", b.Bits, limit)
-	}
-	b.Seq = 0
-	p := bunch.Packet{Items: []bunch.Item{{Bunch: b}}}
-	_, err := p.Append(nil, l)
-	return err
-}
-
-// Send queues a copy of b, ignoring its Seq. Bunches first go out in the order given.
-func (c *Conn) Send(b bunch.Bunch) (*Receipt, error) {
-	if err := Check(b, &c.cfg.Out); err != nil {
-		return nil, err
-	}
-	if len(c.queue) >= maxQueued {
-		return nil, ErrQueueFull
-	}
-	b.Data, b.Seq = bytes.Clone(b.Data), 0
-	r := &Receipt{item: bunch.Item{Bunch: b}}
-	c.queue = append(c.queue, r)
-	return r, nil
+	queue     queue
+	flying    []*Receipt // sent and neither acked nor given up, in order of first sending
 }
 
 // SetRate limits the sending of bunches to that many datagram bytes a second.
@@ -88,35 +36,93 @@ func (c *Conn) Send(b bunch.Bunch) (*Receipt, error) {
 func (c *Conn) SetRate(bytesPerSecond int) { c.rate = bytesPerSecond }
 
 // Settled reports whether every bunch has been sent and every reliable one acked.
-func (c *Conn) Settled() bool {
-	return len(c.queue) == 0 && !slices.ContainsFunc(c.flying, func(r *Receipt) bool { return r.item.Reliable })
+func (c *Conn) Settled() bool { return c.Pending() == 0 }
+
+// Pending counts the bunches that have yet to be sent, and the reliable ones that have yet to be acked.
+func (c *Conn) Pending() int {
+	n := c.queue.count
+	for _, r := range c.flying {
+		if r.item.Reliable {
+			n++
+		}
+	}
+	return n
 }
 
-// Discard drops the bunches not yet sent, so that the next one goes at once.
-func (c *Conn) Discard() { c.queue, c.paceAt = nil, time.Time{} }
+// Room returns about how many bits of bunches may be given to [Conn.Send] now,
+// and go out without waiting long for the rate. It may be negative.
+func (c *Conn) Room(now time.Time) int {
+	size := maxBurst * c.cfg.Out.MaxPacket
+	switch {
+	case now.Before(c.paceAt):
+		return 0
+	case c.wary():
+		size = amplification*c.bytesIn - c.bytesOut
+	case c.rate > 0:
+		size = min(size, max(c.cfg.Out.MaxPacket, int(float64(c.rate)*paceSlack.Seconds())))
+	}
+	// What waits for a stalled channel takes nothing from the others.
+	waiting := c.queue.bits
+	for _, channel := range c.queue.stalled {
+		for _, r := range c.queue.outboxes.Find(channel).parked {
+			waiting -= cost(r)
+		}
+	}
+	return 8*size - waiting
+}
+
+// HeldBack reports whether a new bunch waits only because the peer has yet to ack anything.
+func (c *Conn) HeldBack() bool {
+	if !c.wary() {
+		return false
+	}
+	r := c.queue.head(&c.cfg.Out)
+	return r != nil && r.item.Len(&c.cfg.Out) > c.room()
+}
+
+func (c *Conn) wary() bool { return c.cfg.Wary && !c.peerAcks }
 
 // acked handles one ack. An ack that skips ids marks those packets lost.
 func (c *Conn) acked(wire int) {
+	c.life.acks = true
 	id := Unwrap(wire, c.nextID-1, c.cfg.Out.PacketIDs)
 	if id < 0 || id >= c.nextID {
 		return
 	}
-	c.peerAcks, c.newestAck = true, max(c.newestAck, id)
+	c.peerAcks = true
+	c.newestAck = max(c.newestAck, id)
 	c.flying = slices.DeleteFunc(c.flying, func(r *Receipt) bool {
-		r.acked = slices.Contains(r.ids, id)
-		r.lost = r.ids[len(r.ids)-1] < c.newestAck
-		return r.acked
+		r.acked = r.last == id || slices.Contains(r.earlier, id)
+		r.lost = !r.acked && r.last < c.newestAck
+		return r.acked || r.Lost()
 	})
 }
 
 // room returns the bits that the next packet may spend on items; it is
-// negative if not even a keep-alive may go.
+// negative if not even an empty one may go.
 func (c *Conn) room() int {
 	size := c.cfg.Out.MaxPacket
 	if c.wary() {
 		size = min(size, amplification*c.bytesIn-c.bytesOut)
 	}
 	return 8*size - c.cfg.Out.Overhead()
+}
+
+// idleRoom is room for what says nothing new. A peer that has not acked gets a
+// third of its allowance for that, so that the rest is there for new bunches.
+func (c *Conn) idleRoom() int {
+	if !c.wary() {
+		return c.room()
+	}
+	return min(c.room(), 8*(c.bytesIn-c.bytesIdle)-c.cfg.Out.Overhead())
+}
+
+// resendRoom is idleRoom, unless a new bunch is saving up for the allowance.
+func (c *Conn) resendRoom() int {
+	if c.HeldBack() {
+		return 0
+	}
+	return c.idleRoom()
 }
 
 // resendAt returns when a bunch in flight is due to go again.
@@ -127,59 +133,28 @@ func (c *Conn) resendAt(r *Receipt) time.Time {
 	return r.sentAt.Add(c.cfg.Timing.Resend)
 }
 
-// head returns the next new bunch, with its sequence, if its window has space.
-func (c *Conn) head() *Receipt {
-	if len(c.queue) == 0 {
-		return nil
-	}
-	r := c.queue[0]
-	if !r.item.Reliable {
-		return r
-	}
-	o := c.outboxes[r.item.Channel]
-	if o == nil {
-		o = &outbox{}
-		c.outboxes[r.item.Channel] = o
-	}
-	for len(o.unacked) > 0 && o.unacked[0].acked {
-		o.unacked[0], o.unacked = nil, o.unacked[1:]
-	}
-	if len(o.unacked) >= window(&c.cfg.Out)-1 {
-		return nil
-	}
-	r.seq = o.seq + 1
-	r.item.Seq = r.seq % c.cfg.Out.Sequences
-	return r
-}
-
 // Deadline returns when [Conn.AppendNext] next has something to send, or
 // [Conn.Expiry] if that is sooner. It may lie in the past.
 func (c *Conn) Deadline() time.Time {
-	due, room := c.Expiry(), c.room()
-	if room < 0 {
+	due := c.Expiry()
+	if c.room() < 0 {
 		return due
 	}
-	at := func(t time.Time) {
-		if t.Before(due) {
-			due = t
-		}
+	if c.idleRoom() >= 0 {
+		due = earliest(due, c.spoke.Add(c.cfg.Timing.KeepAlive))
 	}
-	paced := func(r *Receipt, t time.Time) {
-		if r.item.Len(&c.cfg.Out) <= room {
-			at(latest(t, c.paceAt))
-		}
-	}
-	at(c.spoke.Add(c.cfg.Timing.KeepAlive))
 	if c.ackNow {
-		at(c.heard)
+		due = earliest(due, c.heard)
 	}
+	resendRoom := c.resendRoom()
 	for _, r := range c.flying {
-		if r.item.Reliable {
-			paced(r, c.resendAt(r))
+		if r.item.Reliable && r.item.Len(&c.cfg.Out) <= resendRoom {
+			due = earliest(due, latest(c.resendAt(r), c.paceAt))
 		}
 	}
-	if r := c.head(); r != nil {
-		paced(r, c.spoke)
+	r := c.queue.head(&c.cfg.Out)
+	if r != nil && r.item.Len(&c.cfg.Out) <= c.room() {
+		due = earliest(due, latest(c.spoke, c.paceAt))
 	}
 	return due
 }
@@ -187,26 +162,24 @@ func (c *Conn) Deadline() time.Time {
 // AppendNext appends the next datagram that is due at now to dst, and reports
 // whether there was one.
 func (c *Conn) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
-	l, room := &c.cfg.Out, c.room()
-	if room < 0 {
+	l := &c.cfg.Out
+	c.free = c.room()
+	if c.free < 0 {
 		return dst, false
 	}
 	c.out.Items = c.out.Items[:0]
-	add := func(it *bunch.Item) bool {
-		n := it.Len(l)
-		if n <= room {
-			c.out.Items = append(c.out.Items, *it)
-			room -= n
-			return true
-		}
-		return false
-	}
 	acks := 0
-	for acks < len(c.acks) && add(&bunch.Item{IsAck: true, Ack: c.acks[acks] % l.PacketIDs}) {
+	for acks < len(c.acks) && c.add(&bunch.Item{IsAck: true, Ack: c.acks[acks] % l.PacketIDs}) {
 		acks++
 	}
-	left := !now.Before(c.paceAt) && c.pack(now, add)
-	if len(c.out.Items) == acks && !c.ackNow && (!left || acks == 0) && now.Sub(c.spoke) < c.cfg.Timing.KeepAlive {
+	var load packing
+	if !now.Before(c.paceAt) {
+		load = c.pack(now)
+	}
+	// Acks that crowd out a bunch go ahead of it.
+	needed := len(c.out.Items) > acks || c.ackNow || load.crowded && acks > 0
+	keepAlive := now.Sub(c.spoke) >= c.cfg.Timing.KeepAlive && c.idleRoom() >= 0
+	if !needed && !keepAlive {
 		return dst, false
 	}
 
@@ -215,55 +188,107 @@ func (c *Conn) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
 	if err != nil {
 		return dst, false // unreachable with a valid layout: Send checked every bunch
 	}
+	size := len(out) - len(dst)
 	c.acks = slices.Delete(c.acks, 0, acks)
 	c.ackNow = c.ackNow && acks > 0 && len(c.acks) > 0
 	c.nextID++
 	c.spoke = now
-	size := len(out) - len(dst)
 	c.bytesOut += size
+	c.bytesIdle += load.resentBits / 8
+	if !needed {
+		c.bytesIdle += size
+	}
 	if c.rate > 0 {
 		c.paceAt = latest(c.paceAt, now.Add(-paceSlack)).Add(time.Duration(size) * time.Second / time.Duration(c.rate))
 	}
 	return out, true
 }
 
-// pack offers add the resends that are due and then new bunches. It reports
-// whether one was left out that would fit a packet with no acks.
-func (c *Conn) pack(now time.Time, add func(*bunch.Item) bool) (left bool) {
-	const remembered = 8 // sendings of one bunch whose acks still count
-	room := c.room()
-	put := func(r *Receipt) bool {
-		if !add(&r.item) {
-			left = left || r.item.Len(&c.cfg.Out) <= room
-			return false
-		}
-		r.ids = append(r.ids[max(0, len(r.ids)-remembered+1):], c.nextID)
-		r.sentAt, r.lost = now, false
-		return true
+// add puts an item in the packet being built, if it fits.
+func (c *Conn) add(it *bunch.Item) bool {
+	n := it.Len(&c.cfg.Out)
+	if n > c.free {
+		return false
 	}
+	c.out.Items = append(c.out.Items, *it)
+	c.free -= n
+	return true
+}
+
+// packing says how the filling of one packet went.
+type packing struct {
+	crowded    bool // a bunch was left out that would fit a packet with no acks
+	resentBits int
+}
+
+// pack adds the resends that are due, and new bunches.
+func (c *Conn) pack(now time.Time) (load packing) {
 	c.flying = slices.DeleteFunc(c.flying, func(r *Receipt) bool {
-		return !r.item.Reliable && now.Sub(r.sentAt) > c.cfg.Timing.Resend
+		r.lost = r.lost || !r.item.Reliable && now.Sub(r.sentAt) > c.cfg.Timing.Resend
+		return r.Lost()
 	})
+	if c.wary() {
+		c.packNew(now, &load)
+		c.packResends(now, &load)
+	} else {
+		c.packResends(now, &load)
+		c.packNew(now, &load)
+	}
+	return load
+}
+
+func (c *Conn) packResends(now time.Time, load *packing) {
+	room := c.resendRoom()
 	for _, r := range c.flying {
-		if r.item.Reliable && !now.Before(c.resendAt(r)) {
-			put(r)
+		if !r.item.Reliable || now.Before(c.resendAt(r)) {
+			continue
+		}
+		size := r.item.Len(&c.cfg.Out)
+		if size+load.resentBits <= room && c.carry(r, now, load) {
+			load.resentBits += size
 		}
 	}
-	for r := c.head(); r != nil && put(r); r = c.head() {
-		c.queue[0], c.queue = nil, c.queue[1:]
-		if r.item.Reliable {
-			o := c.outboxes[r.item.Channel]
-			o.seq, o.unacked = r.seq, append(o.unacked, r)
+}
+
+func (c *Conn) packNew(now time.Time, load *packing) {
+	for {
+		r := c.queue.head(&c.cfg.Out)
+		if r == nil || !c.carry(r, now, load) {
+			return
 		}
+		c.queue.remove(r)
+		c.life.over = c.life.over || r.item.ClosesConnection()
 		if r.item.Reliable || len(c.flying) < maxFlying {
 			c.flying = append(c.flying, r)
+		} else {
+			r.lost = true
 		}
 	}
-	return left
+}
+
+// carry adds r to the packet being built, if it fits.
+func (c *Conn) carry(r *Receipt, now time.Time, load *packing) bool {
+	if !c.add(&r.item) {
+		load.crowded = load.crowded || r.item.Len(&c.cfg.Out) <= c.room()
+		return false
+	}
+	if r.sent {
+		r.earlier = append(r.earlier[max(0, len(r.earlier)-maxSendings+2):], r.last)
+	}
+	r.last, r.sentAt = c.nextID, now
+	r.sent, r.lost = true, false
+	return true
 }
 
 func latest(a, b time.Time) time.Time {
 	if a.After(b) {
+		return a
+	}
+	return b
+}
+
+func earliest(a, b time.Time) time.Time {
+	if a.Before(b) {
 		return a
 	}
 	return b

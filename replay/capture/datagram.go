@@ -44,4 +44,16 @@ type Datagram struct {
 	Stream   int    // keeps conversations apart where there are no addresses
 	Cut      bool   // the capture holds only the start of the payload
 	Comment  string
+	Hop      Hop
+}
+
+// Hop is what an IPv4 header shows of a datagram's way through routers.
+type Hop struct {
+	ID  uint16 // which routers keep
+	TTL uint8  // which each lowers by one
+}
+
+// Follows reports whether two sightings are of one datagram, on the two sides of a router.
+func (h Hop) Follows(other Hop) bool {
+	return h.ID == other.ID && (h.TTL == other.TTL-1 || h.TTL == other.TTL+1)
 }

@@ -6,43 +6,58 @@ const lookahead = 10_000
 // peeker returns the key of the i-th element still to be compared, if there is one.
 type peeker[K comparable] func(i int) (K, bool)
 
-// realign returns the nearest pair of positions at which the keys agree,
-// preferring equal ones. If the streams end first, it returns their lengths. It
-// reports false if the lookahead ran out.
-func realign[K comparable](want, got peeker[K]) (i, j int, ok bool) {
-	peek := [2]peeker[K]{want, got}
-	seen := [2]map[K]int{{}, {}}
-	var length [2]int
-	for d := 0; d <= lookahead; d++ {
-		var (
-			keys [2]K
-			has  [2]bool
-		)
-		for side := range peek {
-			if length[side] < d {
-				continue
-			}
-			if keys[side], has[side] = peek[side](d); has[side] {
-				length[side]++
-				if _, again := seen[side][keys[side]]; !again {
-					seen[side][keys[side]] = d
-				}
-			}
-		}
-		j, inGot := seen[1][keys[0]]
-		i, inWant := seen[0][keys[1]]
-		switch inGot, inWant = inGot && has[0], inWant && has[1]; {
-		case inGot && inWant && keys[0] == keys[1]:
-			return d, d, true
-		case inGot && (!inWant || j <= i):
-			return d, j, true
-		case inWant:
-			return i, d, true
-		case !has[0] && !has[1]:
-			return length[0], length[1], true
-		}
+// aligner finds the nearest pair of positions at which two streams' keys agree,
+// preferring equal ones. It looks one element further into each with every step.
+type aligner[K comparable] struct {
+	depth             int
+	inWant, inGot     map[K]int // where each key first stands
+	wantSize, gotSize int       // how many elements have been seen
+}
+
+// step reports whether there is an answer. If both streams have ended, that is their lengths.
+func (a *aligner[K]) step(want, got peeker[K]) (i, j int, done bool) {
+	if a.inWant == nil {
+		a.inWant, a.inGot = map[K]int{}, map[K]int{}
 	}
-	return length[0], length[1], false
+	d := a.depth
+	a.depth++
+	wantKey, hasWant := note(want, d, a.inWant, &a.wantSize)
+	gotKey, hasGot := note(got, d, a.inGot, &a.gotSize)
+	j, inGot := a.inGot[wantKey]
+	i, inWant := a.inWant[gotKey]
+	inGot, inWant = inGot && hasWant, inWant && hasGot
+	switch {
+	case inGot && inWant && wantKey == gotKey:
+		return d, d, true
+	case inGot && (!inWant || j <= i):
+		return d, j, true
+	case inWant:
+		return i, d, true
+	}
+	return a.wantSize, a.gotSize, !hasWant && !hasGot
+}
+
+func note[K comparable](peek peeker[K], d int, first map[K]int, size *int) (key K, ok bool) {
+	if *size < d {
+		return key, false
+	}
+	if key, ok = peek(d); !ok {
+		return key, false
+	}
+	*size++
+	if _, ok := first[key]; !ok {
+		first[key] = d
+	}
+	return key, true
+}
+
+// realign steps until there is an answer, and reports false if the lookahead runs out first.
+func realign[K comparable](want, got peeker[K]) (i, j int, ok bool) {
+	var a aligner[K]
+	for !ok && a.depth <= lookahead {
+		i, j, ok = a.step(want, got)
+	}
+	return i, j, ok
 }
 
 // ordinals numbers connections in order of appearance.
@@ -55,13 +70,14 @@ type ordinals struct {
 
 func (o *ordinals) of(conn int) int {
 	const maxConns = 100_000
-	switch n, ok := o.byConn[conn]; {
-	case conn >= 1 && conn <= o.plain:
+	if conn >= 1 && conn <= o.plain {
 		return conn
-	case ok:
+	}
+	if n, ok := o.byConn[conn]; ok {
 		return n
 	}
-	if o.count++; o.plain == o.count-1 && conn == o.count {
+	o.count++
+	if o.plain == o.count-1 && conn == o.count {
 		o.plain++
 		return conn
 	}

@@ -4,10 +4,14 @@
 package diff
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"slices"
+	"sort"
 	"strings"
 
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 )
@@ -36,6 +40,16 @@ type Result struct {
 	Compared    int          `json:"compared"` // packets or messages that were paired
 	Count       int          `json:"count"`    // differences, described or not
 	Differences []Difference `json:"differences"`
+	// Groups count the differences in each field of a class, described or not.
+	Groups []Group `json:"groups,omitempty"`
+}
+
+// Group is the differences in one field of one class.
+type Group struct {
+	Class string `json:"class"`
+	Field string `json:"field"`
+	Count int    `json:"count"`
+	First int    `json:"first"` // the packet of want
 }
 
 // Kind says how two streams differ at one place.
@@ -74,6 +88,10 @@ type Field struct {
 	Name  string `json:"name"`
 	Want  string `json:"want"`
 	Got   string `json:"got"`
+	// Class, Channel and Field say what Name is, in an actor whose class is known.
+	Class   string `json:"class,omitempty"`
+	Channel int    `json:"channel,omitempty"`
+	Field   string `json:"field,omitempty"`
 	// Slips explains a difference in "data". It is empty if the payloads are unrelated.
 	Slips []Slip `json:"slips,omitempty"`
 }
@@ -86,16 +104,32 @@ type comparison struct {
 	Options
 	game   *handshake.Game
 	result Result
+	err    error
+
+	kept    []*Difference
+	sorts   bool          // differences are not found in order of packet
+	at      int           // the wanted packet being compared
+	groups  map[Group]int // their positions in result
+	lastIDs replay.Table[[2]lastID]
+
+	wire              *handshake.Wire
+	numbers           actor.Numbers // of the last actor that was decoded afresh
+	wantJSON, gotJSON []byte
 }
 
 // Compare reads both streams to their ends. g is their dialect. If a stream
 // fails, it returns what was found until then, with the error.
 func Compare(want, got replay.Source, g *handshake.Game, opts Options) (*Result, error) {
 	c := &comparison{Options: opts, game: g, result: Result{Differences: []Difference{}}}
+	compare := c.packets
 	if opts.ByMessages {
-		return &c.result, c.messages(want, got)
+		compare = c.messages
 	}
-	return &c.result, c.packets(want, got)
+	err := compare(want, got)
+	for _, d := range c.kept {
+		c.result.Differences = append(c.result.Differences, *d)
+	}
+	return &c.result, err
 }
 
 // Inputs opens two inputs and compares them. Records are compared as they were
@@ -104,7 +138,7 @@ func Inputs(want, got string, read replay.Options, opts Options) (*Result, error
 	if want == "-" && got == "-" {
 		return nil, errors.New("only one side can be standard input")
 	}
-	read.Stored = true
+	read.Stored, read.Typed = true, true
 	w, err := replay.Open([]string{want}, read)
 	if err != nil {
 		return nil, err
@@ -120,15 +154,61 @@ func Inputs(want, got string, read replay.Options, opts Options) (*Result, error
 	} else if g.HoldsRecords() && !w.HoldsRecords() {
 		w.SetProfile(g.Profile())
 	}
-	return Compare(w, g, &w.Profile().Game, opts)
+	result, err := Compare(w, g, &w.Profile().Game, opts)
+	if _, ok := errors.AsType[*storedError](err); ok {
+		err = fmt.Errorf("%s, or %s: %w", want, got, err)
+	}
+	return result, err
 }
 
-// wanted reports whether the next difference will be described.
-func (c *comparison) wanted() bool { return c.Limit == 0 || c.result.Count < c.Limit }
+// wanted reports whether a difference at the packet being compared will be described.
+func (c *comparison) wanted() bool {
+	return c.Limit == 0 || len(c.kept) < c.Limit || c.sorts && c.at < c.kept[c.Limit-1].packet()
+}
 
-func (c *comparison) report(d Difference) {
-	if c.wanted() {
-		c.result.Differences = append(c.result.Differences, d)
-	}
+func (d *Difference) packet() int { return cmp.Or(d.Want, d.Got).N }
+
+// report counts d, and keeps it if it is among the first.
+func (c *comparison) report(d Difference) *Difference {
 	c.result.Count++
+	c.group(&d)
+	i := len(c.kept)
+	if c.sorts {
+		i = sort.Search(i, func(i int) bool { return c.kept[i].packet() > d.packet() })
+	}
+	c.kept = slices.Insert(c.kept, i, &d)
+	if c.Limit > 0 {
+		c.kept = c.kept[:min(len(c.kept), c.Limit)]
+	}
+	return &d
+}
+
+// likeness returns what d has in common with others, if it is about an actor's field.
+func (d *Difference) likeness() (Group, bool) {
+	i := slices.IndexFunc(d.Fields, func(f Field) bool { return f.Class != "" })
+	if i < 0 {
+		return Group{}, false
+	}
+	name := d.Fields[i].Field
+	end := strings.IndexAny(name+".", ".['")
+	return Group{Class: d.Fields[i].Class, Field: name[:end]}, true
+}
+
+func (c *comparison) group(d *Difference) {
+	const maxGroups = 1000
+	like, ok := d.likeness()
+	i, known := c.groups[like]
+	if !ok || !known && len(c.groups) == maxGroups {
+		return
+	}
+	if !known {
+		if c.groups == nil {
+			c.groups = map[Group]int{}
+		}
+		i = len(c.groups)
+		c.groups[like] = i
+		like.First = d.packet()
+		c.result.Groups = append(c.result.Groups, like)
+	}
+	c.result.Groups[i].Count++
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,21 +20,49 @@ import (
 )
 
 // identical is the quick test that spares nearly every pair the field-by-field one.
-func identical(w, g packet) bool {
+func (c *comparison) identical(w, g packet) bool {
 	if w.conn != g.conn || w.From != g.From || w.ID != g.ID || w.Error != nil || g.Error != nil ||
 		len(w.Items) != len(g.Items) || !bytes.Equal(w.Prefix, g.Prefix) {
 		return false
 	}
 	for i := range w.Items {
-		a, b := &w.Items[i], &g.Items[i]
-		if a.IsAck != b.IsAck || a.Ack != b.Ack || a.Open != b.Open || a.Close != b.Close || a.Reliable != b.Reliable ||
-			a.BareControl != b.BareControl || a.Channel != b.Channel || a.Seq != b.Seq || a.Type != b.Type ||
-			a.Bits != b.Bits || !bytes.Equal(a.Data, b.Data) || a.Actor != nil || !slices.EqualFunc(a.Messages, b.Messages, sameMessage) {
+		if !c.sameItem(&w.Items[i], &g.Items[i]) {
 			return false
 		}
 	}
 	return true
 }
+
+func (c *comparison) sameItem(a, b *replay.Item) bool {
+	if a.IsAck != b.IsAck || a.Ack != b.Ack || a.Open != b.Open || a.Close != b.Close || a.Reliable != b.Reliable ||
+		a.BareControl != b.BareControl || a.Channel != b.Channel || a.Seq != b.Seq || a.Type != b.Type || a.Extra != b.Extra ||
+		a.Bits != b.Bits || !bytes.Equal(a.Data, b.Data) || !slices.EqualFunc(a.Messages, b.Messages, sameMessage) {
+		return false
+	}
+	if !a.HasActor() {
+		return true
+	}
+	c.wantJSON, c.gotJSON = a.AppendActor(c.wantJSON[:0]), b.AppendActor(c.gotJSON[:0])
+	return bytes.Equal(c.wantJSON, c.gotJSON)
+}
+
+// withText returns a copy of an item whose Actor is filled in.
+func (c *comparison) withText(it *replay.Item) *replay.Item {
+	text := *it
+	var err error
+	if text.Actor, err = it.ActorText(); err != nil && c.err == nil {
+		c.err = &storedError{c.at, err}
+	}
+	return &text
+}
+
+// storedError is a fault in a stored actor, which shows only once it has to be read.
+type storedError struct {
+	packet int
+	cause  error
+}
+
+func (e *storedError) Error() string { return fmt.Sprintf("packet %d: `actor`: %v", e.packet, e.cause) }
 
 func sameMessage(a, b handshake.Message) bool {
 	return a.Name == b.Name && a.Text == b.Text && slices.Equal(a.Fields, b.Fields)
@@ -50,7 +79,7 @@ type packetView struct {
 type bunchView struct {
 	Control, Open, Close, Reliable bool
 	Channel                        int
-	Seq, Type                      string
+	Seq, Type, Extra               string
 }
 
 func viewOfPacket(p packet) (v packetView, bunches []*replay.Item) {
@@ -61,7 +90,7 @@ func viewOfPacket(p packet) (v packetView, bunches []*replay.Item) {
 	var acks, order []string
 	for i := range p.Items {
 		if it := &p.Items[i]; it.IsAck {
-			acks, order = append(acks, strconv.Itoa(it.Ack)), append(order, "ack")
+			acks, order = append(acks, ackText(it)), append(order, "ack")
 		} else {
 			bunches, order = append(bunches, it), append(order, "bunch")
 		}
@@ -74,6 +103,13 @@ func viewOfPacket(p packet) (v packetView, bunches []*replay.Item) {
 	return v, bunches
 }
 
+func ackText(it *replay.Item) string {
+	if it.Extra != 0 {
+		return fmt.Sprintf("%d (extra %d)", it.Ack, it.Extra)
+	}
+	return strconv.Itoa(it.Ack)
+}
+
 func viewOfBunch(it *replay.Item) bunchView {
 	v := bunchView{Control: it.BareControl, Open: it.Open, Close: it.Close, Reliable: it.Reliable, Channel: it.Channel}
 	if it.Reliable {
@@ -81,6 +117,9 @@ func viewOfBunch(it *replay.Item) bunchView {
 	}
 	if it.HasType() {
 		v.Type = it.Type.String()
+	}
+	if it.Extra != 0 {
+		v.Extra = strconv.Itoa(int(it.Extra))
 	}
 	return v
 }
@@ -141,6 +180,15 @@ func (c *comparison) packetFields(w, g packet) []Field {
 
 // payloadFields compares two payloads, and their meaning wherever want has it.
 func (c *comparison) payloadFields(want, got *replay.Item, from capture.Sender) []Field {
+	if c.sameItem(want, got) {
+		return nil
+	}
+	for _, it := range [...]*replay.Item{got, want} {
+		if it.Body != nil {
+			c.numbers = it.Body.Numbers
+		}
+	}
+	want, got = c.withText(want), c.withText(got)
 	fields, excused := c.valueFields(want, got)
 	// If an ignored value is why the bits differ, then the bits are excused too.
 	if excused && len(fields) == 0 && len(want.Messages) == len(got.Messages) && updates(want) == updates(got) && unread(want) == unread(got) {
@@ -169,9 +217,7 @@ func updates(it *replay.Item) int {
 
 // unread returns the bits of a payload that were not understood, as hex.
 func unread(it *replay.Item) string {
-	r := it.Payload()
-	r.AppendBits(nil, "", it.Bits-it.UnreadBits)
-	return hex.EncodeToString(r.AppendBits(nil, "", r.Left()))
+	return hex.EncodeToString(it.Tail(it.UnreadBits))
 }
 
 // valueFields compares messages and actors. It also reports whether a field
@@ -179,9 +225,17 @@ func unread(it *replay.Item) string {
 func (c *comparison) valueFields(want, got *replay.Item) (fields []Field, excused bool) {
 	const maxShown = 8
 	ended := false
+	sameBits := want.Bits == got.Bits && bytes.Equal(want.Data, got.Data)
 	for _, m := range keys.Mismatches(keys.Leaves(want.Messages, want.Actor), keys.Leaves(got.Messages, got.Actor)) {
+		if m.IsPath() && !sameBits {
+			continue // the number that differs says it
+		}
 		root, rest, _ := strings.Cut(strings.Replace(m.Path, "[", ".", 1), ".")
 		f := Field{Name: m.Path, Want: m.Value.Text, Got: m.Got.Text}
+		if root == "actor" && want.Actor.Class != "" {
+			f.Class, f.Channel = want.Actor.Class, want.Channel
+			f.Field = fieldAt(want.Actor, m.Path)
+		}
 		if m.Got.Kind == actor.KindNone {
 			if f.Got = absent; got.Actor != nil && got.Actor.Unknown {
 				f.Got += fmt.Sprintf(": decoding stopped at unknown handle %d", got.Actor.UnknownHandle)
@@ -198,6 +252,25 @@ func (c *comparison) valueFields(want, got *replay.Item) (fields []Field, excuse
 		}
 	}
 	return fields, excused
+}
+
+var fieldPath = regexp.MustCompile(`^actor\.fields\[(\d+)\]\.(?:value|args)?(.*)$`)
+
+// fieldAt returns what people call a part of an actor, such as Hit.Damage or Ammo[2].
+func fieldAt(p *actor.Payload, path string) string {
+	match := fieldPath.FindStringSubmatch(path)
+	if match == nil {
+		return strings.TrimPrefix(path, "actor.")
+	}
+	i, _ := strconv.Atoi(match[1]) // the path was made from p
+	name, rest := p.Fields[i].Name, match[2]
+	if p.Fields[i].Index != actor.None {
+		name += fmt.Sprintf("[%d]", p.Fields[i].Index)
+	}
+	if rest != "" && rest[0] != '.' && rest[0] != '[' {
+		return name + "'s " + rest
+	}
+	return name + rest
 }
 
 // masked returns a line without the values of its ignored keys.

@@ -1,183 +1,148 @@
 package diff
 
 import (
-	"fmt"
-	"hash/maphash"
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
-	"github.com/furytool/furytool/replay/internal/deliver"
 )
 
-// maxWaiting bounds the units read ahead on one side, over all its streams.
-const maxWaiting = 5 * lookahead
+// maxWaiting bounds the units of one side that wait for their like, over all lanes.
+const maxWaiting = 8 * lookahead
 
-// unit is one thing delivered: a control message, or any other bunch. A control
-// bunch's close, and what was not understood of it, are a unit of their own.
-type unit struct {
-	*deliver.Bunch
-	item   replay.Item
-	stream deliver.Stream
-	key    uint64
-	used   bool
+// lane is what has been delivered in one order, and has yet to be compared. Each
+// lane waits on its own, so that a quiet one holds up no other.
+type lane struct {
+	want, got []*unit
+	aligner   aligner[uint64]
 }
 
-func (u *unit) name() (kind, what string) {
-	if len(u.item.Messages) > 0 {
-		return "message", u.item.Messages[0].String()
-	}
-	what = fmt.Sprintf("%d bits on channel %d", u.item.Bits, u.item.Channel)
-	if u.item.Open {
-		what = "open, " + what
-	}
-	if u.item.Close {
-		what = "close, " + what
-	}
-	return "bunch", what
+// run is the last run of units reported on a channel.
+type run struct {
+	*Difference
+	reliable    bool
+	first, last int // packets
 }
 
-func (u *unit) place() *Place {
-	_, what := u.name()
-	return &Place{N: u.N, Frame: u.Frame, Conn: u.Stream.Conn, From: u.From.String(), What: what}
-}
-
-// pairsWith reports whether v is better shown as u changed than as something else.
-func (u *unit) pairsWith(v *unit) bool {
-	a, b := u.item.Messages, v.item.Messages
-	return len(a) == len(b) && (len(a) == 0 || a[0].Is(b[0].Name))
-}
-
-// unitQueue sorts a source's units into their streams, reading on demand.
-type unitQueue struct {
-	c       *comparison
-	source  *deliver.Reader
-	conns   ordinals
-	streams map[deliver.Stream][]*unit
-	order   []*unit
-	waiting int
-	err     error
-}
-
-func (q *unitQueue) read() {
-	var b *deliver.Bunch
-	if b, q.err = q.source.Next(); q.err != nil {
-		return
-	}
-	stream := b.Stream
-	stream.Conn = q.conns.of(stream.Conn)
-	add := func(it replay.Item) {
-		it.Reliable, it.BareControl, it.Seq = false, false, 0
-		u := &unit{Bunch: b, item: it, stream: stream, key: q.c.unitKey(&it)}
-		q.streams[stream], q.order = append(q.streams[stream], u), append(q.order, u)
-		q.waiting++
-	}
-	if !b.IsControl() {
-		add(b.Item)
-		return
-	}
-	for _, m := range b.Messages {
-		add(replay.Item{Messages: []handshake.Message{m}})
-	}
-	if b.UnreadBits > 0 || b.Close || b.Messages == nil && b.Bits > 0 {
-		var rest replay.Item
-		r := b.Payload()
-		if b.Messages != nil {
-			r.AppendBits(nil, "", b.Bits-b.UnreadBits)
-		}
-		rest.Channel, rest.Close, rest.Bits = b.Channel, b.Close, r.Left()
-		rest.Data = r.AppendBits(nil, "", rest.Bits)
-		add(rest)
-	}
-}
-
-func (c *comparison) unitKey(it *replay.Item) uint64 {
-	if len(it.Messages) > 0 {
-		return maphash.String(hashSeed, c.masked(it.Messages[0].String()))
-	}
-	return maphash.Bytes(hashSeed, it.Data) + uint64(it.Bits)
-}
-
-// first returns the earliest unit not yet used, or nil.
-func (q *unitQueue) first() *unit {
-	for {
-		for len(q.order) > 0 && q.order[0].used {
-			q.order[0], q.order = nil, q.order[1:]
-		}
-		if len(q.order) > 0 {
-			return q.order[0]
-		}
-		if q.err != nil {
-			return nil
-		}
-		q.read()
-	}
-}
-
-func (q *unitQueue) keys(s deliver.Stream) peeker[uint64] {
-	return func(i int) (uint64, bool) {
-		for len(q.streams[s]) <= i && q.err == nil && q.waiting < maxWaiting {
-			q.read()
-		}
-		if i >= len(q.streams[s]) {
-			return 0, false
-		}
-		return q.streams[s][i].key, true
-	}
-}
-
-func (q *unitQueue) take(s deliver.Stream, n int) []*unit {
-	units := q.streams[s][:n]
-	for _, u := range units {
-		u.used = true
-	}
-	if q.streams[s] = q.streams[s][n:]; len(q.streams[s]) == 0 {
-		delete(q.streams, s)
-	}
-	if q.waiting -= n; len(q.order) > 2*maxWaiting {
-		q.order = slices.DeleteFunc(q.order, func(u *unit) bool { return u.used })
-	}
-	return units
+// messageComparison compares two streams of deliveries.
+type messageComparison struct {
+	*comparison
+	want, got *unitReader
+	lanes     map[laneKey]*lane
+	runs      map[channelKey]run
+	gaveUp    bool
 }
 
 func (c *comparison) messages(wantSource, gotSource replay.Source) error {
-	queue := func(s replay.Source) *unitQueue {
-		return &unitQueue{c: c, source: deliver.NewReader(s, c.game), streams: map[deliver.Stream][]*unit{}}
+	m := &messageComparison{comparison: c, lanes: map[laneKey]*lane{}, runs: map[channelKey]run{}}
+	c.sorts = true
+	m.want = c.newUnitReader(wantSource, func(key laneKey, u *unit) { m.add(key, []*unit{u}, nil) })
+	m.got = c.newUnitReader(gotSource, func(key laneKey, u *unit) { m.add(key, nil, []*unit{u}) })
+	for !m.gaveUp && c.err == nil && (m.want.err == nil || m.got.err == nil) {
+		behind, other := m.want, m.got
+		if behind.err != nil || other.err == nil && other.waiting < behind.waiting {
+			behind, other = other, behind
+		}
+		// What a damaged side lacks is no difference.
+		if failure(other.err) != nil && other.waiting == 0 {
+			break
+		}
+		behind.read()
+		if max(m.want.waiting, m.got.waiting) > maxWaiting {
+			m.settle()
+		}
 	}
-	want, got := queue(wantSource), queue(gotSource)
-	for u := want.first(); u != nil; u = want.first() {
-		s := u.stream
-		key, ok := got.keys(s)(0)
-		i, j := 1, 1
-		switch {
-		case !ok && got.err != nil:
-			if err := failure(got.err); err != nil {
-				return err
+	err := failure(m.want.err, m.got.err, c.err)
+	if err == nil {
+		m.settle()
+	}
+	return err
+}
+
+func (m *messageComparison) add(key laneKey, want, got []*unit) {
+	l := m.lanes[key]
+	if l == nil {
+		l = new(lane)
+		m.lanes[key] = l
+	}
+	l.want, l.got = append(l.want, want...), append(l.got, got...)
+	m.compare(key, l, false)
+}
+
+// compare goes as far along a lane as it can. With final, no more is to come.
+func (m *messageComparison) compare(key laneKey, l *lane, final bool) {
+	keys := func(units *[]*unit) peeker[uint64] {
+		return func(i int) (uint64, bool) {
+			if i >= len(*units) {
+				return 0, false
 			}
-			want.keys(s)(lookahead)
-			i, j, ok = len(want.streams[s]), 0, true
-		case ok && key != u.key:
-			i, j, ok = realign(want.keys(s), got.keys(s))
+			return (*units)[i].key, true
 		}
-		if !ok {
-			c.report(Difference{Kind: Rest, Unit: "message", Want: u.place()})
-			return failure(want.err, got.err)
+	}
+	for len(l.want)+len(l.got) > 0 && !m.gaveUp {
+		// Once one side is a whole lookahead ahead, the other need not be waited for.
+		lopsided := min(len(l.want), len(l.got)) > 0 && max(len(l.want), len(l.got)) > 2*lookahead
+		i, j, found := len(l.want), len(l.got), true
+		switch {
+		case !final && !lopsided && min(i, j) <= l.aligner.depth:
+			return
+		case i == 0 || j == 0:
+		case l.want[0].key == l.got[0].key:
+			i, j = 1, 1
+		case l.aligner.depth > lookahead:
+			m.report(Difference{Kind: Rest, Unit: "message", Want: l.want[0].place()})
+			m.gaveUp = true
+			return
+		default:
+			i, j, found = l.aligner.step(keys(&l.want), keys(&l.got))
 		}
-		c.gap(want.take(s, i), got.take(s, j))
+		if found {
+			m.take(key, l, i, j)
+		}
 	}
-	if err := failure(want.err); err != nil {
-		return err
+	delete(m.lanes, key)
+}
+
+// take accounts for a lane's first i wanted units and first j got.
+func (m *messageComparison) take(key laneKey, l *lane, i, j int) {
+	m.gap(key, l.want[:i], l.got[:j])
+	clear(l.want[:i])
+	clear(l.got[:j])
+	*l = lane{want: l.want[i:], got: l.got[j:]}
+	m.want.waiting -= i
+	m.got.waiting -= j
+}
+
+// settle compares all that waits, as if nothing more were to come.
+func (m *messageComparison) settle() {
+	for _, key := range slices.SortedFunc(maps.Keys(m.lanes), compareLanes) {
+		l, twin := m.lanes[key], m.lanes[laneKey{key.channelKey, !key.reliable}]
+		if l == nil {
+			continue
+		}
+		// The same bits count as the same, whether they were sent reliably or not.
+		if twin != nil && (len(l.want)+len(twin.got) == 0 || len(l.got)+len(twin.want) == 0) {
+			*l = lane{want: append(l.want, twin.want...), got: append(l.got, twin.got...)}
+			delete(m.lanes, laneKey{key.channelKey, !key.reliable})
+		}
+		m.compare(key, l, true)
 	}
-	for u := got.first(); u != nil; u = got.first() {
-		got.keys(u.stream)(lookahead)
-		c.unitRun(Extra, got.take(u.stream, len(got.streams[u.stream])))
+}
+
+func compareLanes(a, b laneKey) int {
+	order := func(k laneKey) int {
+		if k.reliable {
+			return 0
+		}
+		return 1
 	}
-	return failure(got.err)
+	return cmp.Or(a.conn-b.conn, cmp.Compare(a.side, b.side), a.channel-b.channel, order(a)-order(b))
 }
 
 // gap pairs the units that stand in each other's place, and reports the rest as runs.
-func (c *comparison) gap(want, got []*unit) {
+func (m *messageComparison) gap(key laneKey, want, got []*unit) {
 	const reach = 64 // how far to look for a unit of the same name
 	missing := 0
 	for i, w := range want {
@@ -185,32 +150,52 @@ func (c *comparison) gap(want, got []*unit) {
 		if j < 0 {
 			continue
 		}
-		c.unitRun(Missing, want[missing:i])
-		c.unitRun(Extra, got[:j])
-		c.pairUnits(w, got[j])
+		m.run(key, Missing, want[missing:i])
+		m.run(key, Extra, got[:j])
+		m.pair(w, got[j])
 		missing, got = i+1, got[j+1:]
 	}
-	c.unitRun(Missing, want[missing:])
-	c.unitRun(Extra, got)
+	m.run(key, Missing, want[missing:])
+	m.run(key, Extra, got)
 }
 
-func (c *comparison) unitRun(kind Kind, units []*unit) {
-	if len(units) > 0 {
-		name, _ := units[0].name()
-		d := runOf(kind, name, units[0].place())
-		d.Count = len(units)
-		c.report(d)
+// run reports units that only one side has. The two lanes of one gap make one difference.
+func (m *messageComparison) run(key laneKey, kind Kind, units []*unit) {
+	if len(units) == 0 {
+		return
 	}
+	name, _ := units[0].name()
+	d := runOf(kind, name, units[0].place())
+	d.Count = len(units)
+	next := run{reliable: key.reliable, first: units[0].N, last: units[len(units)-1].N}
+	old, ok := m.runs[key.channelKey]
+	if ok && old.Kind == kind && old.reliable != next.reliable && next.first <= old.last+1 && old.first <= next.last+1 {
+		old.Count += d.Count
+		if next.first < old.first {
+			old.Want, old.Got = d.Want, d.Got
+		}
+		delete(m.runs, key.channelKey)
+		return
+	}
+	if len(m.runs) >= lookahead {
+		clear(m.runs)
+	}
+	next.Difference = m.report(d)
+	m.runs[key.channelKey] = next
 }
 
-func (c *comparison) pairUnits(w, g *unit) {
-	c.result.Compared++
-	fields := append(viewFields(c, viewOfBunch(&w.item), viewOfBunch(&g.item)), c.payloadFields(&w.item, &g.item, w.From)...)
+func (m *messageComparison) pair(w, g *unit) {
+	m.result.Compared++
+	if m.sameItem(&w.item, &g.item) {
+		return
+	}
+	m.at = w.N
+	fields := append(viewFields(m.comparison, viewOfBunch(&w.item), viewOfBunch(&g.item)), m.payloadFields(&w.item, &g.item, w.From)...)
 	for i := range fields {
 		fields[i].Name = strings.TrimPrefix(fields[i].Name, "messages[0].")
 	}
 	if len(fields) > 0 {
 		name, _ := w.name()
-		c.report(Difference{Kind: Changed, Unit: name, Want: w.place(), Got: g.place(), Fields: fields})
+		m.report(Difference{Kind: Changed, Unit: name, Want: w.place(), Got: g.place(), Fields: fields})
 	}
 }

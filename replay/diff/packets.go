@@ -21,6 +21,7 @@ type packet struct {
 type packetQueue struct {
 	source   replay.Source
 	conns    ordinals
+	openIDs  replay.Table[lastID]
 	waiting  []packet
 	borrowed bool // the last one waiting is still the source's
 	one      [1]packet
@@ -37,7 +38,8 @@ func (q *packetQueue) peek(i int) (packet, bool) {
 		var rec *replay.Record
 		rec, q.err = q.source.Next()
 		// A packet recorded twice is the capture's doing, and was on the wire once.
-		if q.borrowed = q.err == nil && !rec.Duplicate; q.borrowed {
+		q.borrowed = q.err == nil && !rec.Duplicate && !q.echoes(rec)
+		if q.borrowed {
 			q.waiting = append(q.waiting, packet{rec, q.conns.of(rec.Conn)})
 		}
 	}
@@ -45,6 +47,20 @@ func (q *packetQueue) peek(i int) (packet, bool) {
 		return packet{}, false
 	}
 	return q.waiting[i], true
+}
+
+// echoes reports whether rec repeats its connection's open under the same id. The decoder
+// calls that a duplicate only in some cases, and a golden may have it either way.
+func (q *packetQueue) echoes(rec *replay.Record) bool {
+	for i := range rec.Items {
+		it := &rec.Items[i]
+		if it.OpensConnection() && !it.Resend {
+			*q.openIDs.Get(rec.Conn) = lastID{rec.ID, true}
+		} else if it.OpensConnection() {
+			return *q.openIDs.Get(rec.Conn) == lastID{rec.ID, true}
+		}
+	}
+	return false
 }
 
 func (q *packetQueue) drop(n int) {
@@ -80,14 +96,19 @@ func (c *comparison) packetKey(p packet) packetKey {
 		k.from = capture.Unknown
 	}
 	if c.ignores("id") {
-		k.id = bunch.NoID
-		for i := range p.Items {
-			if it := &p.Items[i]; !it.IsAck {
-				k.content = 31*k.content + maphash.Bytes(hashSeed, it.Data)
-			}
-		}
+		k.id, k.content = bunch.NoID, contentOf(p.Record)
 	}
 	return k
+}
+
+// contentOf returns a hash of a packet's payloads.
+func contentOf(rec *replay.Record) (hash uint64) {
+	for i := range rec.Items {
+		if !rec.Items[i].IsAck {
+			hash = 31*hash + maphash.Bytes(hashSeed, rec.Items[i].Data)
+		}
+	}
+	return hash
 }
 
 func (p packet) place() *Place {
@@ -100,16 +121,7 @@ func (p packet) place() *Place {
 
 func (c *comparison) packets(wantSource, gotSource replay.Source) error {
 	want, got := &packetQueue{source: wantSource}, &packetQueue{source: gotSource}
-	keys := func(q *packetQueue) peeker[packetKey] {
-		return func(i int) (packetKey, bool) {
-			p, ok := q.peek(i)
-			if !ok {
-				return packetKey{}, false
-			}
-			return c.packetKey(p), true
-		}
-	}
-	for {
+	for c.err == nil {
 		w, hasW := want.peek(0)
 		g, hasG := got.peek(0)
 		switch {
@@ -122,7 +134,7 @@ func (c *comparison) packets(wantSource, gotSource replay.Source) error {
 		case c.packetKey(w) == c.packetKey(g):
 			c.pair(want, got)
 		default:
-			i, j, ok := realign(keys(want), keys(got))
+			i, j, ok := c.realignPackets(want, got)
 			if !ok {
 				c.report(Difference{Kind: Rest, Unit: "packet", Want: want.waiting[0].place(), Got: got.waiting[0].place()})
 				return failure(want.err, got.err)
@@ -135,13 +147,19 @@ func (c *comparison) packets(wantSource, gotSource replay.Source) error {
 			c.run(Extra, got, j)
 		}
 	}
+	return c.err
 }
 
 func (c *comparison) pair(want, got *packetQueue) {
 	w, g := want.waiting[0], got.waiting[0]
 	c.result.Compared++
-	if !identical(w, g) {
-		if fields := c.packetFields(w, g); fields != nil {
+	if w.Error == nil && w.ID != bunch.NoID {
+		*c.lastID(w) = w.ID
+	}
+	if !c.identical(w, g) {
+		c.at = w.N
+		fields := c.packetFields(w, g)
+		if fields != nil {
 			c.report(Difference{Kind: Changed, Unit: "packet", Want: w.place(), Got: g.place(), Fields: fields})
 		}
 	}

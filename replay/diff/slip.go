@@ -7,9 +7,10 @@ import (
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
-	"github.com/furytool/furytool/replay/internal/words"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // SlipKind says what happened to a run of bits.
@@ -57,22 +58,23 @@ func (s Slip) String() string {
 
 // spans returns the fields of a payload, as far as the profile knows them.
 func (c *comparison) spans(it *replay.Item, from capture.Sender) []bitstream.Span {
-	var t bitstream.Trace
-	l, r := replay.Layout(c.game, from), it.Payload()
-	r.SetTrace(&t)
+	if c.wire == nil {
+		c.wire = handshake.NewWire(c.game)
+	}
+	class := c.wire.Catalog().OnChannel(it.Channel)
+	if it.Actor != nil && it.Actor.Class != "" {
+		class = c.wire.Catalog().Class(it.Actor.Class)
+	}
 	// An error only means that fewer fields can be named.
-	if it.IsControl() {
-		_, _ = c.game.Codec.Decode(nil, &r, l.Strings)
-	} else if l.Strings == bitstream.Int32 {
-		channels := actor.Channels{Schema: c.game.Schema}
-		if it.Actor != nil && !it.Open {
-			if class := c.game.Schema.Named(it.Actor.Class); class != nil {
-				here := *class
-				here.Channels = []int{it.Channel}
-				channels.Schema = actor.Schema{&here}
-			}
-		}
-		_, _ = channels.Decode(&r, &it.Bunch, l, true)
+	var t bitstream.Trace
+	l := replay.Layout(c.game, from)
+	switch {
+	case it.IsControl(), c.wire.Catalog().Library == nil:
+		c.wire.ReadAs(&it.Bunch, class, l, new(actor.Store), &t)
+	case c.numbers != nil:
+		r := it.Payload()
+		r.SetTrace(&t)
+		_, _ = (&actor.Codec{Catalog: c.wire.Catalog(), Numbers: c.numbers}).Read(&r, &it.Bunch, class, l, new(actor.Store))
 	}
 	return t.Spans
 }

@@ -3,9 +3,10 @@ package diff
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/replay/internal/words"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // String describes the result for a person, with packet text escaped.
@@ -14,14 +15,34 @@ func (r *Result) String() string {
 		return fmt.Sprintf("no differences (%d compared)\n", r.Compared)
 	}
 	var b strings.Builder
+	described, more := map[Group]bool{}, r.Count
 	for _, d := range r.Differences {
-		d.write(&b)
+		like, ok := d.likeness()
+		if !ok || !described[like] {
+			d.write(&b)
+			more--
+		}
+		described[like] = true
 	}
-	if more := r.Count - len(r.Differences); more > 0 {
+	if more > 0 {
 		fmt.Fprintf(&b, "and %d more\n", more)
+		r.writeGroups(&b)
 	}
 	fmt.Fprintf(&b, "%s (%d compared)\n", words.Count(r.Count, "difference"), r.Compared)
 	return b.String()
+}
+
+// writeGroups lists the fields that differ most often.
+func (r *Result) writeGroups(b *strings.Builder) {
+	const shown = 20
+	groups := slices.Clone(r.Groups)
+	slices.SortStableFunc(groups, func(x, y Group) int { return y.Count - x.Count })
+	for _, g := range groups[:min(len(groups), shown)] {
+		fmt.Fprintf(b, "  %s: %s differs %s in all, first in packet %d\n", escape(g.Class), escape(g.Field), words.Count(g.Count, "time"), g.First)
+	}
+	if len(groups) > shown {
+		fmt.Fprintf(b, "  and %s\n", words.Count(len(groups)-shown, "other field"))
+	}
 }
 
 func (d *Difference) write(b *strings.Builder) {
@@ -46,7 +67,11 @@ func (d *Difference) write(b *strings.Builder) {
 		if f.Name == "data" || f.Name == "raw" {
 			want, got = excerpts(want, got)
 		}
-		fmt.Fprintf(b, "%s: want %s, got %s\n", escape(f.Name), escape(want), escape(got))
+		name := f.Name
+		if f.Class != "" {
+			name = fmt.Sprintf("%s on channel %d: %s", f.Class, f.Channel, f.Field)
+		}
+		fmt.Fprintf(b, "%s: want %s, got %s\n", escape(name), escape(want), escape(got))
 		for _, s := range f.Slips {
 			fmt.Fprintf(b, "    %s\n", escape(s.String()))
 		}

@@ -1,90 +1,367 @@
 package live
 
 import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
 	"net/netip"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/diff"
 )
 
-// client is one connection of a hub.
-type client struct {
-	peer    netip.AddrPort
-	conn    int
-	first   bool
-	muted   bool // what its session says is not sent
-	session *handshake.Session
-	player  *player
-	reason  string
+// DefaultTimeout is how long a replay waits for each message, unless told otherwise.
+const DefaultTimeout = 10 * time.Second
 
-	due   time.Time
-	place int // in the hub's heap
-
-	typed   *link.Receipt // of the bunch last sent by hand
-	watched []watch
-	trial   *Trial
-	swept   []*link.Receipt // not yet acked
+// ReplayConfig describes a client. Only Game is required.
+type ReplayConfig struct {
+	Game *handshake.Game
+	// Recording is the conversation whose client to play. Without one, Game's
+	// client rules are followed up to JOIN.
+	Recording *Recording
+	Verbatim  bool          // send the recorded datagrams as they are, on their schedule
+	Speed     float64       // scales that schedule; 0 means 1
+	Timeout   time.Duration // for each awaited message
+	Diff      diff.Options  // for comparing the server's messages with the recorded ones
+	Log       Log
+	Stay      time.Duration // how long to stay after JOIN, without a recording
+	Bot       Bot           // plays the client then; it may be nil
 }
 
-// watch is a bunch whose ack is worth a line in the log.
-type watch struct {
-	receipt *link.Receipt
-	text    string
-	since   time.Time
+// Bot plays a client. It takes the session's events after the game's client rules have.
+type Bot interface {
+	handshake.Handler
+	// Tick does what is due, and returns when to call it next; the zero time is
+	// never. An error ends the client, and is what [Replay] returns.
+	Tick(now time.Time, s *handshake.Session) (time.Time, error)
 }
 
-func newTrial(g *handshake.Game, turn int) *Trial {
-	var values []string
-	for _, v := range g.Vars {
-		if len(v.Values) > 1 {
-			values = append(values, v.Name+"="+v.Values[turn%len(v.Values)])
-		}
+// Outcome says how a replay went.
+type Outcome struct {
+	Stage   handshake.Stage
+	Waiting string       // what had not come when the replay stopped, or ""
+	Reason  string       // why it stopped, if something had not come
+	Diff    *diff.Result // nil without a recording
+	// Stopped says that the recording ends with the server's close, as when a
+	// server is stopped, and that this close was left out of the comparison.
+	Stopped bool
+}
+
+// OK reports whether the server did all that was expected.
+func (o *Outcome) OK() bool { return o.Waiting == "" && (o.Diff == nil || o.Diff.Count == 0) }
+
+// Replay plays a client against the server at to, and only there: addresses
+// in the recording are never used.
+func Replay(ctx context.Context, to netip.AddrPort, cfg ReplayConfig) (*Outcome, error) {
+	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))
+	if err != nil {
+		return nil, err
 	}
-	return &Trial{Values: strings.Join(values, " "), Of: g.Turns()}
-}
-
-func (h *hub) handleEvents(now time.Time, c *client) {
-	const maxAnswers, maxSwept = 8, 4096
-	for _, e := range c.session.Events() {
-		switch e.Kind {
-		case handshake.Heard:
-			if t := c.trial; t != nil && t.Sent && len(t.Answers) < maxAnswers {
-				t.Answers = append(t.Answers, e.Message.String())
-			}
-		case handshake.Delivered:
-			if c.player != nil {
-				for _, departure := range c.player.hear(&e.Bunch) {
-					h.note(now, c.conn, "the client departs from the recording: %s", departure)
-				}
-			}
-		case handshake.Queued:
-			if e.Receipt == c.typed {
-				c.watched = append(c.watched, watch{e.Receipt, e.Text, now})
-			}
-			if e.Swept && c.trial != nil && len(c.swept) < maxSwept {
-				c.trial.Sent, c.swept = true, append(c.swept, e.Receipt)
-			}
-		case handshake.Remark:
-			h.note(now, c.conn, "%s", e.Text)
-		case handshake.Ended:
-			c.reason = e.Text
-		}
-	}
-	c.swept = slices.DeleteFunc(c.swept, (*link.Receipt).Acked)
-	c.watched = slices.DeleteFunc(c.watched, func(w watch) bool {
-		if w.receipt.Acked() {
-			h.note(now, c.conn, "acked after %v: %s", now.Sub(w.since).Round(100*time.Microsecond), w.text)
-		}
-		return w.receipt.Acked()
+	l := newLoop()
+	defer l.stop(conn)
+	r, err := newReplayer(cfg, addressOf(conn.LocalAddr()), to, time.Now(), func(b []byte) error {
+		_, err := conn.Write(b)
+		return err
 	})
+	if err != nil {
+		return nil, err
+	}
+	l.read(conn, nil)
+	if err := l.run(ctx, r); err != nil {
+		return nil, err
+	}
+	return r.finish(time.Now())
 }
 
-func (c *client) summary(now time.Time) Summary {
-	if c.trial != nil {
-		c.trial.Acked = c.trial.Sent && len(c.swept) == 0
+// replayer is the client without its socket.
+type replayer struct {
+	tap
+	cfg       ReplayConfig
+	local, to netip.AddrPort
+	write     func([]byte) error
+	began     time.Time
+
+	session  *handshake.Session // nil if verbatim
+	player   *player            // nil without a recording
+	rules    *handshake.Rules   // nil with one
+	verbatim []scheduled        // yet to be sent
+	answers  []*replay.Record
+	lines    map[string]bool // heard so far, without a recording
+	progress time.Time       // when something last happened that the timeout counts from
+	stage    handshake.Stage
+	reason   string
+	heard    bool      // anything at all from the server
+	leaveAt  time.Time // once it has joined
+	failure  error     // of the bot
+	buf      []byte
+}
+
+func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, write func([]byte) error) (*replayer, error) {
+	cfg.Timeout, cfg.Speed = cmp.Or(cfg.Timeout, DefaultTimeout), cmp.Or(cfg.Speed, 1)
+	cfg.Diff.ByMessages = true
+	r := &replayer{cfg: cfg, local: local, to: to, write: write, began: now, progress: now, lines: map[string]bool{}}
+	r.tap = newTap(cfg.Log, cfg.Game, 1)
+	if cfg.Recording != nil {
+		r.player = newPlayer(cfg.Recording.script(capture.Client, false), now)
 	}
-	return Summary{Time: now, Conn: c.conn, Peer: c.peer, Stage: c.session.Stage(), Reason: c.reason, Trial: c.trial}
+	switch {
+	case cfg.Verbatim && cfg.Recording == nil:
+		return nil, errors.New("a verbatim replay needs a capture")
+	case cfg.Verbatim:
+		r.verbatim = schedule(cfg.Recording.records, now, cfg.Speed)
+		if r.verbatim == nil {
+			return nil, errors.New("the capture has no packets from the client")
+		}
+		// Of the script only its last step is of use: it says what to wait for in the end.
+		r.player.next = len(r.player.steps) - 1
+		return r, nil
+	case r.player != nil:
+		if first := r.player.steps[0].bunch; first == nil || !first.OpensConnection() {
+			return nil, errors.New("the capture lacks the client's first bunch, so no server would answer; --verbatim sends it as it is")
+		}
+	}
+	var err error
+	r.session, err = handshake.NewClient(cfg.Game, now, handshake.Options{Manual: r.player != nil, Handler: r})
+	if err == nil && r.player == nil {
+		r.rules = handshake.NewRules(r.session)
+	}
+	return r, err
+}
+
+func (r *replayer) see(now time.Time, data []byte, from capture.Sender) *replay.Record {
+	d := capture.Datagram{Data: data, Time: now, Src: r.local, Dst: r.to, From: from}
+	if from == capture.Server {
+		d.Src, d.Dst = d.Dst, d.Src
+	}
+	// One client of many has no log, and is spared reading everything twice.
+	if r.Record == nil && r.Recorders == nil && r.player == nil {
+		return nil
+	}
+	return r.tap.see(d)
+}
+
+// advance notes the stage that the handshake has reached.
+func (r *replayer) advance(now time.Time) {
+	stage := r.record.Stage
+	if r.session != nil {
+		stage = r.session.Stage()
+	}
+	if stage > r.stage {
+		r.stage, r.progress = stage, now
+	}
+}
+
+func (r *replayer) send(now time.Time, data []byte) {
+	_ = r.write(data) // as good as lost, which the outcome will show
+	r.see(now, data, capture.Client)
+}
+
+func (r *replayer) receive(now time.Time, p packet) {
+	if p.err != nil {
+		return
+	}
+	r.heard = true
+	defer r.advance(now)
+	rec := r.see(now, p.data, capture.Server)
+	if r.player != nil && rec.HasBunch() && len(r.answers) < 2*maxRecords {
+		r.answers = append(r.answers, rec.Clone())
+	}
+	if r.session != nil {
+		_ = r.session.Receive(now, p.data) // the log shows what is malformed
+		return
+	}
+	for i := range rec.Items {
+		if it := &rec.Items[i]; !it.IsAck && !it.Resend && !rec.Duplicate {
+			r.hear(now, &it.Bunch)
+		}
+	}
+}
+
+// hear restarts the timeout if b is something that the recording has yet to see.
+func (r *replayer) hear(now time.Time, b *bunch.Bunch) {
+	waiting, matched := r.player.waiting(), r.player.matched
+	if r.player.hear(b); waiting != r.player.waiting() || matched != r.player.matched {
+		r.progress = now
+	}
+}
+
+// scheduled is a recorded datagram, and when to send it.
+type scheduled struct {
+	at   time.Time
+	data []byte
+}
+
+// schedule returns the client's datagrams. Their times count from the start, so
+// that small delays do not add up. Where the recording's clock steps back, no time passes.
+func schedule(records []*replay.Record, start time.Time, speed float64) []scheduled {
+	const never = float64(1 << 62)
+	var all []scheduled
+	offset := 0.0
+	for i, rec := range records {
+		previous := records[max(0, i-1)]
+		step := rec.Time.Sub(previous.Time)
+		if rec.Time.IsZero() || previous.Time.IsZero() {
+			step = time.Duration(rec.N-previous.N) * time.Millisecond
+		}
+		offset += float64(max(0, step))
+		if rec.From == capture.Client {
+			all = append(all, scheduled{start.Add(time.Duration(min(offset/speed, never))), rec.Raw})
+		}
+	}
+	return all
+}
+
+// act runs the rules and the bot, and leaves when all is done. next is when the
+// recording's next step is due; it returns that, or something sooner.
+func (r *replayer) act(now, next time.Time) time.Time {
+	if r.rules != nil {
+		r.rules.Run(now)
+	}
+	r.advance(now)
+	arrived := r.waiting() == "" && next.IsZero() && r.session.Settled()
+	if arrived && r.leaveAt.IsZero() {
+		r.leaveAt = now.Add(r.cfg.Stay)
+	}
+	if r.cfg.Bot != nil && !r.session.Closing() {
+		var due time.Time
+		due, r.failure = r.cfg.Bot.Tick(now, r.session)
+		next = earliest(next, due)
+	}
+	if r.rules != nil {
+		next = earliest(next, r.rules.Deadline())
+	}
+	if r.leaveAt.After(now) {
+		return earliest(next, r.leaveAt)
+	}
+	if !r.leaveAt.IsZero() {
+		r.session.Close("done")
+	}
+	return next
+}
+
+func (r *replayer) tick(now time.Time) (time.Time, bool) {
+	for ; len(r.verbatim) > 0; r.verbatim, r.progress = r.verbatim[1:], now {
+		if r.verbatim[0].at.After(now) {
+			return r.verbatim[0].at, r.err != nil
+		}
+		r.send(now, r.verbatim[0].data)
+		r.advance(now)
+	}
+	var next time.Time
+	if p := r.player; p != nil {
+		if p.play(now, r.session); p.progress.After(r.progress) {
+			r.progress = p.progress
+		}
+		next = p.due
+	}
+	if r.session != nil {
+		next = r.act(now, next)
+		r.flush(now)
+		next = earliest(next, r.session.Deadline())
+	}
+	expiry := latest(r.progress, r.leaveAt).Add(r.cfg.Timeout)
+	if r.player != nil && !r.player.due.IsZero() {
+		expiry = r.player.due.Add(r.cfg.Timeout) // a pause of our own is no wait for the server
+	}
+	if !now.Before(expiry) {
+		r.reason = cmp.Or(r.reason, fmt.Sprintf("timed out after %v", r.cfg.Timeout))
+		return next, true
+	}
+	done := r.session == nil && r.player.finished() || r.session != nil && r.session.Done()
+	return earliest(next, expiry), done || r.err != nil || r.failure != nil
+}
+
+func (r *replayer) flush(now time.Time) {
+	for {
+		out, ok := r.session.AppendNext(r.buf[:0], now)
+		r.buf = out
+		if !ok {
+			return
+		}
+		r.send(now, out)
+	}
+}
+
+// Handle takes the session's events.
+func (r *replayer) Handle(now time.Time, e *handshake.Event) {
+	const maxLines = 1 << 16
+	switch {
+	case e.Kind == handshake.Delivered && r.player != nil:
+		r.hear(now, &e.Bunch)
+	case e.Kind == handshake.Heard && r.player == nil:
+		// A long run of lines is progress; one line repeated for ever is not.
+		line := e.Message.String()
+		if !r.lines[line] && len(r.lines) < maxLines {
+			r.lines[line], r.progress = true, now
+		}
+	case e.Kind == handshake.Remark:
+		r.note(now, 1, "%s", e.Text)
+	case e.Kind == handshake.Ended:
+		r.reason = cmp.Or(r.reason, e.Text)
+	}
+	if r.rules != nil {
+		r.rules.Handle(now, e)
+	}
+	if r.cfg.Bot != nil {
+		r.cfg.Bot.Handle(now, e)
+	}
+}
+
+// waiting names what the server has yet to send.
+func (r *replayer) waiting() string {
+	switch {
+	case len(r.verbatim) > 0:
+		return "the end of the recording"
+	case r.player != nil:
+		return r.player.waiting()
+	case r.stage < handshake.StageChallenge:
+		return handshake.StageChallenge.String()
+	case r.stage < handshake.StageJoin:
+		return handshake.StageWelcome.String()
+	}
+	return ""
+}
+
+func (r *replayer) finish(now time.Time) (*Outcome, error) {
+	o := &Outcome{Stage: r.stage, Waiting: r.waiting()}
+	if r.session != nil {
+		if o.Waiting == "" && !r.session.Done() && r.awaitsAck() {
+			o.Waiting = "an ack"
+		}
+		r.session.Abort("interrupted")
+		r.flush(now)
+	}
+	if o.Waiting != "" {
+		o.Reason = cmp.Or(r.reason, "interrupted")
+		if !r.heard {
+			o.Reason += fmt.Sprintf("; nothing seems to listen on %v", r.to)
+		}
+	}
+	if r.err != nil || r.player == nil {
+		return o, cmp.Or(r.err, r.failure)
+	}
+	o.Stopped = r.cfg.Recording.stopped() && !slices.ContainsFunc(r.answers, closes)
+	var err error
+	o.Diff, err = diff.Compare(serverSide(r.cfg.Recording.records, !o.Stopped), serverSide(r.answers, true), r.cfg.Game, r.cfg.Diff)
+	return o, err
+}
+
+func closes(rec *replay.Record) bool {
+	return slices.ContainsFunc(rec.Items, func(it replay.Item) bool { return it.ClosesConnection() })
+}
+
+// awaitsAck reports whether the server has yet to ack something that it must.
+// The client's own close is not such, nor what a bot says once it has joined.
+func (r *replayer) awaitsAck() bool {
+	if r.session.Closing() {
+		return r.leaveAt.IsZero() && r.session.Pending() > 1
+	}
+	return r.leaveAt.IsZero() && !r.session.Settled()
 }

@@ -26,7 +26,7 @@ var (
 	server = netip.MustParseAddrPort("127.0.0.1:7777")
 )
 
-func peer(n int) netip.AddrPort { return netip.AddrPortFrom(server.Addr(), uint16(50000+n)) }
+func address(n int) netip.AddrPort { return netip.AddrPortFrom(server.Addr(), uint16(50000+n)) }
 
 func must[T any](v T, err error) T {
 	if err != nil {
@@ -104,11 +104,11 @@ func (w *world) post(from, to netip.AddrPort, data []byte) {
 }
 
 func (w *world) join(n int, cfg ReplayConfig) *replayer {
-	w.clients[peer(n)] = must(newReplayer(cfg, peer(n), server, w.now, func(b []byte) error {
-		w.post(peer(n), server, b)
+	w.clients[address(n)] = must(newReplayer(cfg, address(n), server, w.now, func(b []byte) error {
+		w.post(address(n), server, b)
 		return nil
 	}))
-	return w.clients[peer(n)]
+	return w.clients[address(n)]
 }
 
 func (w *world) run(d time.Duration) {
@@ -125,9 +125,9 @@ func (w *world) run(d time.Duration) {
 			}
 		}
 		w.hub.tick(w.now)
-		for address, c := range w.clients {
+		for at, c := range w.clients {
 			if _, done := c.tick(w.now); done {
-				delete(w.clients, address)
+				delete(w.clients, at)
 			}
 		}
 	}
@@ -174,13 +174,13 @@ func TestAThousandReliableLinesCrossALossyLink(t *testing.T) {
 
 func TestJunkGetsNoAnswer(t *testing.T) {
 	w := newWorld(ServerConfig{Game: game(t, "")})
-	w.post(peer(0), server, []byte{0xe7, 0x40})
+	w.post(address(0), server, []byte{0xe7, 0x40})
 	for n := range 5000 {
 		junk := make([]byte, w.dice.IntN(60))
 		for i := range junk {
 			junk[i] = byte(w.dice.Uint32())
 		}
-		w.post(peer(n), server, junk)
+		w.post(address(n), server, junk)
 	}
 	if w.run(time.Second); len(w.sent) > 0 || w.hub.totals != (Totals{Junk: 5001}) {
 		t.Errorf("%v, %+v", w.sent, w.hub.totals)
@@ -193,7 +193,7 @@ func TestAKeepAliveBeforeHelloIsOnTheSameConnection(t *testing.T) {
 	records := recording(t, "sink-104-pcap").records
 	for _, rec := range records[1:6] { // the first HELLO is lost, and id 5 repeats it
 		w.run(rec.Time.Sub(w.now))
-		w.post(peer(1), server, rec.Raw)
+		w.post(address(1), server, rec.Raw)
 	}
 	w.run(time.Millisecond)
 	w.logged(t, "#1 1000ms HELLO", "#1 new client")
@@ -205,12 +205,12 @@ func TestAClientThatNeverAcks(t *testing.T) {
 		w, total := newWorld(ServerConfig{Game: game(t, big), Silent: silent}), 0
 		for _, rec := range recording(t, "sink-104-pcap").records {
 			w.run(rec.Time.Sub(w.now))
-			w.post(peer(1), server, rec.Raw)
+			w.post(address(1), server, rec.Raw)
 			total += rec.Size
 		}
 		w.run(time.Millisecond)
 		w.logged(t, "#1 10200ms FAILURE")
-		if got := w.sent[peer(1)]; got > 3*total || (got == 0) != silent || len(w.ended) != 1 || !strings.Contains(w.ended[0].Reason, "gave up") {
+		if got := w.sent[address(1)]; got > 3*total || (got == 0) != silent || len(w.ended) != 1 || !strings.Contains(w.ended[0].Reason, "gave up") {
 			t.Errorf("silent %v: sent %d for %d; %+v", silent, got, total, w.ended)
 		}
 	}
@@ -218,7 +218,7 @@ func TestAClientThatNeverAcks(t *testing.T) {
 
 func TestTimeouts(t *testing.T) {
 	w := newWorld(ServerConfig{Game: game(t, "")})
-	w.post(peer(1), server, recording(t, "handshake").records[0].Raw)
+	w.post(address(1), server, recording(t, "handshake").records[0].Raw)
 	w.join(2, stay(t))
 	w.run(time.Second)
 	clear(w.clients)
@@ -235,7 +235,7 @@ func TestTimeouts(t *testing.T) {
 func TestMaxClients(t *testing.T) {
 	w := newWorld(ServerConfig{Game: game(t, ""), MaxClients: 2})
 	for n := range 5 {
-		w.post(peer(n), server, recording(t, "handshake").records[0].Raw)
+		w.post(address(n), server, recording(t, "handshake").records[0].Raw)
 	}
 	if w.run(time.Second); len(w.sent) != 2 || w.hub.totals != (Totals{Clients: 2, Refused: 3}) {
 		t.Errorf("%v, %+v", w.sent, w.hub.totals)
@@ -260,7 +260,7 @@ func TestSweep(t *testing.T) {
 	w := newWorld(ServerConfig{Game: game(t, "vars.nonce = [7, 8]")})
 	w.join(1, ReplayConfig{Game: game(t, "")})
 	w.run(time.Second)
-	w.post(peer(2), server, recording(t, "handshake").records[0].Raw)
+	w.post(address(2), server, recording(t, "handshake").records[0].Raw)
 	w.run(11 * time.Second)
 	w.logged(t, "NONCE=7", "NONCE=8")
 	if a, b := w.ended[0].Trial, w.ended[1].Trial; a.Values != "nonce=7" || !a.Acked || a.Answers[0] != "NETSPEED 15000" || !b.Sent || b.Acked || b.Answers != nil {
@@ -282,7 +282,7 @@ func TestReloadAndTypedLines(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.run(time.Second)
-	must(w.clients[peer(1)].session.Send(handshake.Line("PONG")))
+	must(w.clients[address(1)].session.Send(handshake.Line("PONG")))
 	w.run(time.Second)
 	w.logged(t, "JOIN", "#1 1000ms PING", "#1 acked after 1ms: PING", "PONG", "#1 2001ms NEW RULE")
 }
@@ -322,7 +322,7 @@ func TestReplayReportsWhatDiffersAndWhatNeverCame(t *testing.T) {
 func TestVerbatimKeepsTheSchedule(t *testing.T) {
 	rec := recording(t, "sink-104-pcap")
 	now, n := epoch, 0
-	r := must(newReplayer(ReplayConfig{Game: rec.game, Recording: rec, Verbatim: true, Speed: 4}, peer(1), server, now, func(b []byte) error {
+	r := must(newReplayer(ReplayConfig{Game: rec.game, Recording: rec, Verbatim: true, Speed: 4}, address(1), server, now, func(b []byte) error {
 		// Each wake is 7 ms late, and that must not add up.
 		if late := now.Sub(epoch) - time.Duration(n)*50*time.Millisecond; !slices.Equal(b, rec.records[n].Raw) || late < 0 || late > 7*time.Millisecond {
 			t.Errorf("datagram %d is %v late: %x", n, late, b)
@@ -350,7 +350,7 @@ func TestRelayLossIsSeededAndDelayIsKept(t *testing.T) {
 		})
 		for ms := range 50_000 {
 			if now = epoch.Add(time.Duration(ms) * time.Millisecond); ms < 200 {
-				r.receive(now, packet{from: peer(1), data: []byte{byte(ms), 0}}) // malformed
+				r.receive(now, packet{from: address(1), data: []byte{byte(ms), 0}}) // malformed
 			}
 			r.tick(now)
 		}

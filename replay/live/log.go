@@ -15,13 +15,15 @@ import (
 )
 
 // Log says where traffic and events go. Any field may be nil. The functions
-// are called from the protocol's own goroutine, and so must not block.
+// are called from the protocol's own goroutine, and so must not block. They may
+// call the [Server].
 type Log struct {
 	// Recorders store every datagram. An error from one ends the run.
 	Recorders []capture.Writer
 	Record    func(*replay.Record) // valid only during the call
 	Note      func(Note)
 	Ended     func(Summary)
+	Typed     bool // records are as with [replay.Options.Typed]
 }
 
 // Note is a remark in the log. Its text is not escaped.
@@ -61,6 +63,10 @@ type tap struct {
 
 // trackedConns is how many flows, junk included, the log follows for each client allowed.
 const trackedConns = 8
+
+func newTap(log Log, g *handshake.Game, clients int) tap {
+	return tap{Log: log, decoder: replay.Decoder{Game: g, MaxConns: trackedConns * clients, Typed: log.Typed || log.Record == nil}}
+}
 
 func (t *tap) see(d capture.Datagram) *replay.Record {
 	t.frames++

@@ -32,14 +32,14 @@ const (
 
 // loop runs a machine on real sockets and the real clock.
 type loop struct {
-	packets  chan packet
-	commands chan func(now time.Time)
-	stopped  chan struct{}
-	readers  sync.WaitGroup
+	packets chan packet
+	woken   chan struct{}
+	stopped chan struct{}
+	readers sync.WaitGroup
 }
 
 func newLoop() *loop {
-	return &loop{packets: make(chan packet, queuedPackets), commands: make(chan func(time.Time)), stopped: make(chan struct{})}
+	return &loop{packets: make(chan packet, queuedPackets), woken: make(chan struct{}, 1), stopped: make(chan struct{})}
 }
 
 func addressOf(a net.Addr) netip.AddrPort {
@@ -51,7 +51,8 @@ func addressOf(a net.Addr) netip.AddrPort {
 }
 
 // read feeds the loop from conn until conn is closed. Other errors concern one
-// peer: Windows reports that a peer's port is closed on the next read.
+// peer. On a connected socket, Unix reports that the peer's port is closed; on
+// Windows Go turns those reports off, so nothing may depend on them.
 func (l *loop) read(conn net.PacketConn, via *route) {
 	if udp, ok := conn.(*net.UDPConn); ok && via == nil {
 		_ = udp.SetReadBuffer(socketBuffer) // the system may allow less
@@ -94,8 +95,7 @@ func (l *loop) run(ctx context.Context, m machine) error {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
-		case command := <-l.commands:
-			command(time.Now())
+		case <-l.woken:
 		case p := <-l.packets:
 			if p.via == nil && errors.Is(p.err, net.ErrClosed) {
 				return p.err
@@ -105,15 +105,11 @@ func (l *loop) run(ctx context.Context, m machine) error {
 	}
 }
 
-// do runs command on the loop's goroutine, and reports false if the loop has ended.
-func (l *loop) do(command func(now time.Time)) bool {
-	done := make(chan struct{})
+// wake has the machine ticked soon.
+func (l *loop) wake() {
 	select {
-	case l.commands <- func(now time.Time) { command(now); close(done) }:
-		<-done
-		return true
-	case <-l.stopped:
-		return false
+	case l.woken <- struct{}{}:
+	default:
 	}
 }
 
@@ -129,4 +125,11 @@ func earliest(a, b time.Time) time.Time {
 		return b
 	}
 	return a
+}
+
+func latest(a, b time.Time) time.Time {
+	if a.After(b) {
+		return a
+	}
+	return b
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
@@ -29,6 +30,7 @@ type step struct {
 // script is one end of a recording.
 type script struct {
 	game     *handshake.Game
+	wire     *handshake.Wire
 	peer     capture.Sender
 	steps    []step
 	expected []string // the peer's control messages, in order
@@ -43,7 +45,7 @@ func (s *script) names(b *bunch.Bunch) []string {
 		return []string{fmt.Sprintf("a bunch on channel %d", b.Channel)}
 	}
 	var names []string
-	for _, m := range s.game.Triggers(b, replay.Layout(s.game, s.peer), nil) {
+	for _, m := range s.wire.Read(b, link.Place{}, replay.Layout(s.game, s.peer), nil, nil).Messages {
 		names = append(names, strings.ToUpper(m.Name))
 	}
 	if names == nil && b.Bits > 0 {
@@ -56,7 +58,7 @@ func (s *script) names(b *bunch.Bunch) []string {
 // since a live player will not repeat a recorded one's moves. A client is a
 // test, and waits for reliable bunches on any channel.
 func (r *Recording) script(end capture.Sender, keepDelays bool) *script {
-	s := &script{game: r.game, peer: end.Peer()}
+	s := &script{game: r.game, wire: handshake.NewWire(r.game), peer: end.Peer()}
 	var (
 		counts          = map[string]int{}
 		awaited, latest cue
@@ -171,7 +173,7 @@ func (p *player) play(now time.Time, s *handshake.Session) {
 		}
 		if next.bunch != nil && s != nil {
 			// Load checked the bunch, so the queue is full or the connection closing; try again later.
-			if _, err := s.Send(handshake.Send{Bunch: *next.bunch}); err != nil {
+			if _, err := s.Queue(*next.bunch); err != nil {
 				p.due = now.Add(p.game.Timing.KeepAlive)
 				return
 			}

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +12,6 @@ import (
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
-	"github.com/furytool/furytool/replay/internal/deliver"
 )
 
 // maxRecords bounds a conversation that is held in memory.
@@ -21,7 +21,13 @@ const maxRecords = 500_000
 type Recording struct {
 	game    *handshake.Game
 	records []*replay.Record
-	bunches []*deliver.Bunch
+	bunches []*delivered
+}
+
+// delivered is a bunch that its receiver was handed.
+type delivered struct {
+	bunch.Bunch
+	replay.Origin
 }
 
 // Load reads connection number conn from source. With 0 it takes the first
@@ -58,18 +64,32 @@ func Load(source replay.Source, g *handshake.Game, conn int) (*Recording, error)
 			return nil, fmt.Errorf("packet %d is cut short, or nothing says who sent it (give --port, or mark hex lines with C>S and S>C)", rec.N)
 		}
 	}
-	for in := deliver.NewReader(&recordList{r.records}, g); ; {
-		b, err := in.Next()
-		if errors.Is(err, io.EOF) {
-			return r, nil
-		} else if err != nil {
-			return nil, err
-		}
-		if err := link.Check(b.Bunch, replay.Layout(g, b.From)); err != nil {
-			return nil, fmt.Errorf("packet %d: %w", b.N, err)
-		}
-		r.bunches = append(r.bunches, b)
+	if err := r.deliver(); err != nil {
+		return nil, err
 	}
+	return r, nil
+}
+
+// deliver works out the bunches that each end sent, without their resends.
+func (r *Recording) deliver() error {
+	var fault error
+	err := replay.Deliver(&recordList{r.records}, r.game, func(d *replay.Delivery) {
+		if d.Kind != replay.Bunch {
+			return
+		}
+		if err := link.Check(d.Item.Bunch, replay.Layout(r.game, d.From)); err != nil && fault == nil {
+			fault = fmt.Errorf("packet %d: %w", d.N, err)
+		}
+		r.bunches = append(r.bunches, &delivered{d.Item.Clone().Bunch, d.Origin})
+	})
+	return cmp.Or(err, fault)
+}
+
+// stopped reports whether the recording ends with the server closing a client that
+// had joined and said nothing of leaving, as when the server is stopped.
+func (r *Recording) stopped() bool {
+	i := slices.IndexFunc(r.bunches, func(b *delivered) bool { return b.ClosesConnection() })
+	return i >= 0 && r.bunches[i].From == capture.Server && r.bunches[i].Bits == 0 && r.records[len(r.records)-1].Stage == handshake.StageJoin
 }
 
 // Bunches returns how many bunches one end delivered in the recording.
@@ -96,13 +116,16 @@ func (l *recordList) Next() (*replay.Record, error) {
 
 // serverSide returns the server's records, after a bare open that says that
 // its sequences start at 1.
-func serverSide(records []*replay.Record) *recordList {
+func serverSide(records []*replay.Record, withClose bool) *recordList {
 	open := replay.Item{Item: bunch.Item{Bunch: bunch.Bunch{Open: true, Reliable: true, Seq: 1, Type: bunch.Control}}}
 	list := []*replay.Record{{Conn: 1, From: capture.Client, Items: []replay.Item{open}}}
 	for _, rec := range records {
 		if rec.From == capture.Server {
 			same := *rec
-			same.Conn = 1
+			same.Conn, same.Replaces = 1, 0
+			if !withClose {
+				same.Items = slices.DeleteFunc(slices.Clone(same.Items), func(it replay.Item) bool { return it.ClosesConnection() })
+			}
 			list = append(list, &same)
 		}
 	}

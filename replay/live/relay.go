@@ -10,6 +10,7 @@ import (
 	"net/netip"
 	"time"
 
+	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
 )
@@ -25,11 +26,12 @@ type RelayConfig struct {
 	Log        Log
 }
 
-// RelayTotals counts a relay's datagrams.
+// RelayTotals counts a relay's datagrams and clients.
 type RelayTotals struct {
-	Forwarded int
-	Dropped   int // by Loss
-	Refused   int // for want of room for another client, or in the delay's queue
+	Forwarded  int
+	Dropped    int // by Loss
+	Overflowed int // for want of room in the delay's queue
+	Refused    int // clients, for want of room for another
 }
 
 // maxDelayed bounds the bytes that wait out the delay.
@@ -51,8 +53,8 @@ func Relay(ctx context.Context, conn net.PacketConn, cfg RelayConfig) (RelayTota
 		}
 		// A failed write is a lost datagram, which the two ends make up for.
 		via := &route{client: client, close: func() { _ = up.Close() }}
-		via.write[0] = func(b []byte) { _, _ = up.Write(b) }
-		via.write[1] = func(b []byte) { _, _ = conn.WriteTo(b, net.UDPAddrFromAddrPort(client)) }
+		via.write[link.Client] = func(b []byte) { _, _ = up.Write(b) }
+		via.write[link.Server] = func(b []byte) { _, _ = conn.WriteTo(b, net.UDPAddrFromAddrPort(client)) }
 		l.read(up, via)
 		return via, nil
 	})
@@ -61,22 +63,30 @@ func Relay(ctx context.Context, conn net.PacketConn, cfg RelayConfig) (RelayTota
 	for _, via := range r.routes {
 		via.close()
 	}
+	for _, d := range r.queue {
+		if d.retire != nil {
+			d.retire.close()
+		}
+	}
 	return r.totals, errors.Join(err, r.err)
 }
 
 // route is one client's way to the server.
 type route struct {
-	client netip.AddrPort
-	write  [2]func([]byte) // what the client sent, and what the server did
-	close  func()
-	used   time.Time
-	warned bool
+	client     netip.AddrPort
+	write      [2]func([]byte) // what the client sent, and what the server did
+	close      func()
+	made, used time.Time
+	over       bool // its connection has ended, so that another may have its place
+	answered   bool
+	warned     bool
 }
 
 type delayed struct {
-	at    time.Time
-	data  []byte
-	write func([]byte)
+	at     time.Time
+	data   []byte
+	write  func([]byte)
+	retire *route // to close, in place of a datagram
 }
 
 func (d *delayed) cost() int {
@@ -94,13 +104,14 @@ type relay struct {
 	queue   []delayed
 	queued  int
 	sweepAt time.Time
+	refused refusals
 	totals  RelayTotals
 }
 
 func newRelay(cfg RelayConfig, dial func(netip.AddrPort) (*route, error)) *relay {
 	cfg.MaxClients = cmp.Or(cfg.MaxClients, DefaultMaxClients)
 	r := &relay{cfg: cfg, dial: dial, routes: map[netip.AddrPort]*route{}}
-	r.Log, r.decoder.Game, r.decoder.MaxConns = cfg.Log, cfg.Game, trackedConns*cfg.MaxClients
+	r.tap = newTap(cfg.Log, cfg.Game, cfg.MaxClients)
 	for side := range r.dice {
 		r.dice[side] = rand.New(rand.NewPCG(cfg.Seed, uint64(side)))
 	}
@@ -112,23 +123,67 @@ func (r *relay) routeOf(now time.Time, client netip.AddrPort) *route {
 	if via != nil {
 		return via
 	}
+	if len(r.routes) >= r.cfg.MaxClients {
+		r.makeRoom()
+	}
 	err := fmt.Errorf("the limit of %d clients is reached", r.cfg.MaxClients)
 	if len(r.routes) < r.cfg.MaxClients {
 		via, err = r.dial(client)
 	}
 	if err != nil {
-		if r.totals.Refused++; r.totals.Refused == 1 {
-			r.note(now, 0, "refused %v: %v; further refusals are only counted", client, err)
-		}
+		r.refuse(now, client, err)
 		return nil
 	}
+	via.made = now
 	r.routes[client] = via
 	r.note(now, 0, "new client %v", client)
 	return via
 }
 
+// makeRoom lets go of the route that has been idle longest, of those whose connections are over.
+func (r *relay) makeRoom() {
+	var oldest *route
+	for _, via := range r.routes {
+		if via.over && (oldest == nil || via.used.Before(oldest.used)) {
+			oldest = via
+		}
+	}
+	if oldest == nil {
+		return
+	}
+	delete(r.routes, oldest.client)
+	// Its socket stays for what still waits out the delay.
+	r.queue = append(r.queue, delayed{at: oldest.used.Add(r.cfg.Delay), retire: oldest})
+}
+
+func (r *relay) refuse(now time.Time, client netip.AddrPort, why error) {
+	if !r.refused.isNew(client, now, r.cfg.Game.Timing.Timeout) {
+		return
+	}
+	r.totals.Refused++
+	if r.totals.Refused == 1 {
+		r.note(now, 0, "refused %v: %v; further refusals are only counted", client, why)
+	}
+}
+
+// sweep lets go of idle routes, and says if the server has not answered one.
+func (r *relay) sweep(now time.Time) {
+	const patience = 3 // resend intervals
+	timing := r.cfg.Game.Timing
+	for client, via := range r.routes {
+		if !via.answered && !via.warned && now.Sub(via.made) > patience*timing.Resend+r.cfg.Delay {
+			via.warned = true
+			r.note(now, 0, "nothing seems to listen on %v: %v has had no answer", r.cfg.To, client)
+		}
+		if now.Sub(via.used) > timing.Timeout+r.cfg.Delay {
+			via.close()
+			delete(r.routes, client)
+		}
+	}
+}
+
 func (r *relay) receive(now time.Time, p packet) {
-	via, side := p.via, 1
+	via, side := p.via, link.Server
 	if p.err != nil {
 		if via != nil && !via.warned && !errors.Is(p.err, net.ErrClosed) {
 			via.warned = true
@@ -137,43 +192,46 @@ func (r *relay) receive(now time.Time, p packet) {
 		return
 	}
 	if via == nil {
-		if via, side = r.routeOf(now, p.from), 0; via == nil {
-			return
-		}
+		via, side = r.routeOf(now, p.from), link.Client
+	}
+	if via == nil {
+		return
 	}
 	via.used = now
 	d := capture.Datagram{Data: p.data, Time: now, Src: via.client, Dst: r.cfg.To, From: capture.Client}
-	if side == 1 {
-		d.Src, d.Dst, d.From = d.Dst, d.Src, capture.Server
+	if side == link.Server {
+		d.Src, d.Dst = d.Dst, d.Src
+		d.From, via.answered = capture.Server, true
 	}
-	switch next := (delayed{now.Add(r.cfg.Delay), p.data, via.write[side]}); {
+	next := delayed{at: now.Add(r.cfg.Delay), data: p.data, write: via.write[side]}
+	switch {
 	case r.dice[side].Float64() < r.cfg.Loss:
 		d.Comment = "dropped by the relay"
 		r.totals.Dropped++
 	case r.queued > maxDelayed:
 		d.Comment = "dropped by the relay, whose queue is full"
-		r.totals.Refused++
+		r.totals.Overflowed++
 	default:
 		r.queue, r.queued = append(r.queue, next), r.queued+next.cost()
 	}
-	r.see(d)
+	via.over = r.see(d).Over
 }
 
 func (r *relay) tick(now time.Time) (time.Time, bool) {
 	for len(r.queue) > 0 && !r.queue[0].at.After(now) {
 		d := r.queue[0]
-		r.queue[0], r.queue, r.queued = delayed{}, r.queue[1:], r.queued-d.cost()
+		r.queue[0], r.queue = delayed{}, r.queue[1:]
+		if d.retire != nil {
+			d.retire.close()
+			continue
+		}
+		r.queued -= d.cost()
 		d.write(d.data)
 		r.totals.Forwarded++
 	}
 	if !now.Before(r.sweepAt) {
 		r.sweepAt = now.Add(r.cfg.Game.Timing.Resend)
-		for client, via := range r.routes {
-			if now.Sub(via.used) > r.cfg.Game.Timing.Timeout+r.cfg.Delay {
-				via.close()
-				delete(r.routes, client)
-			}
-		}
+		r.sweep(now)
 	}
 	next := r.sweepAt
 	if len(r.queue) > 0 {

@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/host"
 )
 
 // DefaultMaxClients is how many clients a server or a relay takes at once, unless told otherwise.
-const DefaultMaxClients = 1024
+const DefaultMaxClients = host.DefaultMaxClients
 
 // ServerConfig describes a server. Only Game is required.
 type ServerConfig struct {
@@ -22,13 +23,15 @@ type ServerConfig struct {
 	Playback   *Recording // play its server's side in place of Game's rules
 	KeepDelays bool       // in playback, wait as long as the recorded server did
 	Log        Log
+	// Handler hears of each event after Game's rules have. It must use the host that it is given, and not the Server.
+	Handler host.Handler
 }
 
 // Totals counts what a server saw.
 type Totals struct {
 	Clients     int // connections accepted
 	Joined      int // of those, how many reached JOIN
-	Refused     int // opens turned away because the server was full
+	Refused     int // clients turned away because the server was full
 	Junk        int // datagrams that belonged to no connection
 	FirstJoined bool
 }
@@ -58,29 +61,34 @@ func (s *Server) Run(ctx context.Context) (Totals, error) {
 	return s.hub.totals, errors.Join(err, s.hub.err)
 }
 
-func (s *Server) do(command func(now time.Time) error) error {
-	var err error
-	if !s.loop.do(func(now time.Time) { err = command(now) }) {
-		return errors.New("the server has stopped")
-	}
-	return err
+// Do runs command with the host to itself, as a handler has it.
+func (s *Server) Do(command func(*host.Host) error) error {
+	defer s.loop.wake()
+	return s.hub.locked(time.Now(), func() error { return command(s.hub.host) })
 }
 
-// SetGame switches every client, present and future, to g's rules. The layouts must not change.
+// SetGame switches every client, present and future, to g's rules and classes. The layouts must not change.
 func (s *Server) SetGame(g *handshake.Game) error {
-	return s.do(func(now time.Time) error { return s.hub.setGame(now, g) })
+	defer s.loop.wake()
+	return s.hub.setGame(time.Now(), g)
 }
 
 // Send sends a bunch on connection conn, or to the newest client if conn is 0.
 // The log says when it is acked.
 func (s *Server) Send(conn int, send handshake.Send) error {
-	return s.do(func(now time.Time) error { return s.hub.send(now, conn, send) })
+	defer s.loop.wake()
+	return s.hub.send(time.Now(), conn, send)
 }
 
 // Comment puts text in the log, and in a pcapng recording.
 func (s *Server) Comment(text string) error {
-	return s.do(func(now time.Time) error {
-		s.hub.comment(now, text)
+	return s.Do(func(h *host.Host) error {
+		now := h.Now()
+		s.hub.later(func() { s.hub.comment(now, text) })
 		return nil
 	})
 }
+
+// Note puts text in the log, in its place among the packets. It may be called
+// only from a handler, or from a command of [Server.Do].
+func (s *Server) Note(conn int, text string) { s.hub.noteLater(conn, "%s", text) }

@@ -11,6 +11,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/gamefile/library"
 )
 
 // loader builds a profile from its files, base first. Classes and rules stay as
@@ -23,6 +24,10 @@ type loader struct {
 	classes            []*node
 	rules, clientRules []*node
 	lines              [2]*node // hello and upgrade
+	packages           []*node  // each file's table
+
+	dialect actor.Dialect // as far as it is stated
+	folder  *library.Folder
 }
 
 // newLoader starts from what most games of the family share.
@@ -35,24 +40,32 @@ func newLoader() *loader {
 			Timing: link.Timing{KeepAlive: 200 * time.Millisecond, Resend: time.Second, Timeout: 45 * time.Second},
 		},
 		Private: Private{
-			Fields:   []string{"Name", "Password", "STEAMID", "STEAMTICKET", "Account"},
+			Fields:   []string{"Name", "PlayerName", "Password", "STEAMID", "STEAMTICKET", "Account"},
 			Messages: []string{"AUTH"},
 		},
 	}}
 }
 
-var boundKeys = []string{"prefix_bytes", "packet_ids", "channels", "sequences", "channel_types", "max_packet", "strings"}
+var boundKeys = []string{"prefix_bytes", "packet_ids", "channels", "sequences", "channel_types", "max_packet", "strings", "bunch_extra", "ack_extra"}
 
 func (l *loader) apply(root *node) {
 	p := l.p
 	p.Evidence = ""
 	root.get("evidence").str(&p.Evidence)
 
-	layout := root.get("layout").table(append(slices.Clip(boundKeys), "control", "client", "server")...)
+	layout := root.get("layout").table(append(slices.Clip(boundKeys), "control", "engine", "objects", "names", "client", "server")...)
 	readLayout(&p.Client.Layout, layout, layout.get("client").table(boundKeys...))
 	readLayout(&p.Server.Layout, layout, layout.get("server").table(boundKeys...))
 	if control := layout.get("control"); control != nil {
 		p.Codec.Binary = control.choice(0, "text", "binary") == 1
+	}
+
+	l.readDialect(layout)
+	if root.get("script").is(actor.KindText) {
+		p.Script = root.get("script").path()
+	}
+	if root.get("packages") != nil {
+		l.packages = append(l.packages, root.get("packages").table(packageKeys...))
 	}
 
 	timing := root.get("timing").table("keepalive", "resend", "timeout", "rate")
@@ -79,11 +92,12 @@ func (l *loader) apply(root *node) {
 	for _, v := range root.get("vars").children(actor.KindTable) {
 		l.setVar(v.key, varValues(v))
 	}
-	private := root.get("private").table("fields", "messages")
+	private := root.get("private").table("fields", "messages", "keep")
 	var more Private
 	private.get("fields").strs(&more.Fields)
 	private.get("messages").strs(&more.Messages)
-	p.Private = Private{append(p.Private.Fields, more.Fields...), append(p.Private.Messages, more.Messages...)}
+	private.get("keep").strs(&more.Keep)
+	p.Private = Private{append(p.Private.Fields, more.Fields...), append(p.Private.Messages, more.Messages...), append(p.Private.Keep, more.Keep...)}
 	inherited := len(p.Codec.Tables)
 	for _, n := range root.get("message").list() {
 		inherited = l.addMessage(n, inherited)
@@ -103,6 +117,37 @@ func readLayout(into *bunch.Layout, tables ...*node) {
 			}
 		}
 		into.Strings = bitstream.StringForm(t.get("strings").choice(int(into.Strings), "int32", "compact"))
+		readExtra(&into.BunchExtra, t.get("bunch_extra"), bunch.AfterReliable, bunch.AfterClose, bunch.AfterChannel, bunch.AfterType)
+		readExtra(&into.AckExtra, t.get("ack_extra"), bunch.AfterAck, bunch.AfterIsAck)
+		if t != nil {
+			t.check(into.Validate())
+		}
+	}
+}
+
+// readExtra reads { bits, after }. The first of positions is the default.
+func readExtra(into *bunch.Extra, n *node, positions ...bunch.Position) {
+	if n.table("bits", "after") == nil {
+		return
+	}
+	var names []string
+	for _, p := range positions {
+		names = append(names, p.String())
+	}
+	*into = bunch.Extra{Bits: 1, After: positions[n.get("after").choice(0, names...)]}
+	n.get("bits").integer(&into.Bits)
+}
+
+func (l *loader) readDialect(layout *node) {
+	engine := layout.get("engine")
+	engine.integer(&l.dialect.Engine)
+	if engine != nil && (l.dialect.Engine < 1 || l.dialect.Engine > 3) {
+		engine.failf("engine must be 1, 2 or 3")
+	}
+	layout.get("objects").integer(&l.dialect.Objects)
+	layout.get("names").integer(&l.dialect.Names)
+	if max(l.dialect.Objects, l.dialect.Names) > math.MaxInt32 {
+		layout.failf("objects and names must be below 2^31")
 	}
 }
 
@@ -174,12 +219,20 @@ func (l *loader) addMessage(n *node, inherited int) int {
 }
 
 func (l *loader) finish() {
-	if l.p.Schema = l.buildClasses(); l.err != nil {
+	p := l.p
+	classes := l.newClassBuilder()
+	l.openPackages(classes.amend)
+	if l.err != nil {
 		return
 	}
-	p := l.p
+	p.Schema = classes.build()
+	if l.err != nil {
+		return
+	}
+	p.Catalog = l.compile()
 	p.Server.Rules = l.buildRules(l.rules, &p.Server.Layout)
 	p.Client.Rules = l.buildRules(l.clientRules, &p.Client.Layout)
+	l.answerUses()
 	for i, layout := range []*bunch.Layout{&p.Client.Layout, &p.Server.Layout} {
 		if n := l.lines[i]; n != nil && n.text != "" {
 			line := handshake.Line(n.text)

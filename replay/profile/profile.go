@@ -4,6 +4,7 @@ package profile
 
 import (
 	"bytes"
+	"cmp"
 	"embed"
 	"errors"
 	"fmt"
@@ -12,10 +13,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/pelletier/go-toml/v2"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/gamefile/library"
 	"github.com/furytool/furytool/replay/internal/textfile"
 )
 
@@ -37,12 +42,29 @@ type Profile struct {
 	Evidence string   // how the profile's facts are known, in a line
 	Private  Private  // what must be removed before a capture is shared
 	Files    []string // the files that it was read from
+	Base     string   // the built-in profile that it is or extends, if any
+	Script   string   // the path of the server's script, if it names one
+	Warnings []string // about what was accepted, though it is probably a mistake
+	// Packages is what the game's own files say. It is nil without them.
+	Packages *library.Library
+
+	source  string
+	options Options
 }
 
 // Private lists what holds names, passwords and account ids.
 type Private struct {
 	Fields   []string // keys of messages, options of URLs, and actor fields
 	Messages []string // messages that are private as a whole
+	Keep     []string // actor fields whose strings may stay
+}
+
+// Options changes what [Open] loads.
+type Options struct {
+	// Set overrides variables, each as NAME=VALUE. A TOML list as VALUE is a sweep.
+	Set []string
+	// Packages are the game's folders or files, in place of the profile's own dir.
+	Packages []string
 }
 
 // Builtins returns the names of the built-in profiles, in order.
@@ -61,47 +83,92 @@ func Source(name string) (string, bool) {
 	return string(b), err == nil
 }
 
-// Load reads a built-in profile or, if name is none of those, a file. Each of
-// set is NAME=VALUE and overrides a variable; a TOML list as VALUE is a sweep.
-// An error names the file and the line.
+// Load is [Open], with the variables of set overridden. It also fills in Schema,
+// with each class's inherited fields listed in it.
 func Load(name string, set ...string) (*Profile, error) {
-	l := newLoader()
-	if err := l.read(name, "", 0); err != nil {
+	p, err := Open(name, Options{Set: set})
+	if err != nil {
 		return nil, err
 	}
-	for _, s := range set {
+	p.Catalog, p.Schema = p.Catalog.Flatten(maxFields)
+	return p, nil
+}
+
+// Open reads a built-in profile or, if name is none of those, a file. With no
+// name it takes [Default] or, for the packages of engine 1 or 2, ut99. An error
+// names the file and the line.
+func Open(name string, opts Options) (*Profile, error) {
+	l := newLoader()
+	l.p.source, l.p.options = name, opts
+	if len(opts.Packages) > 0 {
+		var err error
+		if l.folder, err = library.Scan(opts.Packages...); err != nil {
+			return nil, err
+		}
+	}
+	if name == "" && l.folder != nil && l.folder.Defaults().Engine < 3 {
+		name = "ut99"
+	}
+	if err := l.read(cmp.Or(name, Default), "", 0); err != nil {
+		return nil, err
+	}
+	for _, s := range opts.Set {
 		if err := l.override(s); err != nil {
 			return nil, err
 		}
 	}
-	if l.finish(); l.err != nil {
+	l.finish()
+	if l.err != nil {
 		return nil, l.err
 	}
 	return l.p, nil
 }
 
+// WithPackages reads the profile again, with other packages.
+func (p *Profile) WithPackages(paths ...string) (*Profile, error) {
+	return Open(p.source, Options{Set: p.options.Set, Packages: paths})
+}
+
+// builtinNamed returns the built-in profile that name means. Case matters only if there is such a file.
+func builtinNamed(name, dir string) (string, bool) {
+	lower := strings.ToLower(name)
+	if !slices.Contains(Builtins(), lower) {
+		return "", false
+	}
+	info, err := os.Stat(relativeTo(dir, name))
+	return lower, name == lower || err != nil || info.IsDir()
+}
+
 // read applies the profile of that name, after those that it extends.
 func (l *loader) read(name, dir string, depth int) error {
-	text, isBuiltin := Source(name)
-	data, path, title := []byte(text), name, name
-	if !isBuiltin {
+	title, isBuiltin := builtinNamed(name, dir)
+	path := title
+	var data []byte
+	if isBuiltin {
+		text, _ := Source(title)
+		data, l.p.Base = []byte(text), title
+	} else {
 		path = relativeTo(dir, name)
+		title = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 		var err error
 		if data, err = l.readFile(path); errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("profile %q is neither a file nor built in (%s)", path, strings.Join(Builtins(), ", "))
 		} else if err != nil {
 			return err
 		}
-		title = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 	}
 	root := parseTOML(path, data, &l.err)
-	root.table("extends", "name", "evidence", "layout", "timing", "handshake", "vars", "private", "message", "class", "rule", "client_rule")
-	if base := root.get("extends"); l.err == nil && base.is(actor.KindText) {
-		if depth == maxExtends {
-			base.failf("profiles extend each other more than %d deep, or in a circle", maxExtends)
-		} else {
-			base.check(l.read(base.text, filepath.Dir(path), depth+1))
-		}
+	if l.err == nil && !isBuiltin {
+		l.judge(path, data)
+	}
+	root.table("extends", "name", "evidence", "script", "layout", "packages", "timing", "handshake", "vars", "private", "message", "class", "rule", "client_rule")
+	base := root.get("extends")
+	switch {
+	case l.err != nil || !base.is(actor.KindText) || base.text == "":
+	case depth == maxExtends:
+		base.failf("profiles extend each other more than %d deep, or in a circle", maxExtends)
+	default:
+		base.check(l.read(base.text, filepath.Dir(path), depth+1))
 	}
 	root.get("name").str(&title)
 	if !isBuiltin && slices.Contains(Builtins(), title) {
@@ -111,6 +178,19 @@ func (l *loader) read(name, dir string, depth int) error {
 	l.text = append(l.text, string(data))
 	l.apply(root)
 	return l.err
+}
+
+// judge warns of what TOML forbids and our tree of nodes lets pass. Such profiles must keep opening.
+func (l *loader) judge(path string, data []byte) {
+	err := toml.Unmarshal(data, new(struct{}))
+	if err == nil {
+		return
+	}
+	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := at.Position()
+		path += ": line " + strconv.Itoa(line)
+	}
+	l.p.Warnings = append(l.p.Warnings, fmt.Sprintf("%s: this is not valid TOML, though it was read: %s", path, strings.TrimPrefix(err.Error(), "toml: ")))
 }
 
 func relativeTo(dir, name string) string {

@@ -2,6 +2,8 @@ package profile
 
 import (
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/internal/keys"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // inherited reports whether n is a built-in's text line in a profile that has
@@ -19,9 +22,20 @@ func (l *loader) inherited(n *node) bool {
 }
 
 func (l *loader) checkSend(n *node, s *handshake.Send, layout *bunch.Layout) {
-	if !l.inherited(n) {
-		n.check(l.p.Check(s, layout))
+	if l.inherited(n) {
+		return
 	}
+	// These may come right on a connection, which has numbers of its own.
+	err := l.p.Check(s, layout)
+	if errors.Is(err, actor.ErrNoNumbers) || errors.Is(err, actor.ErrNoObject) {
+		l.warn(n, "%v", err)
+	} else {
+		n.check(err)
+	}
+}
+
+func (l *loader) warn(n *node, format string, args ...any) {
+	l.p.Warnings = append(l.p.Warnings, fmt.Sprintf("%s: line %d: ", n.doc.path, n.line)+fmt.Sprintf(format, args...))
 }
 
 func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rule {
@@ -44,7 +58,9 @@ func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rul
 		case strings.ContainsAny(r.On, " \t"):
 			n.get("on").failf("on is one word, a message's name; match its fields with match")
 		case l.p.Codec.Binary && !l.isTrigger(r.On):
-			n.get("on").failf("%q is neither a [[message]] nor a call of a [[class]]", r.On)
+			n.get("on").failf("%q is neither a [[message]] nor a call of a class%s", r.On, words.Nearest(r.On, l.triggers()))
+		case !l.p.Catalog.Empty() && !l.p.HasMessage(r.On) && !l.isTrigger(r.On):
+			l.warn(n.get("on"), "%q is neither a handshake message nor a call of a class, so only a line of that name fires the rule%s", r.On, words.Nearest(r.On, l.triggers()))
 		}
 		for _, m := range n.get("match").children(actor.KindTable) {
 			r.Match = append(r.Match, handshake.Field{Name: m.key, Value: m.scalar()})
@@ -65,9 +81,17 @@ func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rul
 }
 
 func (l *loader) isTrigger(name string) bool {
-	isCall := func(f actor.Field) bool { return f.Type == actor.Call && strings.EqualFold(f.Name, name) }
-	return slices.ContainsFunc(l.p.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, name) }) ||
-		slices.ContainsFunc(l.p.Schema, func(c *actor.Class) bool { return slices.ContainsFunc(c.Fields, isCall) })
+	return slices.ContainsFunc(l.p.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, name) }) || l.isCall(name)
+}
+
+func (l *loader) isCall(name string) bool {
+	return slices.ContainsFunc(l.p.Catalog.Fields(name), func(f *actor.Field) bool { return f.Type == actor.Call })
+}
+
+// triggers returns every name that a rule can be on.
+func (l *loader) triggers() []string {
+	calls := slices.DeleteFunc(l.p.Catalog.FieldNames(), func(name string) bool { return !l.isCall(name) })
+	return append(calls, l.p.Messages()...)
 }
 
 // readSend reads a line, or a bunch in a record's keys. A record's kind and seq

@@ -74,7 +74,7 @@ func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, err
 		}
 		line, _ := r.FieldPos(0)
 		f, err := sheetField(cell)
-		if first, twice := lines[strings.ToLower(f.Name)]; err == nil && twice && f.Type != "" {
+		if first, twice := lines[strings.ToLower(f.Name)]; err == nil && twice && f.Type != actor.Unknown {
 			err = fmt.Errorf("%q is on line %d too", f.Name, first)
 		}
 		if err == nil && cleanCell(strings.Join(row[min(len(row), len(headings)):], "")) != "" {
@@ -127,8 +127,7 @@ func sheetField(cell func(string) string) (actor.Field, error) {
 		// Such a row may be a footer or a note, and counting it would shift every handle.
 		return f, fmt.Errorf("%q has no type; write unknown if it is a field, or start the row with # if it is not", f.Name)
 	case f.Name != "" && (f.Type == "unknown" || f.Type == "?"):
-		f.Type = ""
-		return f, nil
+		return actor.Field{Handle: f.Handle, Name: f.Name, Type: actor.Unknown}, nil
 	}
 	return f, f.Validate()
 }

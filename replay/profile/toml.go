@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -281,6 +282,14 @@ func (n *node) choice(current int, options ...string) int {
 		return current
 	}
 	return i
+}
+
+// path returns a string as a path, which starts at the folder of n's file. The empty one stays empty.
+func (n *node) path() string {
+	if n.text == "" {
+		return ""
+	}
+	return relativeTo(filepath.Dir(n.doc.path), n.text)
 }
 
 // scalar returns the text of a string, a number or a bool.

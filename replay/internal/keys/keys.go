@@ -5,7 +5,9 @@ package keys
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
@@ -30,31 +32,63 @@ func Message(v actor.Value) (m handshake.Message, err error) {
 				m.Fields = append(m.Fields, handshake.Field{Name: f.Name, Value: f.Text, Number: f.Kind == actor.KindNumber})
 			}
 		default:
-			return m, badKey("a message", it.Name, "name, text, fields")
+			err = worse(err, badKey("a message", it.Name, "name", "text", "fields"))
 		}
 	}
-	return m, nil
+	return m, err
 }
 
-func badKey(what, key, known string) error {
-	return fmt.Errorf("%q is an unknown key of %s, or its value is of the wrong kind (the keys are %s)", key, what, known)
+// UnknownError is a key that this format lacks. All else has been read in spite of it.
+type UnknownError struct {
+	Key, What string
+	Known     []string
+}
+
+func (e *UnknownError) Error() string {
+	return fmt.Sprintf("%q is an unknown key of %s (the keys are %s)", e.Key, e.What, strings.Join(e.Known, ", "))
+}
+
+// IsUnknown reports whether err is an [UnknownError].
+func IsUnknown(err error) bool {
+	_, ok := errors.AsType[*UnknownError](err)
+	return ok
+}
+
+func badKey(what, key string, known ...string) error {
+	if slices.Contains(known, key) {
+		return fmt.Errorf("the value of %q in %s is of the wrong kind", key, what)
+	}
+	return &UnknownError{key, what, known}
+}
+
+// worse returns the first error that is more than an unknown key, or else the first.
+func worse(first, second error) error {
+	if first == nil || second != nil && IsUnknown(first) && !IsUnknown(second) {
+		return second
+	}
+	return first
 }
 
 func whole(v actor.Value) (int, bool) {
-	n, err := strconv.Atoi(v.Text)
-	return n, err == nil && n >= 0
+	n, ok := v.Whole()
+	return int(n), ok && n >= 0
 }
 
-// Actor reads {archetype, class, location, rotation, fields, unknown_handle}.
-func Actor(v actor.Value) (*actor.Payload, error) {
+// Actor reads {archetype, class, location, rotation, player_index, fields, unknown_handle, objects}.
+func Actor(v actor.Value) (p *actor.Payload, err error) {
 	if v.Kind != actor.KindTable {
 		return nil, errors.New("actor must be a table")
 	}
-	p := new(actor.Payload)
+	p = new(actor.Payload)
 	for _, it := range v.Items {
 		key := it.Name
 		it.Name = ""
-		switch n, isWhole := whole(it); {
+		n, isWhole := whole(it)
+		switch {
+		case key == "player_index":
+			p.PlayerIndex = it
+		case key == "objects" && it.Kind == actor.KindTable:
+			p.Objects = it
 		case key == "archetype":
 			p.Archetype = it
 		case key == "location":
@@ -67,25 +101,23 @@ func Actor(v actor.Value) (*actor.Payload, error) {
 			p.UnknownHandle, p.Unknown = n, true
 		case key == "fields" && it.Kind == actor.KindList:
 			for _, f := range it.Items {
-				u, err := update(f)
-				if err != nil {
-					return nil, err
-				}
-				p.Fields = append(p.Fields, u)
+				u, fault := update(f)
+				p.Fields, err = append(p.Fields, u), worse(err, fault)
 			}
 		default:
-			return nil, badKey("an actor", key, "archetype, class, location, rotation, fields")
+			err = worse(err, badKey("an actor", key, "archetype", "class", "location", "rotation", "player_index", "fields", "unknown_handle", "objects"))
 		}
 	}
-	return p, nil
+	return p, err
 }
 
-func update(v actor.Value) (actor.Update, error) {
-	u := actor.Update{Handle: actor.None, Index: actor.None}
+func update(v actor.Value) (u actor.Update, err error) {
+	u = actor.Update{Handle: actor.None, Index: actor.None}
 	for _, it := range v.Items {
 		key := it.Name
 		it.Name = ""
-		switch n, isWhole := whole(it); {
+		n, isWhole := whole(it)
+		switch {
 		case key == "handle" && isWhole:
 			u.Handle = n
 		case key == "index" && isWhole:
@@ -95,13 +127,13 @@ func update(v actor.Value) (actor.Update, error) {
 		case key == "value", key == "args" && it.Kind == actor.KindTable:
 			u.Value, u.Call = it, key == "args"
 		default:
-			return u, badKey("an actor's field", key, "handle, name, index, value, args")
+			err = worse(err, badKey("an actor's field", key, "handle", "name", "index", "value", "args"))
 		}
 	}
 	if u.Name == "" && u.Handle == actor.None {
 		return u, errors.New("an actor's field needs a name or a handle")
 	}
-	return u, nil
+	return u, err
 }
 
 // ActorValue is the inverse of Actor.
@@ -111,6 +143,7 @@ func ActorValue(p *actor.Payload) actor.Value {
 	put(&v, "class", text(p.Class))
 	put(&v, "location", p.Location)
 	put(&v, "rotation", p.Rotation)
+	put(&v, "player_index", p.PlayerIndex)
 	var fields actor.Value
 	for _, u := range p.Fields {
 		f := actor.Value{Kind: actor.KindTable}
@@ -128,6 +161,7 @@ func ActorValue(p *actor.Payload) actor.Value {
 	if p.Unknown {
 		put(&v, "unknown_handle", number(p.UnknownHandle))
 	}
+	put(&v, "objects", p.Objects)
 	return v
 }
 

@@ -2,6 +2,7 @@ package keys
 
 import (
 	"strconv"
+	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
@@ -67,6 +68,9 @@ type Mismatch struct {
 	Got actor.Value // of kind KindNone if it is absent
 }
 
+// IsPath reports whether m is about the path of an object, which only the game's files give.
+func (m Mismatch) IsPath() bool { return strings.HasPrefix(m.Path, "actor.objects.") }
+
 // Mismatches compares wherever stored has a value, so that a decoder which
 // understands more still agrees. Where it stopped before does not count.
 func Mismatches(stored, fresh []Leaf) []Mismatch {
@@ -77,7 +81,7 @@ func Mismatches(stored, fresh []Leaf) []Mismatch {
 	var found []Mismatch
 	for _, l := range stored {
 		got, ok := values[l.Path]
-		if l.Path == "actor.unknown_handle" && !ok {
+		if l.Path == "actor.unknown_handle" && (!ok || len(fresh) > len(stored)) {
 			continue
 		}
 		if !ok || !same(l.Value, got) {

@@ -11,7 +11,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/replay/capture"
-	"github.com/furytool/furytool/replay/internal/words"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // Limits of the search for the game's flows. All are our choice.
@@ -22,13 +22,15 @@ const (
 	maxWait       = 64       // packets that may queue behind one that looks like the game's
 	maxIDStep     = 16       // ids "count up" across this much loss
 	stepsToTake   = 2
+	maxFirst      = 1500 // bytes kept of a flow's first datagram
+	maxOnlyFlow   = 4096 // packets kept of a flow on the game's port, while it may be all there is
 )
 
 // selector picks the game's flows out of a capture, and keeps their packets in
 // the capture's order wherever a short wait allows it.
 type selector struct {
 	decoder *Decoder
-	port    int
+	ports   []int // if any, no other is taken
 
 	candidates map[flowKey]*candidate
 	byUse      list.List
@@ -36,7 +38,9 @@ type selector struct {
 	queue      []*held
 	packet     bunch.Packet
 
-	skipped, forgotten int // datagrams and flows
+	skipped, forgotten int  // datagrams and flows
+	onPort             int  // of the datagrams skipped, those on the game's port
+	found, settling    bool // some flow has been taken; the input has ended
 }
 
 // candidate is a flow that the decoder has not seen yet.
@@ -47,12 +51,15 @@ type candidate struct {
 	packets int
 	last    [2]int // each end's last packet id
 	taken   bool
+	onPort  bool   // it uses the game's port, as the game does, and as server browsers do
+	first   []byte // its first datagram
 }
 
 type held struct {
 	capture.Datagram
 	flow          *candidate // nil if the decoder knows the flow
 	clean, step   bool
+	plausible     bool // it is clean, and nothing in it is odd
 	queued, spent bool
 }
 
@@ -65,25 +72,28 @@ func (s *selector) offer(d *capture.Datagram) bool {
 		}
 		return len(s.queue) == 0
 	}
-	key, side := keyOf(d)
-	c := s.candidate(key)
+	key, from := keyOf(d)
+	c := s.candidate(key, d)
 	c.packets++
-	if s.skipped++; s.port != 0 {
+	s.skip(c, 1)
+	if len(s.ports) > 0 && !c.onPort {
 		return false
 	}
 	h := &held{Datagram: detach(d), flow: c}
 	c.held = append(c.held, h)
 	s.heldBytes += h.cost()
-	if c.taken = c.taken || s.judge(c, h, side); c.taken {
-		for _, h := range c.held {
-			s.enqueue(h)
-		}
-		s.skipped -= len(c.held)
-		s.release(c, len(c.held))
-	} else if h.clean {
+	mayBeAll := c.onPort && !s.found
+	switch {
+	case c.taken || s.judge(c, h, from) || c.packets == 1 && s.isKin(d):
+		s.take(c)
+	case mayBeAll && (len(c.held) >= maxOnlyFlow || s.heldBytes > maxHeldBytes/2):
+		s.take(c)
+	case h.clean:
 		s.enqueue(h)
 	}
-	s.release(c, max(0, len(c.held)-heldPerFlow))
+	if !mayBeAll {
+		s.release(c, max(0, len(c.held)-heldPerFlow))
+	}
 	for len(s.candidates) > maxCandidates || s.heldBytes > maxHeldBytes {
 		s.forget(s.byUse.Back().Value.(*candidate))
 		s.forgotten++
@@ -92,11 +102,55 @@ func (s *selector) offer(d *capture.Datagram) bool {
 }
 
 func (s *selector) isTaken(d *capture.Datagram) bool {
-	if port := uint16(cmp.Or(s.port, gamePort)); d.Src.Port() == port || d.Dst.Port() == port {
-		return true
-	}
 	f, _ := s.decoder.flows.find(d)
 	return f != nil
+}
+
+// isKin reports whether d belongs to a connection that is known under other addresses.
+func (s *selector) isKin(d *capture.Datagram) bool {
+	return s.decoder.relativeOf(d).kinship != unrelated
+}
+
+func (s *selector) skip(c *candidate, datagrams int) {
+	s.skipped += datagrams
+	if c.onPort {
+		s.onPort += datagrams
+	}
+}
+
+// take makes c one of the game's flows.
+func (s *selector) take(c *candidate) {
+	c.taken, s.found = true, true
+	for _, h := range c.held {
+		s.enqueue(h)
+	}
+	s.skip(c, -len(c.held))
+	s.release(c, len(c.held))
+}
+
+// settle decides, at the end, on the flows on the game's port. They are the
+// game's if nothing else is, or if nothing in them is odd.
+func (s *selector) settle() {
+	isAll := !s.found
+	s.settling = true
+	for e := s.byUse.Back(); e != nil; e = e.Prev() {
+		c := e.Value.(*candidate)
+		if c.onPort && !c.taken && (isAll || c.isPlausible()) {
+			s.take(c)
+		}
+	}
+}
+
+func (c *candidate) isPlausible() bool {
+	return len(c.held) > 0 && !slices.ContainsFunc(c.held, func(h *held) bool { return !h.plausible })
+}
+
+// queries says how many of the datagrams skipped were on the game's port.
+func (s *selector) queries() string {
+	if s.onPort == 0 {
+		return ""
+	}
+	return fmt.Sprintf(", %d of them on the game's port, as a server browser's queries are", s.onPort)
 }
 
 func detach(d *capture.Datagram) capture.Datagram {
@@ -110,7 +164,7 @@ func (h *held) cost() int {
 	return overhead + len(h.Data) + len(h.Comment)
 }
 
-func (s *selector) candidate(key flowKey) *candidate {
+func (s *selector) candidate(key flowKey, d *capture.Datagram) *candidate {
 	c := s.candidates[key]
 	if c != nil {
 		s.byUse.MoveToFront(c.place)
@@ -119,17 +173,23 @@ func (s *selector) candidate(key flowKey) *candidate {
 	if s.candidates == nil {
 		s.candidates = map[flowKey]*candidate{}
 	}
-	if s.port != 0 && len(s.candidates) == maxCandidates {
+	if len(s.ports) > 0 && len(s.candidates) == maxCandidates {
 		s.forget(s.byUse.Back().Value.(*candidate))
 		s.forgotten++
 	}
 	c = &candidate{key: key, last: [2]int{bunch.NoID, bunch.NoID}}
+	c.first = bytes.Clone(d.Data[:min(len(d.Data), maxFirst)])
+	ports := s.ports
+	if len(ports) == 0 {
+		ports = []int{gamePort}
+	}
+	c.onPort = slices.Contains(ports, int(key.a.Port())) || slices.Contains(ports, int(key.b.Port()))
 	c.place, s.candidates[key] = s.byUse.PushFront(c), c
 	return c
 }
 
 // judge reports whether h opens channel 0, or shows that c's ids count up.
-func (s *selector) judge(c *candidate, h *held, side int) bool {
+func (s *selector) judge(c *candidate, h *held, from end) bool {
 	g, p := s.decoder.Game, &s.packet
 	l := &g.Client.Layout
 	if h.clean = p.Decode(h.Data, l) == nil; h.clean && p.OpensConnection() {
@@ -142,14 +202,15 @@ func (s *selector) judge(c *candidate, h *held, side int) bool {
 	if h.Cut && p.ID != bunch.NoID && len(h.Data) > 0 {
 		h.clean = true // nothing but its id can be judged
 	}
-	if !h.clean {
+	h.plausible = h.clean && isPlausible(p, h.Data)
+	// On the game's port, ids that count show a game even if its packets are malformed.
+	if !h.clean && (!c.onPort || p.ID == bunch.NoID) {
 		return false
 	}
-	if last := c.last[side]; last != bunch.NoID {
-		step := link.Unwrap(p.ID, last, l.PacketIDs) - last
-		h.step = step > 0 && step <= maxIDStep
-	}
-	c.last[side] = p.ID
+	last := c.last[from]
+	step := link.Unwrap(p.ID, last, l.PacketIDs) - last
+	h.step = last != bunch.NoID && step > 0 && step <= maxIDStep
+	c.last[from] = p.ID
 	clean, steps := 0, 0
 	for _, h := range c.held {
 		if h.clean {
@@ -159,7 +220,20 @@ func (s *selector) judge(c *candidate, h *held, side int) bool {
 			steps++
 		}
 	}
+	if c.onPort {
+		return steps > 0 && c.isPlausible() || steps >= stepsToTake && 2*clean > len(c.held) || steps >= 2*stepsToTake && 2*steps > len(c.held)
+	}
 	return steps >= stepsToTake && 2*clean > len(c.held) && 3*steps >= clean
+}
+
+// isPlausible reports whether a datagram that decodes is unlikely to do so by chance.
+func isPlausible(p *bunch.Packet, data []byte) bool {
+	const shortestText = 4
+	isText := len(data) >= shortestText && !slices.ContainsFunc(data, func(c byte) bool { return c < ' ' || c > '~' })
+	return !isText && !slices.ContainsFunc(p.Items, func(it bunch.Item) bool {
+		wrongType := it.HasType() && (it.Type > bunch.Voice || (it.Type == bunch.Control) != (it.Channel == 0))
+		return !it.IsAck && (it.BareControl || wrongType || it.Bits == 0 && !it.Open && !it.Close)
+	})
 }
 
 // enqueue puts h in its place by frame.
@@ -168,7 +242,7 @@ func (s *selector) enqueue(h *held) {
 		return
 	}
 	i := len(s.queue)
-	for i > 0 && s.queue[i-1].Frame > h.Frame && h.flow != nil && h != h.flow.held[len(h.flow.held)-1] {
+	for i > 0 && s.queue[i-1].Frame > h.Frame && h.flow != nil && (s.settling || h != h.flow.held[len(h.flow.held)-1]) {
 		i--
 	}
 	h.queued, s.queue = true, slices.Insert(s.queue, i, h)
@@ -192,13 +266,21 @@ func (s *selector) forget(c *candidate) {
 // next returns the next datagram whose turn has come, or nil. With flush,
 // nothing waits for an undecided flow any longer.
 func (s *selector) next(flush bool) *capture.Datagram {
+	if flush && !s.settling {
+		s.settle()
+	}
 	for len(s.queue) > 0 {
 		h := s.queue[0]
 		taken := h.flow == nil || h.flow.taken
 		if !taken && !h.spent && !flush && len(s.queue) <= maxWait && h.flow.looksRight() {
 			return nil
 		}
-		s.queue[0], s.queue, h.queued = nil, s.queue[1:], false
+		if !taken && !h.spent && h.flow.onPort && h.flow.isPlausible() {
+			s.take(h.flow)
+			continue
+		}
+		s.queue[0], s.queue = nil, s.queue[1:]
+		h.queued = false
 		if taken && !h.spent {
 			if h.flow != nil && s.candidates[h.flow.key] == h.flow {
 				s.forget(h.flow)
@@ -220,8 +302,8 @@ func (c *candidate) looksRight() bool {
 	return balance >= 0
 }
 
-// others lists the busiest flows that were not taken, and says what to try.
-func (s *selector) others() string {
+// others lists the busiest flows that were not taken, and returns the busiest of all.
+func (s *selector) others() (string, *candidate) {
 	const shown = 10
 	var flows []*candidate
 	for e := s.byUse.Back(); e != nil; e = e.Prev() {
@@ -235,6 +317,5 @@ func (s *selector) others() string {
 	if more := len(flows) + s.forgotten - shown; more > 0 {
 		fmt.Fprintf(&b, "\n  and %d more", more)
 	}
-	fmt.Fprintf(&b, "\ntry --port %d or --all; for another game, --profile or `furytool detect`", flows[0].key.a.Port())
-	return b.String()
+	return b.String(), flows[0]
 }

@@ -1,0 +1,181 @@
+package actor
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// Dialect is how a game's payloads differ, apart from its classes.
+type Dialect struct {
+	Engine int // 1, 2 or 3
+	// Objects and Names bound references in engines 1 and 2, where no [Library] counts them. 0 is unknown.
+	Objects, Names int
+}
+
+// Library is what a game's own files say. Its methods may be called from any goroutine.
+type Library interface {
+	// Class returns the class of that name or path, ignoring case, or nil.
+	Class(name string) *Class
+	// Classes returns every class.
+	Classes() []*Class
+	// Numbers returns the numbers that these packages give, or with none, the default ones.
+	Numbers(uses []Use) Numbers
+	// Check reports why a package cannot be used, or nil.
+	Check(use Use) error
+}
+
+// Use is a package that a server announces. The zero value stands for any that a capture lacks.
+type Use struct {
+	Name, ID   string
+	Generation int // the one that both ends have; 0 is the newest
+}
+
+// Numbers are one connection's numbers for objects and names. They never change.
+type Numbers interface {
+	// Counts returns how many objects and names there are, or zeros if a package is missing.
+	Counts() (objects, names int)
+	// Path returns an object's path, or "".
+	Path(number int) string
+	// Number is the inverse of Path, ignoring case.
+	Number(path string) (int, bool)
+	// Archetype says what an open of that object makes.
+	Archetype(number int) (Archetype, bool)
+	// Spawns returns the number that an open of the class carries.
+	Spawns(class *Class) (int, bool)
+	// Name returns a name's text, or "".
+	Name(number int) string
+	// NameNumber returns the lowest number of a name, ignoring case.
+	NameNumber(text string) (int, bool)
+}
+
+// Archetype is what an open's object stands for.
+type Archetype struct {
+	Class    *Class
+	Placed   bool
+	Rotation *Field // what follows the location, if anything
+}
+
+// Catalog is a compiled schema: a dialect, and classes by name, archetype and
+// channel. It does not change, and may be shared.
+type Catalog struct {
+	Dialect Dialect
+	Library Library // nil without the game's files
+
+	classes     Schema
+	flat        Schema
+	byName      map[string]*Class
+	byArchetype map[int]Archetype
+	byChannel   map[int]*Class
+	fields      func() map[string][]*Field // by name, in lower case
+}
+
+// Compile returns the catalog of classes, which come before those of library. That may be nil.
+func Compile(d Dialect, classes Schema, library Library) *Catalog {
+	c := &Catalog{
+		Dialect: d, Library: library, classes: classes, flat: classes,
+		byName: map[string]*Class{}, byArchetype: map[int]Archetype{}, byChannel: map[int]*Class{},
+	}
+	c.fields = sync.OnceValue(c.indexFields)
+	for _, class := range slices.Backward(classes) { // so that the first claim stays
+		c.byName[strings.ToLower(class.Name)] = class
+		for _, number := range class.Archetypes {
+			c.byArchetype[number] = Archetype{class, class.Placed, class.Rotation}
+		}
+		for _, number := range class.InLevel {
+			c.byArchetype[number] = Archetype{Class: class, Placed: true}
+		}
+		for _, channel := range class.Channels {
+			c.byChannel[channel] = class
+		}
+	}
+	return c
+}
+
+// Empty reports whether no class is known.
+func (c *Catalog) Empty() bool { return len(c.classes) == 0 && c.Library == nil }
+
+// Class returns the class of that name, ignoring case, or nil.
+func (c *Catalog) Class(name string) *Class {
+	class := c.byName[strings.ToLower(name)]
+	if class == nil && c.Library != nil {
+		return c.Library.Class(name)
+	}
+	return class
+}
+
+// Classes returns every class. With a library, that reads them all.
+func (c *Catalog) Classes() []*Class {
+	all := slices.Clone(c.classes)
+	if c.Library == nil {
+		return all
+	}
+	for _, class := range c.Library.Classes() {
+		if c.byName[strings.ToLower(class.Name)] != class {
+			all = append(all, class)
+		}
+	}
+	return all
+}
+
+func (c *Catalog) indexFields() map[string][]*Field {
+	index := map[string][]*Field{}
+	for _, class := range c.Classes() {
+		for i := range class.Fields {
+			name := strings.ToLower(class.Fields[i].Name)
+			index[name] = append(index[name], &class.Fields[i])
+		}
+	}
+	return index
+}
+
+// Fields returns the fields of that name in any class, ignoring case. With a library, that reads them all, once.
+func (c *Catalog) Fields(name string) []*Field { return c.fields()[strings.ToLower(name)] }
+
+// FieldNames returns the name of every field, in order.
+func (c *Catalog) FieldNames() []string {
+	var names []string
+	for _, fields := range c.fields() {
+		names = append(names, fields[0].Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+// OnChannel returns the class that a channel is taken to hold when its open was not seen, or nil.
+func (c *Catalog) OnChannel(channel int) *Class {
+	if len(c.byChannel) == 0 {
+		return nil
+	}
+	return c.byChannel[channel]
+}
+
+// Flatten returns a copy of c, and a schema for it in which each class lists its
+// inherited fields too and none of unknown type. If that would take more than
+// limit fields, the schema's classes share their parents' fields, as c's do.
+func (c *Catalog) Flatten(limit int) (*Catalog, Schema) {
+	twin := *c
+	twin.flat = nil
+	for _, class := range c.classes {
+		flat := *class
+		flat.Parent, flat.Fields = nil, nil
+		for _, f := range class.All() {
+			if f.Type != Unknown {
+				flat.Fields = append(flat.Fields, *f)
+			}
+		}
+		limit -= len(flat.Fields)
+		if limit < 0 {
+			return c, c.classes
+		}
+		slices.SortFunc(flat.Fields, func(a, b Field) int { return cmp.Compare(a.Handle, b.Handle) })
+		twin.flat = append(twin.flat, &flat)
+	}
+	return &twin, twin.flat
+}
+
+// StandsFor reports whether s is the very schema that c was compiled from or flattened to.
+func (c *Catalog) StandsFor(s Schema) bool {
+	return len(s) == len(c.flat) && (len(s) == 0 || &s[0] == &c.flat[0])
+}

@@ -1,0 +1,349 @@
+package actor
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+)
+
+const (
+	objectIndexBits = 31
+	nameIndexBits   = 10 // in engine 3
+)
+
+var (
+	vectorAxes  = [3]string{"x", "y", "z"}
+	rotatorAxes = [3]string{"axis 1", "axis 2", "axis 3"}
+	rotatorBits = [3]string{"axis 1 present", "axis 2 present", "axis 3 present"}
+
+	archetypeField   = Field{Name: "archetype", Type: Object}
+	locationField    = Field{Name: "location", Type: Vector}
+	playerIndexField = Field{Name: "player_index", Type: Byte}
+)
+
+// vectorSizes returns the bound of a vector's size.
+func (d Dialect) vectorSizes() int {
+	if d.Engine == 1 {
+		return 16
+	}
+	return 20
+}
+
+// Cursor reads a payload one field at a time. Set its exported fields, call
+// [Cursor.Open] for an open, and then [Cursor.Next] while Reader has more. After
+// an error, Reader stands at the first bit that is not understood.
+type Cursor struct {
+	Codec  *Codec
+	Reader *bitstream.Reader
+	Layout *bunch.Layout
+	Store  *Store
+	Class  *Class // Open sets it
+
+	fields  int
+	handle  int
+	stopped bool  // at handle, for want of a description
+	err     error // why a value cannot be read, apart from Reader's own
+}
+
+// Open reads what precedes an open's fields. If not even the archetype can be
+// read, it is None. With no class, the actor is taken for a spawned one.
+func (c *Cursor) Open(s *Spawn, channel int) error {
+	*s = Spawn{Archetype: None, PlayerIndex: None}
+	c.Class = nil
+	start := c.Reader.Mark()
+	var object Datum
+	if err := c.whole(&object, &archetypeField); err != nil {
+		return err
+	}
+	if object.form != IsObject {
+		c.Reader.Rewind(start)
+		return errors.New("the open refers to a channel, and not to an archetype")
+	}
+	s.Archetype = int(object.Int())
+	a := c.Codec.Archetype(s.Archetype, channel)
+	c.Class = a.Class
+	if !a.Placed && (a.Class != nil || c.Reader.More()) {
+		if err := c.whole(&s.Location, &locationField); err != nil {
+			return err
+		}
+	}
+	if !a.Placed && a.Rotation != nil {
+		if err := c.whole(&s.Rotation, a.Rotation); err != nil {
+			return err
+		}
+		s.RotatedBy = a.Rotation
+	}
+	if a.Class == nil || !a.Class.PlayerIndex {
+		return nil
+	}
+	var index Datum
+	err := c.whole(&index, &playerIndexField)
+	if err == nil {
+		s.PlayerIndex = int(index.Int())
+	}
+	return err
+}
+
+// whole reads all of a value, or none of it.
+func (c *Cursor) whole(d *Datum, f *Field) error {
+	start := c.Reader.Mark()
+	c.value(d, f)
+	err := c.failure()
+	if err != nil {
+		*d = Datum{}
+		c.Reader.Rewind(start)
+	}
+	return err
+}
+
+func (c *Cursor) failure() error {
+	if err := c.Reader.Err(); err != nil {
+		return err
+	}
+	return c.err
+}
+
+// Next reads one property or call.
+func (c *Cursor) Next(change *Change) error {
+	r, class := c.Reader, c.Class
+	switch {
+	case class == nil:
+		return ErrNoClass
+	case class.Missing != "":
+		return fmt.Errorf("the handles of %s are unknown, since package %s is missing", class.Name, class.Missing)
+	case class.Handles < 1:
+		return fmt.Errorf("%s has no fields", class.Name)
+	}
+	start, from := r.Mark(), r.Pos()
+	c.handle = r.Int("handle", class.Handles)
+	if err := r.Err(); err != nil {
+		r.Rewind(start)
+		return err
+	}
+	f := class.Field(c.handle)
+	if f == nil {
+		c.stopped = true
+		return fmt.Errorf("%s has no field with handle %d", class.Name, c.handle)
+	}
+	afterHandle := r.Mark()
+	change.Field, change.Index = f, None
+	if f.Count > 0 && f.Type != Unknown {
+		change.Index = int(r.Bits("index", 8))
+	}
+	if change.Index >= max(f.Count, 1) {
+		r.Rewind(start)
+		return fmt.Errorf("%s has %d elements, but the index is %d", f.Name, f.Count, change.Index)
+	}
+	c.value(&change.Value, f)
+	if err := r.Err(); err != nil {
+		r.Rewind(start)
+		return fmt.Errorf("handle %d: %w", c.handle, err)
+	}
+	if c.err != nil {
+		c.stopped = true
+		r.Rewind(afterHandle)
+		return fmt.Errorf("%s.%s (handle %d): %w", class.Name, f.Name, c.handle, c.err)
+	}
+	change.Bits = r.Pos() - from
+	if change.Bits == 0 { // it would repeat for ever
+		r.Rewind(start)
+		return fmt.Errorf("%s has no field with bits", class.Name)
+	}
+	c.fields++
+	if r.Tracing() {
+		r.Group(start, "field "+strconv.Itoa(c.fields)+" "+f.Name)
+	}
+	return nil
+}
+
+// value reads one value of f, which for a fixed array is one element.
+func (c *Cursor) value(d *Datum, f *Field) {
+	r := c.Reader
+	start := r.Mark()
+	switch f.Type {
+	case Bool:
+		d.setWord(IsBool, r.Bits(f.Name, 1))
+	case Byte:
+		d.setWord(IsInt, r.Bits(f.Name, 8))
+	case Short:
+		d.setWord(IsInt, uint64(int16(r.Bits(f.Name, 16))))
+	case Int:
+		d.setWord(IsInt, uint64(int32(r.Bits(f.Name, 32))))
+	case Uint:
+		d.setWord(IsInt, r.Bits(f.Name, 32))
+	case Float:
+		d.setWord(IsFloat, math.Float64bits(float64(math.Float32frombits(uint32(r.Bits(f.Name, 32))))))
+	case Double:
+		d.setWord(IsFloat, r.Bits(f.Name, 64))
+	case Enum:
+		d.setWord(IsInt, r.Bits(f.Name, f.width()))
+	case Bits:
+		c.bits(d, f)
+	case String:
+		c.keepText(d, r.AppendString(c.Store.text, f.Name, c.Layout.Strings))
+	case Name:
+		c.name(d, f)
+	case Object:
+		c.object(d)
+	case Vector:
+		c.vector(d)
+	case Rotator:
+		c.rotator(d)
+	case Array:
+		d.form = IsList
+	case Struct, Call:
+		c.members(d, f)
+	default:
+		c.err = &UnknownError{f.Name, f.Why}
+	}
+	if r.Tracing() && c.err == nil {
+		c.describe(start, d, f)
+	}
+}
+
+func (d *Datum) setWord(form Form, word uint64) { d.form, d.words[0] = form, word }
+
+// describe completes the spans of the value that was read since start.
+func (c *Cursor) describe(start bitstream.Mark, d *Datum, f *Field) {
+	r := c.Reader
+	switch f.Type {
+	case String, Array, Call:
+	case Object, Vector, Rotator, Struct:
+		if d.form == IsObject && c.Codec.Numbers != nil {
+			r.Describe(labelled(d.Int(), c.Codec.Numbers.Path(int(d.Int()))))
+		}
+		r.Group(start, f.Name)
+	default:
+		text, _ := d.AppendScalar(nil, f)
+		r.Describe(string(text))
+		r.Classify(bitstream.Number)
+	}
+	r.Nest(start, f.Name)
+}
+
+func labelled(number int64, path string) string {
+	if path == "" {
+		return strconv.FormatInt(number, 10)
+	}
+	return fmt.Sprintf("%d (%s)", number, path)
+}
+
+// keepText gives d what has been appended to the store's text.
+func (c *Cursor) keepText(d *Datum, all []byte) {
+	d.form = IsText
+	d.text = all[len(c.Store.text):len(all):len(all)]
+	c.Store.text = all
+}
+
+func (c *Cursor) bits(d *Datum, f *Field) {
+	if f.Width <= 64 {
+		d.setWord(IsInt, c.Reader.Bits(f.Name, f.Width))
+		return
+	}
+	c.keepText(d, c.Reader.AppendBits(c.Store.text, f.Name, f.Width))
+}
+
+func (c *Cursor) name(d *Datum, f *Field) {
+	r := c.Reader
+	if c.Codec.Catalog.Dialect.Engine == 3 {
+		if !r.Bit("is_index") {
+			c.err = &UnknownError{f.Name, "no sample shows a name that is not in the executable's table"}
+			return
+		}
+		d.setWord(IsInt, r.Bits(f.Name, nameIndexBits))
+		return
+	}
+	_, names := c.Codec.counts()
+	if names == 0 {
+		c.err = ErrNoNumbers
+		return
+	}
+	number := r.Int(f.Name, names+1)
+	switch {
+	case c.Codec.Numbers == nil:
+		d.setWord(IsInt, uint64(number))
+	case number == names:
+		c.keepText(d, append(c.Store.text, noName...))
+	default:
+		c.keepText(d, append(c.Store.text, c.Codec.Numbers.Name(number)...))
+	}
+}
+
+// noName is the text of the top name, and of a reference to nothing.
+const noName = "None"
+
+func (c *Cursor) object(d *Datum) {
+	r := c.Reader
+	if r.Bit("is_channel") {
+		d.setWord(IsActor, uint64(r.Int("channel", c.Layout.Channels)))
+		return
+	}
+	if c.Codec.Catalog.Dialect.Engine == 3 {
+		d.setWord(IsObject, r.Bits("index", objectIndexBits))
+		r.Classify(bitstream.Number)
+		return
+	}
+	objects, _ := c.Codec.counts()
+	if objects == 0 {
+		c.err = ErrNoNumbers
+		return
+	}
+	d.setWord(IsObject, uint64(r.Int("index", objects)))
+}
+
+func (c *Cursor) vector(d *Datum) {
+	r := c.Reader
+	d.form = IsTriple
+	size := r.Int("size", c.Codec.Catalog.Dialect.vectorSizes())
+	for i, axis := range vectorAxes {
+		c.component(d, i, int(r.Bits(axis, size+2))-2<<size)
+	}
+}
+
+// rotator reads three angles, of which only the high bytes are sent.
+func (c *Cursor) rotator(d *Datum) {
+	d.form = IsTriple
+	for i, axis := range rotatorAxes {
+		if c.Reader.Bit(rotatorBits[i]) {
+			c.component(d, i, int(c.Reader.Bits(axis, 8))<<8)
+		}
+	}
+}
+
+func (c *Cursor) component(d *Datum, i, value int) {
+	d.words[i] = math.Float64bits(float64(value))
+	if c.Reader.Tracing() {
+		c.Reader.Describe(strconv.Itoa(value))
+		c.Reader.Classify(bitstream.Number)
+	}
+}
+
+func (c *Cursor) members(d *Datum, f *Field) {
+	d.form = IsStruct
+	d.parts = lend(&c.Store.parts, len(f.Members))
+	for i := 0; i < len(f.Members) && c.failure() == nil; i++ {
+		m, part := &f.Members[i], &d.parts[i]
+		switch {
+		case f.flags(m) && !c.present(m):
+		case m.Count == 0 || m.Type == Unknown:
+			c.value(part, m)
+		default:
+			part.form = IsList
+			part.parts = lend(&c.Store.parts, m.Count)
+			for j := 0; j < m.Count && c.failure() == nil; j++ {
+				c.value(&part.parts[j], m)
+			}
+		}
+	}
+}
+
+func (c *Cursor) present(m *Field) bool {
+	if c.Reader.Tracing() {
+		return c.Reader.Bit(m.Name + " present")
+	}
+	return c.Reader.Bit(m.Name)
+}

@@ -1,0 +1,152 @@
+package actor
+
+import (
+	"fmt"
+	"math/bits"
+	"slices"
+	"strings"
+)
+
+// Type is the wire form of a field.
+type Type string
+
+// The field types. docs/profiles.md gives the bits of each.
+const (
+	Bool    Type = "bool"
+	Byte    Type = "byte"
+	Short   Type = "short"
+	Int     Type = "int"
+	Uint    Type = "uint"
+	Float   Type = "float"
+	Double  Type = "double"
+	String  Type = "string"
+	Name    Type = "name"
+	Enum    Type = "enum"
+	Object  Type = "object"
+	Vector  Type = "vector"
+	Rotator Type = "rotator" // the sibling games' form; Fury's is unknown
+	Bits    Type = "bits"
+	Array   Type = "array" // a dynamic one, of which nothing is sent
+	Struct  Type = "struct"
+	Call    Type = "call"
+	Unknown Type = "unknown" // decoding stops at it
+)
+
+var types = []Type{Bool, Byte, Short, Int, Uint, Float, Double, String, Name, Enum, Object, Vector, Rotator, Bits, Array, Struct, Call, Unknown}
+
+// maxCount is the length of the longest fixed array, whose index is a byte.
+const maxCount = 256
+
+// Runs says which end carries a call out.
+type Runs string
+
+// The ends that may run a call. Where that is not known, it is "".
+const (
+	OnServer Runs = "server"
+	OnClient Runs = "client"
+)
+
+// Field describes a property, a call, or a member or argument of one.
+type Field struct {
+	Handle  int // only for a class's own fields
+	Name    string
+	Type    Type
+	Width   int      // of Bits; for an Enum it overrides the width that Values imply
+	Values  []string // of an Enum, without the closing _MAX
+	Count   int      // if not 0, the field is a fixed array of this many elements
+	Members []Field  // of a Struct, or the arguments of a Call
+
+	Reliable bool // of a Call
+	Runs     Runs
+	Why      string // the type is Unknown
+}
+
+// Validate reports why f cannot be decoded, or nil.
+func (f *Field) Validate() error {
+	fault := f.fault()
+	if fault != "" {
+		return fmt.Errorf("field %q: %s", f.Name, fault)
+	}
+	for i := range f.Members {
+		m := &f.Members[i]
+		switch err := m.Validate(); {
+		case err != nil:
+			return fmt.Errorf("field %q: %w", f.Name, err)
+		case m.Type == Call || named(f.Members[:i], m.Name) != nil:
+			return fmt.Errorf("field %q: %q is a call, or is named twice", f.Name, m.Name)
+		case !m.hasBits() && m.Count > 0:
+			return fmt.Errorf("field %q: %q is an array of no bits", f.Name, m.Name)
+		}
+	}
+	if f.Type == Struct && !slices.ContainsFunc(f.Members, func(m Field) bool { return m.hasBits() }) {
+		return fmt.Errorf("field %q: the struct has no bits", f.Name)
+	}
+	return nil
+}
+
+func (f *Field) fault() string {
+	switch {
+	case f.Name == "":
+		return "it has no name"
+	case !slices.Contains(types, f.Type):
+		return fmt.Sprintf("type %q is not one of %v", f.Type, types)
+	case f.Type == Unknown:
+		return ""
+	case f.Type == Bits && f.Width < 1, f.Width < 0, f.Width > 1<<16:
+		return "width must be from 1 to 65536"
+	case f.Type == Enum && (len(f.Values) == 0 && f.Width == 0 || f.Width > 32):
+		return "an enum needs values, or a width of at most 32"
+	case f.Width != 0 && f.Type != Bits && f.Type != Enum:
+		return "only bits and enum have a width"
+	case len(f.Values) > 0 && f.Type != Enum:
+		return "only an enum has values"
+	case f.Count < 0 || f.Count > maxCount || f.Count > 0 && f.Type == Call:
+		return "count must be from 1 to 256, and a call has none"
+	case f.Type == Struct && len(f.Members) == 0:
+		return "a struct needs fields"
+	case len(f.Members) > 0 && f.Type != Struct && f.Type != Call:
+		return "only a struct has fields, and only a call has args"
+	case (f.Reliable || f.Runs != "") && f.Type != Call:
+		return "only a call is reliable, or runs anywhere"
+	}
+	return ""
+}
+
+func (f *Field) hasBits() bool { return f.Type != Array && (f.Type != Enum || f.width() > 0) }
+
+func (f *Field) width() int {
+	if f.Width == 0 {
+		return bits.Len(uint(len(f.Values) - 1))
+	}
+	return f.Width
+}
+
+// flags reports whether f's member m has a presence bit.
+func (f *Field) flags(m *Field) bool { return f.Type == Call && (m.Type != Bool || m.Count > 0) }
+
+// Member returns the position of the member or argument of that name, ignoring case, or [None].
+func (f *Field) Member(name string) int {
+	return slices.IndexFunc(f.Members, func(m Field) bool { return strings.EqualFold(m.Name, name) })
+}
+
+func named(fields []Field, name string) *Field {
+	for i := range fields {
+		if strings.EqualFold(fields[i].Name, name) {
+			return &fields[i]
+		}
+	}
+	return nil
+}
+
+// UnknownError says that a value's form on the wire is not known.
+type UnknownError struct {
+	Field string
+	Why   string
+}
+
+func (e *UnknownError) Error() string {
+	if e.Why == "" {
+		return "the type of " + e.Field + " is unknown"
+	}
+	return "the type of " + e.Field + " is unknown: " + e.Why
+}

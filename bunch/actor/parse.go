@@ -1,0 +1,180 @@
+package actor
+
+import (
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Parse returns the typed value that v spells for f: for a fixed array, one
+// element. An object may be given by its path. Ranges are checked when it is written.
+func (c *Codec) Parse(f *Field, v Value) (Datum, error) {
+	d, err := c.parse(f, v)
+	if err != nil {
+		return Datum{}, fmt.Errorf("%s: %w", f.Name, err)
+	}
+	return d, nil
+}
+
+func (c *Codec) parse(f *Field, v Value) (Datum, error) {
+	switch f.Type {
+	case Unknown:
+		return Datum{}, &UnknownError{f.Name, f.Why}
+	case Object:
+		return c.parseObject(v)
+	case Vector, Rotator:
+		return parseTriple(v)
+	case Struct, Call:
+		return c.parseMembers(f, v)
+	case Array:
+		if len(v.Items) > 0 || v.Text != "" {
+			return Datum{}, errors.New("a dynamic array sends nothing, so it needs []")
+		}
+		return ListOf(), nil
+	default:
+	}
+	if v.Kind == KindNone || v.Kind == KindList || v.Kind == KindTable {
+		return Datum{}, fmt.Errorf("needs one %s value", f.Type)
+	}
+	d, ok := c.parseScalar(f, v)
+	switch {
+	case ok:
+		return d, nil
+	case f.Type == Enum:
+		return d, fmt.Errorf("%q is not a value of type enum %v", v.Text, f.Values)
+	case f.Width > 64:
+		return d, fmt.Errorf("needs %d bytes of hex", (f.Width+7)/8)
+	}
+	return d, fmt.Errorf("%q is not a value of type %s", v.Text, f.Type)
+}
+
+func (c *Codec) parseScalar(f *Field, v Value) (Datum, bool) {
+	switch f.Type {
+	case String:
+		return TextOf(v.Text), true
+	case Name:
+		return c.parseName(v), true
+	case Bool:
+		b, err := strconv.ParseBool(v.Text)
+		return BoolOf(b), err == nil
+	case Float:
+		x, err := strconv.ParseFloat(v.Text, 32)
+		return FloatOf(x), err == nil
+	case Double:
+		x, err := strconv.ParseFloat(v.Text, 64)
+		return FloatOf(x), err == nil
+	case Bits:
+		if f.Width > 64 {
+			b, err := hex.DecodeString(v.Text)
+			return Datum{form: IsText, text: b}, err == nil
+		}
+		if n, err := strconv.ParseUint(v.Text, 10, 64); err == nil {
+			return IntOf(int64(n)), true
+		}
+		n, ok := v.Whole()
+		return IntOf(n), ok && n >= 0
+	default:
+	}
+	i := slices.IndexFunc(f.Values, func(name string) bool { return strings.EqualFold(name, v.Text) })
+	if i >= 0 {
+		return IntOf(int64(i)), true
+	}
+	n, ok := v.Whole()
+	return IntOf(n), ok
+}
+
+// parseName takes digits for a name's number, unless they are text and some name is spelt so.
+func (c *Codec) parseName(v Value) Datum {
+	n, isNumber := v.Whole()
+	if isNumber && v.Kind == KindText && c.Numbers != nil {
+		_, isName := c.Numbers.NameNumber(v.Text)
+		isNumber = !isName
+	}
+	if isNumber {
+		return IntOf(n)
+	}
+	return TextOf(v.Text)
+}
+
+func (c *Codec) parseObject(v Value) (Datum, error) {
+	isChannel := v.Kind == KindTable
+	if isChannel {
+		v = v.Get("channel")
+	}
+	n, ok := v.Whole()
+	switch {
+	case ok && n >= 0 && n <= math.MaxInt32 && isChannel:
+		return ActorOf(int(n), 0), nil
+	case ok && n >= 0 && n <= math.MaxInt32:
+		return ObjectOf(int(n)), nil
+	case ok || isChannel || v.Kind != KindText:
+	case strings.EqualFold(v.Text, noName):
+		return ActorOf(0, 0), nil
+	case c.Numbers != nil:
+		number, found := c.Numbers.Number(v.Text)
+		if !found {
+			return Datum{}, fmt.Errorf("object %q: %w", v.Text, ErrNoObject)
+		}
+		return ObjectOf(number), nil
+	}
+	return Datum{}, errors.New("needs an object index below 2^31, {channel = N} or, with the game's packages, a path")
+}
+
+func parseTriple(v Value) (Datum, error) {
+	var t [3]float64
+	ok := v.Kind == KindList && len(v.Items) == len(t)
+	for i := 0; ok && i < len(t); i++ {
+		var n int64
+		n, ok = v.Items[i].Whole()
+		t[i] = float64(n)
+	}
+	if !ok {
+		return Datum{}, errors.New("needs a list of three whole numbers")
+	}
+	return TripleOf(t[0], t[1], t[2]), nil
+}
+
+func (c *Codec) parseMembers(f *Field, v Value) (Datum, error) {
+	if v.Kind != KindTable && (f.Type == Struct || v.Kind != KindNone) {
+		return Datum{}, errors.New("needs a table of values")
+	}
+	for _, it := range v.Items {
+		if f.Member(it.Name) == None {
+			return Datum{}, fmt.Errorf("has no %q", it.Name)
+		}
+	}
+	parts := make([]Datum, len(f.Members))
+	for i := range f.Members {
+		m := &f.Members[i]
+		given := v.Get(m.Name)
+		if f.Type == Call && given.Kind == KindNone {
+			continue
+		}
+		var err error
+		if parts[i], err = c.parseMember(m, given); err != nil {
+			return Datum{}, err
+		}
+	}
+	return StructOf(parts...), nil
+}
+
+func (c *Codec) parseMember(m *Field, v Value) (Datum, error) {
+	if m.Count == 0 {
+		return c.Parse(m, v)
+	}
+	if v.Kind != KindList || len(v.Items) != m.Count {
+		return Datum{}, fmt.Errorf("%s: needs a list of %d values", m.Name, m.Count)
+	}
+	elements := make([]Datum, m.Count)
+	for i, it := range v.Items {
+		var err error
+		if elements[i], err = c.Parse(m, it); err != nil {
+			return Datum{}, err
+		}
+	}
+	return ListOf(elements...), nil
+}

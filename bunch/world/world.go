@@ -1,0 +1,194 @@
+// Package world holds the actors of one connection or of one server, each with
+// its identity and its typed state. It does no I/O.
+//
+// To follow a connection, give [World.Apply] each actor bunch in the order of
+// delivery. To run a server, use [World.Spawn] and [World.Destroy].
+package world
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/internal/channels"
+	"github.com/furytool/furytool/bunch/link"
+)
+
+// World is a set of living actors. The zero value is empty, and ready for use.
+type World struct {
+	// Late says that the connection's start was not seen, so that a channel may hold an actor whose open was not.
+	Late bool
+	// These hear of what Apply does, and may be nil. A closed actor has its values
+	// until OnClose returns. A change's references have their actors' numbers.
+	OnOpen, OnClose func(*Actor)
+	OnChange        func(*Actor, *actor.Change)
+
+	count    int
+	living   []*Actor // by number
+	channels channels.Table[channel]
+	scratch  actor.Change
+}
+
+type channel struct {
+	last   *Actor // which may have closed
+	unsure bool   // an open may have been missed since
+}
+
+// Actors returns the living actors, oldest first. The slice is valid until one comes or goes.
+func (w *World) Actors() []*Actor { return w.living }
+
+func (w *World) index(number int) (int, bool) {
+	return slices.BinarySearchFunc(w.living, number, func(a *Actor, n int) int { return cmp.Compare(a.Number, n) })
+}
+
+// Actor returns the living actor of that number, or nil.
+func (w *World) Actor(number int) *Actor {
+	i, ok := w.index(number)
+	if !ok {
+		return nil
+	}
+	return w.living[i]
+}
+
+// On returns the living actor on a channel, or nil.
+func (w *World) On(number int) *Actor {
+	ch := w.channels.Find(number)
+	if ch == nil || ch.last == nil || ch.last.gone {
+		return nil
+	}
+	return ch.last
+}
+
+// Spawn adds an actor, whose class may be nil.
+func (w *World) Spawn(class *actor.Class) *Actor {
+	w.count++
+	a := &Actor{Number: w.count, Class: class, Archetype: actor.None}
+	w.living = append(w.living, a)
+	return a
+}
+
+// Destroy removes an actor. It keeps its values.
+func (w *World) Destroy(a *Actor) {
+	i, ok := w.index(a.Number)
+	if ok {
+		w.living = slices.Delete(w.living, i, i+1)
+	}
+	a.gone = true
+}
+
+// Gap notes that reliable bunches of a channel were never seen.
+func (w *World) Gap(number int) {
+	a := w.On(number)
+	if a != nil {
+		a.Gaps++
+		return
+	}
+	ch, _ := w.channels.Get(number)
+	ch.unsure = true
+}
+
+// Apply takes one delivered bunch, with what is understood of it, and returns
+// the actor that it is for, or nil. frame is the caller's own measure of when.
+func (w *World) Apply(b *bunch.Bunch, at link.Place, body *actor.Body, frame int) *Actor {
+	if b.IsControl() || b.HasType() && b.Type != bunch.Actor {
+		return nil
+	}
+	a := w.actorFor(b, at, body, frame)
+	if a == nil {
+		return nil
+	}
+	a.Bunches++
+	a.Bits += b.Bits
+	if body != nil && (a.Class == nil || body.Class == a.Class) {
+		a.Class = body.Class
+		for i := range body.Changes {
+			w.change(a, &body.Changes[i], at)
+		}
+	}
+	if b.Open && w.OnOpen != nil {
+		w.OnOpen(a)
+	}
+	if b.Close && !a.gone {
+		w.close(a, at, frame)
+	}
+	return a
+}
+
+func (w *World) actorFor(b *bunch.Bunch, at link.Place, body *actor.Body, frame int) *Actor {
+	ch, _ := w.channels.Get(b.Channel)
+	a := ch.last
+	isLiving := a != nil && !a.gone
+	switch {
+	case b.Open:
+		if isLiving {
+			a.Gaps++ // its close was not seen
+			w.close(a, at, frame)
+		}
+		return w.open(ch, b.Channel, at, body, frame)
+	case isLiving && !b.Reliable && a.Opened != 0 && at.Side == a.mark.Side && at.Packet < a.mark.Packet:
+		return nil // it was for the actor before
+	case isLiving:
+		return a
+	case ch.unsure || a == nil && w.Late:
+		return w.open(ch, b.Channel, at, nil, 0)
+	case a != nil && (at.Side != a.mark.Side || !b.Reliable && at.Packet < a.mark.Packet):
+		return a // it crossed the close
+	}
+	return nil
+}
+
+func (w *World) open(ch *channel, number int, at link.Place, body *actor.Body, frame int) *Actor {
+	a := w.Spawn(nil)
+	a.Channel, a.Opened = number, frame
+	a.mark = at
+	*ch = channel{last: a}
+	if body != nil && body.Spawn != nil {
+		a.Class, a.Archetype = body.Class, body.Spawn.Archetype
+		a.Location.Set(&body.Spawn.Location)
+		a.Rotation.Set(&body.Spawn.Rotation)
+	}
+	return a
+}
+
+func (w *World) close(a *Actor, at link.Place, frame int) {
+	a.Closed, a.mark = frame, at
+	w.Destroy(a)
+	if w.OnClose != nil {
+		w.OnClose(a)
+	}
+	a.keys, a.values = nil, nil
+	a.calls = nil
+}
+
+// change applies a property, unless a newer packet has set it, or counts a call.
+func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
+	into := &w.scratch
+	switch {
+	case a.gone:
+	case c.Field.Type == actor.Call:
+		a.count(c.Field)
+	default:
+		v, existed := a.slot(c.Field, c.Index)
+		if !existed || v.from.Side != at.Side || v.from.Packet <= at.Packet {
+			into, v.from = &v.Change, at
+		}
+	}
+	if into == &w.scratch && w.OnChange == nil {
+		return
+	}
+	into.Field, into.Index = c.Field, c.Index
+	into.Bits = c.Bits
+	into.Value.Set(&c.Value)
+	into.Value.References(w.resolve)
+	if w.OnChange != nil {
+		w.OnChange(a, into)
+	}
+}
+
+func (w *World) resolve(ref *actor.Datum) {
+	number, _ := ref.Actor()
+	if ref.Form() == actor.IsActor && w.On(number) != nil {
+		*ref = actor.ActorOf(number, w.On(number).Number)
+	}
+}

@@ -1,0 +1,147 @@
+package host
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/world"
+)
+
+// Audience narrows who is sent a change. The zero value does not.
+type Audience struct {
+	// To alone is sent it. A property keeps that value for it until it is next set for all.
+	To *Client
+	// Skip is not sent a property, as when that is its own move.
+	Skip *Client
+}
+
+// Set gives a property a new value, for every client.
+func (h *Host) Set(a *world.Actor, property string, value actor.Datum) error {
+	return h.changeNamed(a, property, value)
+}
+
+// Call calls a function on the actor's owner or, if it has none, on every client.
+func (h *Host) Call(a *world.Actor, function string, args ...actor.Datum) error {
+	return h.changeNamed(a, function, actor.StructOf(args...))
+}
+
+func (h *Host) changeNamed(a *world.Actor, name string, value actor.Datum) error {
+	f := a.Class.Named(name)
+	if f == nil {
+		return fmt.Errorf("%s has no field %q", a.Class.Name, name)
+	}
+	return h.Change(a, &actor.Change{Field: f, Index: actor.None, Value: value}, Audience{})
+}
+
+// Check reports why a change of an actor of that class could not be sent, or nil.
+func (h *Host) Check(class *actor.Class, c *actor.Change) error {
+	if class.Field(c.Field.Handle) != c.Field {
+		return fmt.Errorf("%s has no such field as %s", class.Name, c.Field.Name)
+	}
+	trial := h.trial(class)
+	if err := trial.Append(c); err != nil {
+		return err
+	}
+	if trial.Writer.Len() > trial.Layout.MaxPayload() {
+		return fmt.Errorf("%s: %d bits are too long for a bunch, which holds %d", c.Field.Name, trial.Writer.Len(), trial.Layout.MaxPayload())
+	}
+	return nil
+}
+
+// Change is [Host.Set] or [Host.Call] in full: for an element of an array, or for some clients only.
+func (h *Host) Change(a *world.Actor, c *actor.Change, who Audience) error {
+	e := h.entries[a]
+	if e == nil {
+		return ErrDestroyed
+	}
+	if err := h.Check(a.Class, c); err != nil {
+		return err
+	}
+	own := actor.Change{Field: c.Field, Index: c.Index, Value: c.Value.Clone()}
+	if c.Field.Count == 0 {
+		own.Index = actor.None
+	}
+	h.stamp++
+	if c.Field.Type == actor.Call {
+		h.call(e, &own, who)
+	} else {
+		h.set(e, &own, who)
+	}
+	return nil
+}
+
+func (h *Host) audience(to *Client) []*Client {
+	switch {
+	case to == nil:
+		return h.joined
+	case to.Joined():
+		return []*Client{to}
+	}
+	return nil
+}
+
+func (h *Host) call(e *entry, c *actor.Change, who Audience) {
+	if who.To == nil {
+		who.To = e.owner
+	}
+	for _, client := range h.audience(who.To) {
+		r := client.view.replicas[e]
+		if r != nil && client != who.Skip {
+			client.view.call(r, c)
+		}
+	}
+}
+
+func (h *Host) set(e *entry, c *actor.Change, who Audience) {
+	c.Value.References(func(ref *actor.Datum) { h.link(e, ref) })
+	key := slot{c.Field, c.Index}
+	i, known := e.slotOf[key]
+	if !known {
+		i = len(e.slots)
+		e.slots = append(e.slots, key)
+		e.slotOf[key] = i
+	}
+	var own *actor.Datum
+	if who.To == nil {
+		e.Set(c)
+	} else {
+		own = &c.Value
+	}
+	for _, client := range h.audience(who.To) {
+		r := client.view.replicas[e]
+		if r != nil && (client != who.Skip || r.open == nil) {
+			client.view.mark(r, i, h.stamp)
+			r.props[i].own = own
+		}
+	}
+}
+
+// link notes that e refers to an actor, or makes the reference none if that has been destroyed.
+func (h *Host) link(e *entry, ref *actor.Datum) {
+	if ref.Form() != actor.IsActor {
+		return
+	}
+	target := h.target(ref)
+	if target == nil {
+		*ref = Ref(nil)
+		return
+	}
+	*ref = Ref(target.Actor)
+	e.referees[target], target.referers[e] = true, true
+}
+
+func (h *Host) target(ref *actor.Datum) *entry {
+	_, number := ref.Actor()
+	return h.entries[h.world.Actor(number)]
+}
+
+// pose returns the value that an open's header has for Location or Rotation: the property's, or else the first.
+func (r *replica) pose(name string, first *actor.Datum) *actor.Datum {
+	for i, s := range r.slots {
+		if s.field != nil && strings.EqualFold(s.field.Name, name) && r.value(i).Form() == actor.IsTriple {
+			return r.value(i)
+		}
+	}
+	return first
+}

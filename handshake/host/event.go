@@ -1,0 +1,107 @@
+package host
+
+import (
+	"time"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/world"
+	"github.com/furytool/furytool/handshake"
+)
+
+// EventKind says what an [Event] reports.
+type EventKind uint8
+
+// The kinds of event.
+const (
+	Started      EventKind = iota + 1 // once, before any other
+	Connected                         // Client has opened a connection
+	Heard                             // it sent Message
+	Joined                            // it sent JOIN after WELCOME, and will be sent the world
+	Called                            // it made Call on Actor, which it owns. Actor is nil on a channel that is not the world's
+	Left                              // a joined client is going; its actors are destroyed next
+	Disconnected                      // its connection is over, for the reason in Text
+	Remark                            // Text is worth a line in the log
+	Traffic                           // Detail is a bunch that was delivered, or queued by hand
+)
+
+// Event is something that happened in a [Host]. It is valid only during the call, and its text is not escaped.
+type Event struct {
+	Kind    EventKind
+	Client  *Client
+	Message *handshake.Message
+	Actor   *world.Actor
+	// Call has the arguments, with zeros for those that are absent. Its references
+	// are the host's: an actor's number in the world, and an object's in [Host.Codec].
+	Call   *actor.Change
+	Text   string
+	Detail *handshake.Event // the session's own event, for Heard, Called and Traffic
+}
+
+// Handler is what a server does. It runs on the host's own loop, and may call the host.
+type Handler interface {
+	Handle(h *Host, e *Event)
+}
+
+// HandlerFunc is a function as a [Handler].
+type HandlerFunc func(h *Host, e *Event)
+
+// Handle calls f.
+func (f HandlerFunc) Handle(h *Host, e *Event) { f(h, e) }
+
+// Handlers passes each event to its members in turn. They may be nil.
+type Handlers []Handler
+
+// Handle calls each member.
+func (all Handlers) Handle(h *Host, e *Event) {
+	for _, handler := range all {
+		if handler != nil {
+			handler.Handle(h, e)
+		}
+	}
+}
+
+func (h *Host) emit(e Event) {
+	if h.cfg.Handler != nil {
+		h.cfg.Handler.Handle(h, &e)
+	}
+}
+
+// Rules returns the handler that answers clients by the game's rules. Without
+// it, or another that does its work, no client gets past HELLO.
+func Rules() Handler { return rules{} }
+
+type rules map[*Client]*clientRules
+
+type clientRules struct {
+	*handshake.Rules
+	timer *Timer
+	at    time.Time
+}
+
+func (all rules) Handle(h *Host, e *Event) {
+	switch e.Kind {
+	case Connected:
+		all[e.Client] = &clientRules{Rules: handshake.NewRules(e.Client.session)}
+	case Heard, Called:
+		all[e.Client].Handle(h.now, e.Detail)
+		all[e.Client].schedule(h, e.Client)
+	case Disconnected:
+		delete(all, e.Client)
+	default:
+	}
+}
+
+func (r *clientRules) schedule(h *Host, c *Client) {
+	next := r.Deadline()
+	if next.IsZero() || next.Equal(r.at) {
+		return
+	}
+	r.timer.Stop()
+	r.at = next
+	r.timer = h.startTimer(next, c, func() {
+		r.at = time.Time{}
+		r.Run(h.now)
+		r.schedule(h, c)
+		c.touch()
+	})
+}

@@ -1,0 +1,189 @@
+package host
+
+import (
+	"slices"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
+)
+
+// headerBits is about what a bunch takes beyond its payload.
+const headerBits = 32
+
+// packer builds one bunch for one client.
+type packer struct {
+	payload, field bitstream.Writer
+	carries        []version
+	refers         []*replica
+
+	change actor.Change // in the client's channels and numbers
+	found  []*replica   // that it refers to
+}
+
+func (p *packer) start() {
+	p.payload = bitstream.NewWriter(p.payload.Bytes()[:0])
+	p.carries, p.refers = nil, nil
+}
+
+func (v *view) appender(r *replica, w *bitstream.Writer) actor.Appender {
+	return actor.Appender{Codec: v.session.Wire().Actors(), Writer: w, Layout: v.session.Layout(), Class: r.Class}
+}
+
+// prepare puts a change in the client's terms, and reports whether the actors that it
+// refers to are open. among lists those that a call may refer to; for a property it is nil.
+func (v *view) prepare(f *actor.Field, index int, value *actor.Datum, among *[]*replica) bool {
+	p := &v.packer
+	p.change.Field, p.change.Index = f, index
+	p.change.Value.Set(value)
+	p.found = p.found[:0]
+	ready := true
+	p.change.Value.References(func(ref *actor.Datum) {
+		if ref.Form() == actor.IsObject {
+			*ref = translate(ref, v.host.Codec(), v.session.Wire().Actors())
+			return
+		}
+		target := v.replicaOf(ref)
+		if among != nil {
+			target = namedBy(ref, *among)
+		}
+		switch {
+		case target == nil || target.dropped || target.close != nil:
+			*ref = Ref(nil)
+		case target.isOpen():
+			*ref = actor.ActorOf(target.channel, target.Number)
+			p.found = append(p.found, target)
+		default:
+			ready = false
+		}
+	})
+	return ready
+}
+
+func namedBy(ref *actor.Datum, among []*replica) *replica {
+	i := slices.IndexFunc(among, func(r *replica) bool { return r.isTarget(ref) })
+	if i < 0 {
+		return nil
+	}
+	return among[i]
+}
+
+// encode writes the prepared change on its own, and reports whether this client can be sent it.
+func (v *view) encode(r *replica) bool {
+	p := &v.packer
+	p.field = bitstream.NewWriter(p.field.Bytes()[:0])
+	a := v.appender(r, &p.field)
+	err := a.Append(&p.change)
+	if err == nil {
+		err = link.Check(bunch.Bunch{Bits: p.field.Len(), Data: p.field.Bytes()}, a.Layout)
+	}
+	if err != nil {
+		v.Remark("%s of a %s cannot be sent to this client: %v", p.change.Field.Name, r.Class.Name, err)
+	}
+	return err == nil
+}
+
+// add appends the encoded change to the payload, if it fits.
+func (v *view) add() bool {
+	p := &v.packer
+	if p.payload.Len()+p.field.Len() > v.session.Layout().MaxPayload() {
+		return false
+	}
+	p.payload.Data("", p.field.Bytes(), p.field.Len())
+	p.refers = append(p.refers, p.found...)
+	return true
+}
+
+// packProperties adds the unsent properties that are ready, and reports whether one did not fit.
+func (v *view) packProperties(r *replica) (full bool) {
+	r.unsent = slices.DeleteFunc(r.unsent, func(i int) bool {
+		s, p := r.slots[i], &r.props[i]
+		switch {
+		case s.field != nil && !v.prepare(s.field, s.index, r.value(i), nil):
+			return false
+		case s.field == nil || !v.encode(r):
+			p.acked = p.changed // so that no call waits for it
+		case !v.add():
+			full = true
+			return false
+		default:
+			p.sent = p.changed
+			v.packer.carries = append(v.packer.carries, version{i, p.changed})
+		}
+		p.unsent = false
+		return true
+	})
+	return full
+}
+
+// send queues the packer's payload on r's channel, and follows it if anything depends on its ack.
+func (v *view) send(r *replica, b bunch.Bunch) *link.Receipt {
+	p := &v.packer
+	b.Channel, b.Type = r.channel, bunch.Actor
+	b.Bits, b.Data = p.payload.Len(), p.payload.Bytes()
+	v.room -= headerBits + b.Bits
+	receipt, err := v.session.Queue(b)
+	if err != nil {
+		v.session.Abort("the client does not keep up with the world")
+		v.room = 0
+		return new(link.Receipt)
+	}
+	f := flight{replica: r, receipt: receipt, carries: p.carries}
+	if b.Reliable {
+		f.pinned = append(p.refers, r)
+	}
+	for _, pinned := range f.pinned {
+		pinned.pins++
+	}
+	if b.Reliable || f.carries != nil {
+		v.flights = append(v.flights, f)
+	}
+	return receipt
+}
+
+func (v *view) sendOpen(r *replica) {
+	v.packer.start()
+	archetype := actor.ObjectOf(r.Archetype)
+	archetype = translate(&archetype, v.host.Codec(), v.session.Wire().Actors())
+	header := r.header(int(archetype.Int()), r.pose("Location", &r.Location), r.pose("Rotation", &r.Rotation))
+	a := v.appender(r, &v.packer.payload)
+	if archetype.Form() != actor.IsObject || a.Open(header) != nil {
+		v.Remark("a %s cannot be opened on this client, whose packages lack it", r.Class.Name)
+		r.dropped = true
+		v.freed = append(v.freed, r.channel)
+		return
+	}
+	v.packProperties(r)
+	v.byChannel[r.channel] = r
+	r.open = v.send(r, bunch.Bunch{Open: true, Reliable: true})
+}
+
+func (v *view) sendProperties(r *replica) {
+	for full := true; full && v.room > 0; {
+		v.packer.start()
+		full = v.packProperties(r)
+		if v.packer.carries == nil {
+			return
+		}
+		v.send(r, bunch.Bunch{})
+	}
+}
+
+func (v *view) sendCall(o *order) {
+	r, f := o.replica, o.call.Field
+	if !f.Reliable {
+		v.sendProperties(r) // so that those that were set first tend to come first
+	}
+	// A reload may have replaced the class since the call was made.
+	f = r.Class.Named(f.Name)
+	v.packer.start()
+	if f != nil && v.prepare(f, actor.None, &o.call.Value, &o.names) && v.encode(r) && v.add() {
+		v.send(r, bunch.Bunch{Reliable: f.Reliable})
+	}
+}
+
+func (v *view) sendClose(r *replica) {
+	v.packer.start()
+	r.close = v.send(r, bunch.Bunch{Close: true, Reliable: true})
+}

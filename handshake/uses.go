@@ -1,0 +1,89 @@
+package handshake
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
+)
+
+// maxUses bounds the packages that one connection may announce.
+const maxUses = 1 << 14
+
+// Use returns the package that a USES, a HAVE or a SKIP is about, in text or in binary.
+func (m *Message) Use() actor.Use {
+	first := func(keys ...string) string {
+		for _, key := range keys {
+			if value, ok := m.Field(key); ok {
+				return value
+			}
+		}
+		return ""
+	}
+	generation, _ := actor.Value{Text: first("GEN", "Generation")}.Whole()
+	return actor.Use{Name: first("PKG", "Package"), ID: strings.ToUpper(first("VERSIONID", "GUID")), Generation: int(max(0, generation))}
+}
+
+// packageList follows USES, HAVE and SKIP.
+type packageList struct {
+	list     []actor.Use
+	waiting  bool // more may be in a message that has yet to come
+	complete bool // WELCOME has come
+	changed  bool
+}
+
+func (p *packageList) follow(m *Message, at link.Place, stage Stage) {
+	switch {
+	case m.Is("USES") && len(p.list) < maxUses:
+		// The first USES comes right after CHALLENGE, whose sequence is 1.
+		if len(p.list) == 0 && stage < StageChallenge && at.Sequence > 2 {
+			p.list = append(p.list, actor.Use{})
+		}
+		p.list = append(p.list, m.Use())
+	case m.Is("HAVE"):
+		have := m.Use()
+		i := p.index(have.ID)
+		if i < 0 || have.Generation == 0 || p.list[i].Generation != 0 && p.list[i].Generation <= have.Generation {
+			return
+		}
+		p.list[i].Generation = have.Generation
+	case m.Is("SKIP"):
+		i := p.index(m.Use().ID)
+		if i < 0 {
+			return
+		}
+		p.list = slices.Delete(p.list, i, i+1)
+	default:
+		p.complete = p.complete || m.Stage() == StageWelcome
+		return
+	}
+	p.changed = true
+}
+
+func (p *packageList) index(id string) int {
+	return slices.IndexFunc(p.list, func(u actor.Use) bool { return u.ID == id && id != "" })
+}
+
+// miss and await matter only while packages are being announced.
+
+func (p *packageList) miss() {
+	if !p.complete && len(p.list) < maxUses {
+		p.list = append(p.list, actor.Use{})
+		p.changed = true
+	}
+}
+
+func (p *packageList) await(waiting bool) {
+	waiting = waiting && !p.complete
+	p.changed = p.changed || waiting != p.waiting
+	p.waiting = waiting
+}
+
+// known returns the list, with a gap at its end if more may come.
+func (p *packageList) known() []actor.Use {
+	if p.waiting {
+		return append(slices.Clip(p.list), actor.Use{})
+	}
+	return p.list
+}

@@ -1,0 +1,181 @@
+package replay
+
+import (
+	"hash/maphash"
+	"net/netip"
+	"slices"
+	"time"
+
+	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/capture"
+)
+
+// DefaultMaxConns is how many connections are followed at once, unless told otherwise.
+const DefaultMaxConns = 100_000
+
+// flowKey names both directions of a conversation: a is the lower address.
+type flowKey struct {
+	a, b   netip.AddrPort
+	stream int
+}
+
+// end is one of a flow's two addresses: 0 for a, and 1 for b. Which of them is
+// the client may be unknown, so it is not a [link.Side].
+type end int8
+
+const neither end = -1
+
+func (k *flowKey) address(e end) netip.AddrPort {
+	if e == 0 {
+		return k.a
+	}
+	return k.b
+}
+
+// keyOf returns d's flow, and which of its ends sent d.
+func keyOf(d *capture.Datagram) (flowKey, end) {
+	from, to := d.Src.Port(), d.Dst.Port()
+	switch {
+	case !d.Src.IsValid() && d.From == capture.Server:
+		return flowKey{stream: d.Stream}, 1
+	case from > to || from == to && d.Src.Compare(d.Dst) > 0:
+		return flowKey{d.Dst, d.Src, d.Stream}, 1
+	}
+	return flowKey{d.Src, d.Dst, d.Stream}, 0
+}
+
+// flow is a pair of addresses, and the connection that they now carry.
+type flow struct {
+	key    flowKey
+	used   int // the number of its last datagram
+	client end
+	// same is the flow whose connection this one carries under other addresses.
+	// Its ends are this one's the other way round if crossed is set.
+	same    *flow
+	crossed bool
+	conn
+}
+
+// conn is what the decoder knows of one connection.
+type conn struct {
+	number   int
+	observer *link.Observer // nil, as wire is, until they are needed
+	wire     *handshake.Wire
+	ends     [2]sender
+}
+
+// sender is the latest that one end has sent.
+type sender struct {
+	packets int
+	id      int // as on the wire
+	hop     capture.Hop
+	recent  [16]sighting // by id
+}
+
+type sighting struct {
+	hash uint64
+	at   int64
+}
+
+func (f *flow) from(e end) capture.Sender {
+	switch f.client {
+	case e:
+		return capture.Client
+	case neither:
+		return capture.Unknown
+	}
+	return capture.Server
+}
+
+// duplicateWindow is how far apart two recordings of one datagram can be.
+const duplicateWindow = 500 * time.Millisecond
+
+var hashSeed = maphash.MakeSeed()
+
+func sightingOf(d *capture.Datagram) sighting {
+	return sighting{hash: maphash.Bytes(hashSeed, d.Data), at: d.Time.UnixNano()}
+}
+
+func (s sighting) repeats(other sighting, window time.Duration) bool {
+	return s.hash == other.hash && time.Duration(s.at-other.at).Abs() <= window
+}
+
+// repeats reports whether the same bytes, and so the same id, were just seen.
+// The protocol never does that: it resends bunches under a new packet id.
+func (s *sender) repeats(id int, d *capture.Datagram) bool {
+	seen, slot := sightingOf(d), &s.recent[id%len(s.recent)]
+	if seen.repeats(*slot, duplicateWindow) {
+		return true
+	}
+	*slot = seen
+	s.packets++
+	s.id, s.hop = id, d.Hop
+	return false
+}
+
+// flowTable forgets the flow that has been idle longest, when it is full.
+type flowTable struct {
+	limit  int
+	byKey  map[flowKey]*flow
+	byPort [256]*flow // spares most packets the hashing of two addresses
+	// idle lists the flows by their last use, as of when it was made. Sorting now
+	// and then is cheaper than keeping a list in order with every packet.
+	idle   []idleFlow
+	latest []*flow // the last few that were added
+}
+
+type idleFlow struct {
+	*flow
+	since int
+}
+
+func portSlot(a, b netip.AddrPort) uint8 { return uint8(a.Port() + b.Port()) }
+
+// find returns d's flow, or nil, and which of its ends sent d.
+func (t *flowTable) find(d *capture.Datagram) (*flow, end) {
+	slot := &t.byPort[portSlot(d.Src, d.Dst)]
+	f := *slot
+	if f != nil && f.key.stream == d.Stream && d.Src != d.Dst {
+		if f.key.a == d.Src && f.key.b == d.Dst {
+			return f, 0
+		}
+		if f.key.a == d.Dst && f.key.b == d.Src {
+			return f, 1
+		}
+	}
+	key, from := keyOf(d)
+	f = t.byKey[key]
+	if f != nil {
+		*slot = f
+	}
+	return f, from
+}
+
+func (t *flowTable) add(key flowKey) *flow {
+	const maxLatest = 64
+	for len(t.byKey) >= t.limit {
+		t.evict()
+	}
+	f := &flow{key: key, client: neither}
+	t.byKey[key] = f
+	t.latest = append(t.latest[max(0, len(t.latest)-maxLatest+1):], f)
+	return f
+}
+
+// evict forgets the longest idle flow, unless that has been used since the list was made.
+func (t *flowTable) evict() {
+	if len(t.idle) == 0 {
+		for _, f := range t.byKey {
+			t.idle = append(t.idle, idleFlow{f, f.used})
+		}
+		slices.SortFunc(t.idle, func(a, b idleFlow) int { return b.since - a.since })
+	}
+	last := len(t.idle) - 1
+	old := t.idle[last]
+	if old.used == old.since {
+		delete(t.byKey, old.key)
+		t.byPort[portSlot(old.key.a, old.key.b)] = nil
+	}
+	t.idle = slices.Delete(t.idle, last, last+1)
+}

@@ -1,0 +1,280 @@
+package gamefile
+
+import (
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+)
+
+// Ref is an object of one file: 0 for none, k for export k-1, and -k for import k-1.
+type Ref int32
+
+// Import is an object of another file. One with no outer is a package.
+type Import struct {
+	Name, Class string
+	Outer       Ref
+}
+
+// Export is an object of this file.
+type Export struct {
+	Name      string
+	Class     Ref // 0 if it is a class itself
+	Super     Ref
+	Outer     Ref
+	Archetype Ref
+	Forced    bool // it belongs to the package that its topmost outer names
+	HasStack  bool // as an actor in a map has
+
+	offset, size   int32
+	child, sibling Ref
+}
+
+// Forced is another package of which a cooked file holds a part.
+type Forced struct {
+	Root    Ref
+	ID      string
+	Objects []int // in each generation
+}
+
+// Tables are a file's names, imports and exports. No chain of outers in them is a circle.
+type Tables struct {
+	File    *File
+	Names   []string
+	Imports []Import
+	Exports []Export
+	Forced  []Forced
+
+	top map[string][]Ref // the exports with no outer, by name in lower case
+}
+
+// Tables reads the file's tables, once.
+func (f *File) Tables() (*Tables, error) {
+	if f.tables == nil && f.fault == nil {
+		f.tables, f.fault = f.readTables()
+		f.image.forget()
+	}
+	return f.tables, f.fault
+}
+
+// Release lets go of the tables, which are read again if they are asked for.
+func (f *File) Release() {
+	f.tables = nil
+	f.image.forget()
+}
+
+func (f *File) readTables() (*Tables, error) {
+	t := &Tables{File: f}
+	for _, table := range []struct {
+		offset int64
+		count  int
+		read   func(*cursor)
+	}{{f.offsets.names, f.Names, t.readName}, {f.offsets.imports, f.Imports, t.readImport}, {f.offsets.exports, f.Exports, t.readExport}} {
+		c := f.cursor(table.offset, f.image.size)
+		for i := 0; i < table.count && c.err == nil; i++ {
+			table.read(c)
+		}
+		if c.err != nil {
+			return nil, c.err
+		}
+	}
+	if err := t.link(); err != nil {
+		return nil, &Error{f.Path, f.offsets.exports, err}
+	}
+	return t, nil
+}
+
+func (t *Tables) readName(c *cursor) {
+	t.Names = append(t.Names, c.str())
+	c.flags(195)
+}
+
+func (t *Tables) readImport(c *cursor) {
+	var im Import
+	c.name(t.Names)
+	im.Class = c.name(t.Names)
+	im.Outer = c.checked(c.i32())
+	im.Name = c.name(t.Names)
+	t.Imports = append(t.Imports, im)
+}
+
+func (t *Tables) readExport(c *cursor) {
+	var e Export
+	version := t.File.Version
+	e.Class = c.ref()
+	e.Super = c.ref()
+	e.Outer = c.checked(c.i32())
+	e.Name = c.name(t.Names)
+	if version >= 220 {
+		e.Archetype = c.ref()
+	}
+	hasStack := uint64(1) << 25
+	if version >= 195 {
+		hasStack <<= 32
+	}
+	e.HasStack = c.flags(195)&hasStack != 0
+	e.size = int32(c.index())
+	if e.size > 0 || version >= 249 {
+		e.offset = int32(c.index())
+	}
+	if e.size < 0 || e.offset < 0 || e.size > 0 && int64(e.offset)+int64(e.size) > t.File.image.size {
+		c.failf("the file is cut or corrupt: %s, of %d bytes at offset %d, does not fit in its %d", e.Name, e.size, e.offset, t.File.image.size)
+	}
+	if version >= 178 && version < 543 {
+		for range c.count(c.i32(), 8, "components") {
+			c.name(t.Names)
+			c.skip(4)
+		}
+	}
+	if version >= 247 {
+		e.Forced = c.u32()&1 != 0
+	}
+	if version >= 322 {
+		t.readCounts(c, &e)
+	}
+	c.skipFrom(475, 4)
+	if len(t.Exports) == cap(t.Exports) { // in few steps, but only as the entries prove to be there
+		t.Exports = slices.Grow(t.Exports, min(t.File.Exports-len(t.Exports), 1024+8*len(t.Exports)))
+	}
+	t.Exports = append(t.Exports, e)
+}
+
+func (t *Tables) readCounts(c *cursor, e *Export) {
+	forced := Forced{Root: Ref(len(t.Exports) + 1)}
+	for range c.bounded(c.i32(), maxGenerations, "generations") {
+		forced.Objects = append(forced.Objects, c.bounded(c.i32(), maxEntries, "objects in a generation"))
+	}
+	if !e.Forced || e.Outer != 0 {
+		c.skip(t.File.idSize())
+		return
+	}
+	forced.ID = c.id()
+	t.Forced = append(t.Forced, forced)
+}
+
+// link lists each export's children, and refuses circles.
+func (t *Tables) link() error {
+	for r := Ref(-len(t.Imports)); int(r) <= len(t.Exports); r++ {
+		depth := 0
+		for outer := r; outer != 0; outer = t.Outer(outer) {
+			depth++
+			if depth > maxOuters {
+				return fmt.Errorf("the file is corrupt: the outers of %s go in a circle, or more than %d deep", t.Name(r), maxOuters)
+			}
+		}
+	}
+	for r := Ref(len(t.Exports)); r > 0; r-- {
+		e := t.Export(r)
+		if e.Outer > 0 {
+			outer := t.Export(e.Outer)
+			e.sibling, outer.child = outer.child, r
+		}
+	}
+	return nil
+}
+
+// Export returns the export that r, which must be above 0, refers to.
+func (t *Tables) Export(r Ref) *Export { return &t.Exports[r-1] }
+
+// Name returns an object's own name, or "None".
+func (t *Tables) Name(r Ref) string {
+	switch {
+	case r > 0:
+		return t.Export(r).Name
+	case r < 0:
+		return t.Imports[-r-1].Name
+	}
+	return "None"
+}
+
+// Outer returns what an object lies in.
+func (t *Tables) Outer(r Ref) Ref {
+	switch {
+	case r > 0:
+		return t.Export(r).Outer
+	case r < 0:
+		return t.Imports[-r-1].Outer
+	}
+	return 0
+}
+
+// Top returns an object's topmost outer, which may be itself.
+func (t *Tables) Top(r Ref) Ref {
+	for t.Outer(r) != 0 {
+		r = t.Outer(r)
+	}
+	return r
+}
+
+// ClassName returns the name of an object's class.
+func (t *Tables) ClassName(r Ref) string {
+	switch {
+	case r < 0:
+		return t.Imports[-r-1].Class
+	case r == 0:
+		return "None"
+	case t.Export(r).Class == 0:
+		return "Class"
+	}
+	return t.Name(t.Export(r).Class)
+}
+
+// Steps returns an object's path: its package's name, its outers' and its own.
+func (t *Tables) Steps(r Ref) []string {
+	var steps []string
+	for at := r; at != 0; at = t.Outer(at) {
+		steps = append(steps, t.Name(at))
+	}
+	top := t.Top(r)
+	if top > 0 && !t.Export(top).Forced {
+		steps = append(steps, t.File.Name)
+	}
+	slices.Reverse(steps)
+	return steps
+}
+
+// Path returns an object's steps, joined by dots.
+func (t *Tables) Path(r Ref) string { return strings.Join(t.Steps(r), ".") }
+
+// Children yields the exports that lie in an export, in order.
+func (t *Tables) Children(r Ref) iter.Seq[Ref] {
+	return func(yield func(Ref) bool) {
+		for child := t.Export(r).child; child != 0 && yield(child); {
+			child = t.Export(child).sibling
+		}
+	}
+}
+
+// Find returns the exports of that name, ignoring case, that lie in outer, which may be 0.
+func (t *Tables) Find(outer Ref, name string) []Ref {
+	if outer != 0 {
+		var found []Ref
+		for child := range t.Children(outer) {
+			if strings.EqualFold(t.Name(child), name) {
+				found = append(found, child)
+			}
+		}
+		return found
+	}
+	if t.top == nil {
+		t.top = map[string][]Ref{}
+		for i := range t.Exports {
+			if t.Exports[i].Outer == 0 {
+				key := strings.ToLower(t.Exports[i].Name)
+				t.top[key] = append(t.top[key], Ref(i+1))
+			}
+		}
+	}
+	return t.top[strings.ToLower(name)]
+}
+
+// Imported returns the names of the packages that the file imports.
+func (t *Tables) Imported() []string {
+	var names []string
+	for _, im := range t.Imports {
+		if im.Outer == 0 && !strings.EqualFold(im.Name, t.File.Name) {
+			names = append(names, im.Name)
+		}
+	}
+	return names
+}

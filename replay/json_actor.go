@@ -1,0 +1,185 @@
+package replay
+
+import (
+	"strconv"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay/internal/keys"
+)
+
+// ActorText returns Actor or, where Options.Typed has left that nil, makes it.
+// The error is for a stored record, whose actor is then not read until now.
+func (it *Item) ActorText() (*actor.Payload, error) {
+	switch {
+	case it.Actor != nil:
+		return it.Actor, nil
+	case it.actorJSON == nil:
+		return it.Body.Payload(), nil
+	}
+	s := scanner{b: it.actorJSON, key: []byte("actor")}
+	p, err := keys.Actor(s.value(0))
+	if s.err != nil || keys.IsUnknown(err) {
+		return p, s.err
+	}
+	return p, err
+}
+
+// HasActor reports whether any of the payload is understood as an actor's.
+func (it *Item) HasActor() bool { return it.Actor != nil || it.Body != nil || it.actorJSON != nil }
+
+// AppendActor appends the JSON of the item's actor, if it has one. Equal JSON is
+// a quick proof that two items agree.
+func (it *Item) AppendActor(b []byte) []byte {
+	switch {
+	case it.Actor != nil:
+		return appendValue(b, keys.ActorValue(it.Actor))
+	case it.Body != nil:
+		return appendBody(b, it.Body)
+	}
+	return append(b, it.actorJSON...)
+}
+
+// appendBody appends what appendValue would make of the body's text, without making that.
+func appendBody(b []byte, body *actor.Body) []byte {
+	start := len(b) // of the comma before the first key, which becomes the brace
+	s := body.Spawn
+	if s != nil {
+		b = appendNumber(b, `,"archetype":`, s.Archetype)
+	}
+	if body.Class != nil {
+		b = appendText(b, `,"class":`, body.Class.Name)
+	}
+	if s != nil {
+		b = appendSpawn(b, s)
+	}
+	for i := range body.Changes {
+		b = appendChange(appendFlag(comma(b, i), `,"fields":[`, i == 0), &body.Changes[i])
+	}
+	b = appendFlag(b, "]", len(body.Changes) > 0)
+	if body.Stopped != actor.None {
+		b = appendNumber(b, `,"unknown_handle":`, body.Stopped)
+	}
+	var few [16]int
+	objects := body.AppendObjects(few[:0])
+	for i, number := range objects {
+		b = appendNumber(appendFlag(comma(b, i), `,"objects":{`, i == 0), `"`, number)
+		b = appendString(append(b, `":`...), body.Numbers.Path(number))
+	}
+	b = appendFlag(b, "}", len(objects) > 0)
+	if len(b) == start {
+		b = append(b, ',')
+	}
+	b[start] = '{'
+	return append(b, '}')
+}
+
+func appendSpawn(b []byte, s *actor.Spawn) []byte {
+	if s.Location.Form() != actor.Absent {
+		b = AppendJSON(append(b, `,"location":`...), nil, &s.Location)
+	}
+	if s.RotatedBy != nil {
+		b = AppendJSON(append(b, `,"rotation":`...), s.RotatedBy, &s.Rotation)
+	}
+	if s.PlayerIndex != actor.None {
+		b = appendNumber(b, `,"player_index":`, s.PlayerIndex)
+	}
+	return b
+}
+
+func appendChange(b []byte, c *actor.Change) []byte {
+	b = appendNumber(b, `{"handle":`, c.Field.Handle)
+	b = appendText(b, `,"name":`, c.Field.Name)
+	if c.Index != actor.None {
+		b = appendNumber(b, `,"index":`, c.Index)
+	}
+	key := `,"value":`
+	if c.Field.Type == actor.Call {
+		key = `,"args":`
+	}
+	return append(AppendJSON(append(b, key...), c.Field, &c.Value), '}')
+}
+
+// AppendJSON appends a value of f as records spell it. A reference to an actor
+// also has its "actor", where a world has filled that in. For a vector or a text, f may be nil.
+func AppendJSON(b []byte, f *actor.Field, d *actor.Datum) []byte {
+	switch d.Form() {
+	case actor.Absent:
+		return append(b, "null"...)
+	case actor.IsTriple:
+		b = append(b, '[')
+		for i, x := range d.Triple() {
+			b = strconv.AppendInt(comma(b, i), int64(x), 10)
+		}
+		return append(b, ']')
+	case actor.IsActor:
+		channel, number := d.Actor()
+		b = appendNumber(b, `{"channel":`, channel)
+		if number != 0 {
+			b = appendNumber(b, `,"actor":`, number)
+		}
+		return append(b, '}')
+	case actor.IsList:
+		b = append(b, '[')
+		for i := range d.Parts() {
+			b = AppendJSON(comma(b, i), f, d.Part(i))
+		}
+		return append(b, ']')
+	case actor.IsStruct:
+		return appendMembers(b, f, d)
+	case actor.IsText:
+		if f == nil || f.Type != actor.Bits {
+			return appendString(b, d.Text())
+		}
+	default:
+	}
+	start := len(b)
+	b, kind := d.AppendScalar(b, f)
+	if kind != actor.KindText {
+		return b
+	}
+	var short [64]byte
+	return appendString(b[:start], append(short[:0], b[start:]...))
+}
+
+func appendMembers(b []byte, f *actor.Field, d *actor.Datum) []byte {
+	b = append(b, '{')
+	present := 0
+	for i := range d.Parts() {
+		if d.Part(i).Form() != actor.Absent {
+			b = append(appendString(comma(b, present), f.Members[i].Name), ':')
+			b = AppendJSON(b, &f.Members[i], d.Part(i))
+			present++
+		}
+	}
+	return append(b, '}')
+}
+
+// object returns the object that comes next, unread. Its brackets match, and no more is checked.
+func (s *scanner) object() []byte {
+	if s.peek() != '{' {
+		s.want("{")
+		return nil
+	}
+	depth := 0
+	for i := s.at; i < len(s.b); i++ {
+		switch s.b[i] {
+		case '"':
+			for i++; i < len(s.b) && s.b[i] != '"'; i++ {
+				if s.b[i] == '\\' {
+					i++
+				}
+			}
+		case '{':
+			depth++
+		case '}':
+			depth--
+			if depth == 0 {
+				object := s.b[s.at : i+1]
+				s.at = i + 1
+				return object
+			}
+		}
+	}
+	s.failf("%w", errUnfinished)
+	return nil
+}

@@ -1,0 +1,159 @@
+package profile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/gamefile/library"
+)
+
+var packageKeys = []string{"dir", "order", "generations", "uses", "kinds", "structs", "handles", "index", "player_index"}
+
+// openPackages finds the game's files, and applies each [packages] table to the defaults of their build.
+func (l *loader) openPackages(amend func(*actor.Class)) {
+	var dir *node
+	for _, table := range l.packages {
+		if table.get("dir").is(actor.KindText) {
+			dir = table.get("dir")
+		}
+	}
+	if l.folder == nil && dir != nil && dir.text != "" && l.err == nil {
+		var err error
+		l.folder, err = library.Scan(dir.path())
+		dir.check(err)
+	}
+	// Without files the tables are still read, so that a fault in them shows.
+	rules := library.Rules{Kinds: map[string]actor.Field{}, Structs: map[string]actor.Field{}, Generations: map[string]int{}}
+	if l.folder != nil {
+		rules = l.folder.Defaults()
+	}
+	rules.Uses = cmp.Or(l.binaryUses(), rules.Uses)
+	for _, table := range l.packages {
+		readRules(&rules, table)
+	}
+	if l.folder == nil || l.err != nil {
+		return
+	}
+	rules.Engine = cmp.Or(l.dialect.Engine, rules.Engine)
+	rules.Amend = amend
+	for _, v := range l.p.Vars {
+		if v.Name == "level" && len(v.Values) > 0 {
+			rules.Level = v.Values[0]
+		}
+	}
+	l.p.Packages = library.New(l.folder, rules)
+	l.p.Announce = sync.OnceValue(l.p.Packages.Announce)
+}
+
+func readRules(r *library.Rules, table *node) {
+	table.get("order").strs(&r.Order)
+	table.get("player_index").boolean(&r.PlayerIndex)
+	r.Handles = oneOf(table.get("handles"), r.Handles, library.ByIndex, library.Reversed, library.Chained)
+	r.Index = oneOf(table.get("index"), r.Index, library.StoredIfCooked, library.Position, library.Stored)
+	for _, n := range table.get("generations").children(actor.KindTable) {
+		var generation int
+		n.integer(&generation)
+		r.Generations[strings.ToLower(n.key)] = generation
+	}
+	for _, n := range table.get("kinds").children(actor.KindTable) {
+		r.Kinds[strings.ToLower(n.key)] = readForm(n)
+	}
+	for _, n := range table.get("structs").children(actor.KindTable) {
+		r.Structs[strings.ToLower(n.key)] = readForm(n)
+	}
+	uses := table.get("uses")
+	uses.str(&r.Uses)
+	rest := r.Uses
+	for _, name := range strings.Fields("id name gen size file ext flags") {
+		rest = strings.ReplaceAll(rest, "${"+name+"}", "")
+	}
+	if uses != nil && strings.Contains(rest, "${") {
+		uses.failf("the variables of uses are ${id}, ${name}, ${gen}, ${size}, ${file}, ${ext} and ${flags}")
+	}
+}
+
+func oneOf[T ~string](n *node, current T, options ...T) T {
+	var names []string
+	for _, option := range options {
+		names = append(names, string(option))
+	}
+	i := n.choice(-1, names...)
+	if i < 0 {
+		return current
+	}
+	return options[i]
+}
+
+// readForm reads a wire form: a type's name, or a table of a field's keys.
+func readForm(n *node) actor.Field {
+	f := actor.Field{Type: actor.Type(n.text)}
+	if n.kind == actor.KindTable {
+		f = readField(n)
+	}
+	f.Name = n.key
+	if f.Type == actor.Unknown {
+		f.Why = cmp.Or(f.Why, "the profile says so")
+	}
+	switch {
+	case f.Type == actor.Call || f.Count > 0:
+		n.failf("%s: a wire form is neither a call nor a fixed array", n.key)
+	case f.Type != actor.Struct || f.Members != nil: // else it goes member by member
+		n.check(f.Validate())
+	}
+	return f
+}
+
+// binaryUses returns a line that fills in the game's binary Uses, if it has one.
+func (l *loader) binaryUses() string {
+	i := slices.IndexFunc(l.p.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, "Uses") })
+	if !l.p.Codec.Binary || i < 0 {
+		return ""
+	}
+	known := map[string]string{"guid": "${id}", "package": "${name}", "extension": "${ext}", "flags": "${flags}", "generation": "${gen}"}
+	line := l.p.Codec.Tables[i].Name
+	for _, column := range l.p.Codec.Tables[i].Fields {
+		value := known[strings.ToLower(column.Name)]
+		if value == "" && column.Type != "string" {
+			value = "0"
+		}
+		line += " " + column.Name + "=" + value
+	}
+	return line
+}
+
+// answerUses has a built-in's stand-in client answer USES in the form that these packages are announced in.
+func (l *loader) answerUses() {
+	i := slices.IndexFunc(l.clientRules, func(n *node) bool { return strings.EqualFold(n.get("on").text, "USES") })
+	if l.p.Packages == nil || i < 0 || !slices.Contains(Builtins(), l.clientRules[i].doc.path) {
+		return
+	}
+	form := handshake.Parse(l.p.Packages.Rules().Uses)
+	id := slices.IndexFunc(form.Fields, func(f handshake.Field) bool { return f.Value == "${id}" })
+	_, hasGeneration := form.Field("GEN")
+	for i := range l.p.Client.Rules {
+		rule := &l.p.Client.Rules[i]
+		if strings.EqualFold(rule.On, "USES") && id >= 0 && hasGeneration {
+			rule.Send = []handshake.Send{handshake.Line(fmt.Sprintf("HAVE %s=${msg.%[1]s} GEN=${msg.GEN}", form.Fields[id].Name))}
+		}
+	}
+}
+
+// compile joins the classes that were written by hand and those of the packages.
+func (l *loader) compile() *actor.Catalog {
+	dialect := l.dialect
+	if l.p.Packages != nil {
+		dialect.Engine = l.p.Packages.Rules().Engine
+		return actor.Compile(dialect, l.p.Schema, l.p.Packages)
+	}
+	if l.p.Server.Layout.Strings == bitstream.Int32 {
+		dialect.Engine = cmp.Or(dialect.Engine, 3)
+	}
+	dialect.Engine = cmp.Or(dialect.Engine, 1)
+	return actor.Compile(dialect, l.p.Schema, nil)
+}
