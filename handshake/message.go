@@ -74,6 +74,26 @@ func (m *Message) Field(key string) (string, bool) {
 	return "", false
 }
 
+// Options returns the ?Key=value options of the message's URL. Each runs to the
+// next question mark or to the end of the line, so a player's name may hold spaces.
+func (m *Message) Options() []Field {
+	i := m.index("URL")
+	if i < 0 {
+		return nil
+	}
+	url := m.Fields[i].Value
+	_, rest, unquoted := strings.Cut(m.Text, m.Fields[i].Name+"="+url)
+	if unquoted && i == len(m.Fields)-1 {
+		url += rest
+	}
+	var options []Field
+	for _, option := range strings.Split(url, "?")[1:] {
+		name, value, _ := strings.Cut(option, "=")
+		options = append(options, Field{Name: name, Value: value})
+	}
+	return options
+}
+
 func (m *Message) index(key string) int {
 	return slices.IndexFunc(m.Fields, func(f Field) bool { return strings.EqualFold(f.Name, key) })
 }

@@ -71,6 +71,9 @@ func (d *Decoder) readBunch(c *conn, rec *Record, it *Item, v *link.Verdict, l *
 		it.setContent(&content, v.Behind)
 		d.count(c, &content)
 	}
+	if it.Close && it.Bits == 0 && !it.Open {
+		it.Class = c.wire.Class(&it.Bunch, v.Place)
+	}
 	if it.Body != nil && !d.Typed {
 		it.Actor = it.Body.Payload()
 	}
@@ -111,6 +114,9 @@ func (it *Item) setContent(c *handshake.Content, behind bool) {
 		it.Note = c.Err.Error()
 	}
 	body := c.Body
+	if body != nil {
+		it.Class = body.Class
+	}
 	switch {
 	case body == nil:
 	case body.Class == nil && body.Spawn.Location.Form() != actor.Absent:

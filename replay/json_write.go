@@ -43,7 +43,7 @@ func (j *JSONWriter) Write(r *Record) error {
 		b = appendNumber(b, `,"frame":`, r.Frame)
 	}
 	if !r.Time.IsZero() {
-		b = append(appendTime(append(b, `,"time":"`...), r.Time), '"')
+		b = append(AppendTime(append(b, `,"time":"`...), r.Time), '"')
 	}
 	b = j.appendAddress(b, `,"src":`, r.Src)
 	b = j.appendAddress(b, `,"dst":`, r.Dst)
@@ -243,8 +243,8 @@ func appendString[T string | []byte](b []byte, s T) []byte {
 	return append(b, '"')
 }
 
-// appendTime appends seconds since 1970 with nine decimals.
-func appendTime(b []byte, t time.Time) []byte {
+// AppendTime appends a time as records spell it: seconds since 1970, with nine decimals.
+func AppendTime(b []byte, t time.Time) []byte {
 	const second = int64(time.Second)
 	seconds, nanos := t.Unix(), int64(t.Nanosecond())
 	if seconds < 0 {

@@ -68,6 +68,7 @@ type Item struct {
 	Messages   []handshake.Message
 	Actor      *actor.Payload // nil with Options.Typed; see [Item.ActorText]
 	Body       *actor.Body    // Actor in typed values, in a record that has been decoded
+	Class      *actor.Class   // that of Body or, for a close with no payload, of its actor
 	UnreadBits int            // at the payload's end, where understanding stopped early
 	Note       string         // why it did, or what was assumed
 	Unwrapped  int            // the Ack or the Seq, in a record that has been decoded

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/furytool/furytool/replay/words"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
-	"github.com/furytool/furytool/cmd/furytool/internal/render"
-	"github.com/furytool/furytool/cmd/furytool/internal/track"
 	"github.com/furytool/furytool/replay"
 )
 
@@ -24,8 +24,12 @@ func (t *tool) checkCommand() *cli.Command {
 
 func findFaults(j *job) error {
 	var writeErr error
-	counts, filter := map[check.Severity]int{}, newFilter(j.c)
-	checker := check.New(&j.in.Profile().Game, track.MaxConns, func(f check.Finding) {
+	filter, err := j.newFilter()
+	if err != nil {
+		return err
+	}
+	counts := map[check.Severity]int{}
+	checker := check.New(&j.in.Profile().Game, replay.DefaultMaxConns, func(f check.Finding) {
 		if !filter.conns.holds(f.Conn) || !filter.frames.holds(f.Frame) {
 			return
 		}
@@ -36,12 +40,12 @@ func findFaults(j *job) error {
 			_, writeErr = fmt.Fprintf(j.out, "%s\n    %s\n", f.Text(j.out.palette), f.Advice)
 		}
 	})
-	err := j.each(func(r *replay.Record) error {
+	err = j.each(func(r *replay.Record) error {
 		checker.Add(r)
 		return writeErr
 	})
 	if checker.Finish(); !j.c.Bool("json") && j.records > 0 {
-		fmt.Fprintf(j.out, "%s: %s, %s\n", render.Count(j.records, "packet"), render.Count(counts[check.Error], "error"), render.Count(counts[check.Warning], "warning"))
+		fmt.Fprintf(j.out, "%s: %s, %s\n", words.Count(j.records, "packet"), words.Count(counts[check.Error], "error"), words.Count(counts[check.Warning], "warning"))
 	}
 	return unmetIf(counts[check.Error]+counts[check.Warning] > 0, cmp.Or(err, writeErr))
 }

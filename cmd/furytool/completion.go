@@ -37,9 +37,9 @@ func (t *tool) completionCommand() *cli.Command {
 	}
 }
 
-// words is all that can be completed, as space-separated lists. A script holds
+// completionLists is all that can be completed, as space-separated lists. A script holds
 // them itself, so that completing never runs furytool.
-type words struct {
+type completionLists struct {
 	Commands string
 	Flags    []wordList // by command
 	Values   []wordList // by the word before
@@ -47,9 +47,9 @@ type words struct {
 
 type wordList struct{ After, Words string }
 
-func completionWords(commands []*cli.Command) words {
+func completionWords(commands []*cli.Command) completionLists {
 	builtins := strings.Join(profile.Builtins(), " ")
-	w := words{Values: []wordList{{"--profile", builtins}, {"profiles", builtins}, {"completion", "bash zsh powershell"}}}
+	w := completionLists{Values: []wordList{{"--profile", builtins}, {"profiles", builtins}, {"completion", "bash zsh powershell"}}}
 	for _, c := range commands {
 		w.Commands += c.Name + " "
 		flags := ""

@@ -2,155 +2,131 @@ package main
 
 import (
 	"fmt"
-	"io"
-	"sync/atomic"
-	"time"
+	"iter"
+	"strconv"
+	"strings"
 
-	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
-	"github.com/furytool/furytool/handshake"
-	"github.com/furytool/furytool/replay"
-	"github.com/furytool/furytool/replay/live"
+	"github.com/furytool/furytool/handshake/host"
+	"github.com/furytool/furytool/replay/profile"
 )
 
-// console is the log of a live command. Its methods are called from the
-// protocol's goroutine; other goroutines write to stderr, which never blocks.
-type console struct {
-	stdout, stderr *lineQueue
-	notes          io.Writer // stdout, unless that is kept for JSON
-	lines          render.Lines
-	records        *replay.JSONWriter
-	verbose        bool
-	checker        *check.Checker
-	heard          atomic.Bool
-	now            time.Time // of the last record
-	buf            []byte
+const consoleHelp = `While it runs, type:
+  a line                          to send it to the newest client (@2 LINE for connection 2)
+  {channel = 1, write = [...]}    to send a bunch, written as in a rule
+  # a note                        to keep it in a pcapng recording
+On a terminal, or with a script, also:
+  :help, :clients, :actors        to list these
+  :kick N                         to end connection N
+  :world.actor(4).Health = 5      or any other line of script, to run it and print its value
+`
 
-	// Unreliable traffic and junk would drown the conversation. Each new shape
-	// of it is shown; repeats are shown at a trickle, and otherwise counted.
-	shapes    map[shape]bool
-	allowedAt time.Time
-	folded    int
-}
-
-type shape struct{ conn, side, channel, bits int }
-
-const (
-	maxShapes    = 256
-	trickle      = time.Second // between repeats that are shown
-	trickleBurst = 10
-)
-
-// consoleMode says what a live command's standard output is for.
-type consoleMode uint8
-
-const (
-	logAsText    consoleMode = iota
-	logAsRecords             // records on standard output, and notes on standard error
-	logAside                 // standard output is kept for a result
-)
-
-func (t *tool) newConsole(g *handshake.Game, mode consoleMode, verbose bool) *console {
-	c := &console{stderr: newLineQueue(t.stderr, t.stderr), verbose: verbose, shapes: map[shape]bool{}}
-	c.stdout = newLineQueue(t.stdout, c.stderr)
-	c.notes, c.lines.Palette = c.stderr, paletteFor(t.stderr)
-	switch mode {
-	case logAsText:
-		c.notes, c.lines.Palette = c.stdout, paletteFor(t.stdout)
-	case logAsRecords:
-		c.records = replay.NewJSONWriter(c.stdout)
-	case logAside:
-	}
-	const trackedConns = 8 * live.DefaultMaxClients
-	c.checker = check.New(g, trackedConns, func(f check.Finding) {
-		if f.Severity != check.Info {
-			c.line(c.now, f.Conn, f.Text(c.lines.Palette)+"; "+f.Advice)
+// obey carries out what is typed while serving. The end of input does not end the server.
+func (s *serving) obey(lines iter.Seq[string]) {
+	for line := range lines {
+		line = strings.TrimSpace(strings.TrimPrefix(line, "\ufeff"))
+		if s.interactive && (line == "help" || line == "?") {
+			line = ":help"
 		}
-	})
-	c.checker.Eager = true
-	return c
-}
-
-func (c *console) log(recorders *recorders) live.Log {
-	return live.Log{Recorders: recorders.writers, Record: c.record, Note: c.note, Ended: c.ended}
-}
-
-// warn may be called from any goroutine.
-func (c *console) warn(format string, args ...any) {
-	(&tool{stderr: c.stderr}).warn(fmt.Sprintf(format, args...))
-}
-
-// line writes text, which must be escaped already, under the packets' columns.
-func (c *console) line(at time.Time, conn int, text string) {
-	c.buf = append(append(c.lines.AppendLead(c.buf[:0], 0, at, conn), "---  "...), text...)
-	_, _ = c.notes.Write(append(c.buf, '\n')) // a queue never fails
-}
-
-func (c *console) note(n live.Note) { c.line(n.Time, n.Conn, render.Escape(n.Text)) }
-
-func (c *console) ended(s live.Summary) {
-	c.checker.End(s.Conn)
-	c.line(s.Time, s.Conn, render.Escape(fmt.Sprintf("%v got as far as %v; %s", s.Peer, s.Stage, s.Reason)))
-}
-
-func (c *console) record(r *replay.Record) {
-	c.heard.Store(true)
-	switch c.now = r.Time; {
-	case c.records != nil:
-		_ = c.records.Write(r) // a queue never fails
-	case c.verbose || c.worthShowing(r):
-		c.unfold()
-		c.buf = c.lines.AppendPacket(c.buf[:0], r)
-		_, _ = c.notes.Write(c.buf)
-	}
-	c.checker.Add(r)
-}
-
-func (c *console) worthShowing(r *replay.Record) bool {
-	if r.Error == nil && !r.HasBunch() {
-		return false
-	}
-	novel := false
-	for i := range r.Items {
-		it := &r.Items[i]
-		if it.IsAck || r.Error != nil {
-			continue
+		command, isCommand := strings.CutPrefix(line, ":")
+		var err error
+		if isCommand && s.commands {
+			err = s.server.Do(func(h *host.Host) error { return s.command(h, strings.TrimSpace(command)) })
+		} else {
+			err = s.send(line)
 		}
-		s := shape{r.Conn, r.Side(), it.Channel, it.Bits}
-		if it.IsControl() || it.Reliable && !it.Resend {
-			novel = true
-		} else if !c.shapes[s] && len(c.shapes) < maxShapes {
-			c.shapes[s], novel = true, true
+		if err != nil {
+			s.out.warn("%v", err)
 		}
 	}
-	if earliest := r.Time.Add(-trickleBurst * trickle); c.allowedAt.Before(earliest) {
-		c.allowedAt = earliest
-		clear(c.shapes)
-	}
-	if !novel && c.allowedAt.After(r.Time) {
-		c.folded++
-		return false
-	}
-	if !novel {
-		c.allowedAt = c.allowedAt.Add(trickle)
-	}
-	return true
 }
 
-func (c *console) unfold() {
-	if c.folded > 0 {
-		c.line(c.now, 0, render.Count(c.folded, "more packet")+" of the same kind (--verbose shows all)")
-		c.folded = 0
+func (s *serving) send(line string) error {
+	err := s.sendLine(line)
+	if err != nil {
+		return fmt.Errorf("not sent: %w", err)
 	}
+	return nil
 }
 
-// finish reports what is still open. The protocol's goroutine must have stopped.
-func (c *console) finish() {
-	c.unfold()
-	c.checker.Finish()
+func (s *serving) sendLine(line string) error {
+	note, isNote := strings.CutPrefix(line, "#")
+	if isNote {
+		return s.server.Comment(strings.TrimSpace(note))
+	}
+	conn := 0
+	if strings.HasPrefix(line, "@") {
+		target, text, _ := strings.Cut(line[1:], " ")
+		conn, _ = strconv.Atoi(target)
+		if conn < 1 {
+			return fmt.Errorf("@%s is not a connection's number", target)
+		}
+		line = strings.TrimSpace(text)
+	}
+	if line == "" {
+		return nil
+	}
+	send, err := profile.ParseSend(line)
+	if err != nil {
+		return err
+	}
+	return s.server.Send(conn, send)
 }
 
-func (c *console) close() {
-	c.stdout.close()
-	c.stderr.close()
+func (s *serving) command(h *host.Host, line string) error {
+	word, rest, _ := strings.Cut(line, " ")
+	switch {
+	case line == "help" || line == "":
+		_, err := fmt.Fprint(s.out.notes, consoleHelp)
+		return err
+	case line == "clients":
+		return s.list("clients", []string{"conn", "address", "reached", "name"}, clientRows(h))
+	case line == "actors":
+		return s.list("actors", []string{"actor", "class", "client"}, actorRows(h))
+	case word == "kick":
+		return kick(h, strings.TrimSpace(rest))
+	}
+	value, err := s.script.Eval(line)
+	if value != "" {
+		fmt.Fprintln(s.out.notes, render.Escape(value))
+	}
+	return err
+}
+
+func (s *serving) list(what string, columns []string, rows [][]string) error {
+	if rows == nil {
+		_, err := fmt.Fprintln(s.out.notes, "there are no", what)
+		return err
+	}
+	return render.Table(s.out.notes, columns, rows)
+}
+
+func clientRows(h *host.Host) (rows [][]string) {
+	for _, c := range h.Clients() {
+		name, _ := c.Login.Field("Name")
+		rows = append(rows, []string{strconv.Itoa(c.ID), c.Address.String(), c.Stage().String(), name})
+	}
+	return rows
+}
+
+func actorRows(h *host.Host) (rows [][]string) {
+	for _, a := range h.World().Actors() {
+		row := []string{strconv.Itoa(a.Number), a.Class.Name, ""}
+		owner := h.Owner(a)
+		if owner != nil {
+			row[2] = strconv.Itoa(owner.ID)
+		}
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+func kick(h *host.Host, conn string) error {
+	for _, c := range h.Clients() {
+		if strconv.Itoa(c.ID) == conn {
+			c.Kick("kicked at the console")
+			return nil
+		}
+	}
+	return fmt.Errorf(":kick needs the number of a connection that :clients lists, and not %q", conn)
 }

@@ -4,8 +4,11 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/furytool/furytool/replay/words"
+
 	"github.com/urfave/cli/v2"
 
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
@@ -15,13 +18,13 @@ func (t *tool) decodeCommand() *cli.Command {
 	return &cli.Command{
 		Name: "decode", Usage: "print a line for each packet", ArgsUsage: "INPUT...",
 		Description: "An input is a pcap or pcapng, a folder or list of raw datagram files, hex text, or records;\n- is standard input.\n\n" +
-			examples("decode capture.pcap", "decode capture.pcap --bits --frames 57"),
+			examples("decode capture.pcap", "decode capture.pcap --bits --frames 57", "decode match.pcap --packages game --field Health"),
 		Flags: slices.Concat([]cli.Flag{
 			switchFlag("messages", "print only the conversation"),
 			switchFlag("bits", "print every field with its offset, width and bits"),
 			switchFlag("raw", "add each datagram's hex"),
 			switchFlag("strict", "exit 1 if a packet is malformed or cut"),
-		}, resultFlags(), filterFlags(), inputFlags()),
+		}, resultFlags(), filterFlags(), actorFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
 			if err := exclusive(c, "messages", "bits"); err != nil {
 				return err
@@ -32,38 +35,44 @@ func (t *tool) decodeCommand() *cli.Command {
 }
 
 func decode(j *job) error {
+	filter, err := j.newFilter()
+	if err != nil {
+		return err
+	}
 	var (
-		filter   = newFilter(j.c)
 		lines    = render.Lines{Palette: j.out.palette, Raw: j.c.Bool("raw")}
 		records  = replay.NewJSONWriter(j.out)
 		asJSON   = j.c.Bool("json")
 		messages = j.c.Bool("messages")
+		fields   = filter.messages != nil || filter.narrows() // are part of the conversation, when they are asked for
 		format   = lines.AppendPacket
 		tally    render.Tally
-		buf      []byte
 		faulty   int
 	)
-	if records.Raw = lines.Raw; messages {
-		format = func(b []byte, r *replay.Record) []byte { return lines.AppendMessages(b, onlyKept(r, filter)) }
+	records.Raw = lines.Raw
+	if messages {
+		format = func(b []byte, r *replay.Record) []byte { return lines.AppendMessages(b, onlyNamed(r, filter), fields) }
 	} else if j.c.Bool("bits") {
 		format = lines.AppendBits
 	}
-	err := j.each(func(r *replay.Record) error {
+	see := func(r *replay.Record) {
 		if lines.Start.IsZero() {
 			lines.Start = r.Time
 		}
 		if r.Error != nil {
 			faulty++
 		}
+	}
+	err = j.eachKept(filter, see, func(r *replay.Record) error {
 		switch {
-		case !filter.keeps(r), asJSON && messages && !saysSomething(r):
+		case asJSON && messages && !saysSomething(r, fields):
 			return nil
 		case asJSON:
 			return records.Write(r)
 		}
 		tally.Add(r)
-		buf = format(buf[:0], r)
-		_, err := j.out.Write(buf)
+		j.scratch = format(j.scratch[:0], r)
+		_, err := j.out.Write(j.scratch)
 		return err
 	})
 	if !asJSON && !messages && j.records > 0 {
@@ -71,25 +80,30 @@ func decode(j *job) error {
 	}
 	strict := j.c.Bool("strict") && faulty > 0
 	if strict {
-		j.notice(fmt.Sprintf("--strict: %s malformed or cut", render.Count(faulty, "packet")))
+		j.notice(fmt.Sprintf("--strict: %s malformed or cut", words.Count(faulty, "packet")))
 	}
 	return unmetIf(strict, err)
 }
 
-// saysSomething reports whether r has a control message that is not a repeat.
-func saysSomething(r *replay.Record) bool {
-	return !r.Duplicate && slices.ContainsFunc(r.Items, func(it replay.Item) bool { return len(it.Messages) > 0 && !it.Resend })
+// saysSomething reports whether r has a control message, or with fields an actor's, that is not a repeat.
+func saysSomething(r *replay.Record, fields bool) bool {
+	return !r.Duplicate && slices.ContainsFunc(r.Items, func(it replay.Item) bool {
+		return !it.Resend && (len(it.Messages) > 0 || fields && it.Body != nil && len(it.Body.Changes) > 0)
+	})
 }
 
-// onlyKept returns r without the messages that the filter does not name.
-func onlyKept(r *replay.Record, f *filter) *replay.Record {
+// onlyNamed returns r without the messages and fields that --message does not name.
+func onlyNamed(r *replay.Record, f *filter) *replay.Record {
 	if f.messages == nil {
 		return r
 	}
 	r = r.Clone()
 	for i := range r.Items {
 		it := &r.Items[i]
-		it.Messages = slices.DeleteFunc(slices.Clone(it.Messages), func(m handshake.Message) bool { return !f.keepsMessage(m) })
+		it.Messages = slices.DeleteFunc(slices.Clone(it.Messages), func(m handshake.Message) bool { return !containsFold(f.messages, m.Name) })
+		if it.Body != nil {
+			it.Body.Changes = slices.DeleteFunc(it.Body.Changes, func(c actor.Change) bool { return !containsFold(f.messages, c.Field.Name) })
+		}
 	}
 	return r
 }

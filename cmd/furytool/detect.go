@@ -11,9 +11,10 @@ import (
 
 func (t *tool) detectCommand() *cli.Command {
 	return &cli.Command{
-		Name: "detect", Usage: "work out an unknown game's layout", ArgsUsage: "INPUT...",
-		Description: "Reports the layouts that fit, and what would tell them apart. Exits 1 if none does.\n\n" +
-			examples("detect capture.pcap -o mygame.toml"),
+		Name: "detect", Usage: "work out an unknown game's layout, and how its packages are used", ArgsUsage: "INPUT...",
+		Description: "Reports the layouts that fit, and what would tell them apart. Exits 1 if none does.\n" +
+			"With --packages, it also settles what the game's files cannot say, and the class on each channel whose open is not there.\n\n" +
+			examples("detect capture.pcap -o mygame.toml", "detect match.pcap --packages game -o mygame.toml"),
 		Flags: append([]cli.Flag{jsonFlag(), outputFlag("write a profile to `FILE`")}, inputFlags()...),
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 1, -1); err != nil {
@@ -27,11 +28,19 @@ func (t *tool) detectCommand() *cli.Command {
 
 func detectLayout(j *job) error {
 	// No profile can say which flows are the game's, or whether their packets are well-formed.
-	err := j.open(j.c.Args().Slice(), func(o *replay.Options) { o.All, o.Notice = o.Port == 0, nil })
+	err := j.open(j.c.Args().Slice(), func(o *replay.Options) { o.All, o.Notice = len(o.Ports) == 0, nil })
 	if err != nil {
 		return err
 	}
-	result, readErr := detect.Detect(j.in, number(j.c, "port"))
+	source := &detect.Memory{Source: j.in}
+	result, readErr := detect.Detect(source, append(portsOf(j.c), 0)[0])
+	packages := j.in.Profile().Packages
+	if result.Found && packages != nil {
+		err = result.Settle(source, packages, j.c.StringSlice("packages"))
+	}
+	if err != nil {
+		return err
+	}
 	j.clearBar()
 	j.records = result.Sampled
 	return unmetIf(!result.Found, j.then(readErr, func() error {

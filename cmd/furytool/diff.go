@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/furytool/furytool/replay/words"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
@@ -139,7 +141,7 @@ func compareCorpus(j *job, dir string, read replay.Options) error {
 	}
 	if !j.c.Bool("json") {
 		err = render.Table(j.out, []string{"case", "status", "compared", "differences"}, rows)
-		fmt.Fprintf(j.out, "%s\n%s: ", &details, render.Count(len(cases), "case"))
+		fmt.Fprintf(j.out, "%s\n%s: ", &details, words.Count(len(cases), "case"))
 		if j.c.Bool("update") {
 			fmt.Fprintf(j.out, "%d updated, %d could not be; read the goldens before you rely on them\n", counts[caseUpdated], counts[caseError])
 		} else {

@@ -6,7 +6,6 @@ import (
 
 	"github.com/urfave/cli/v2"
 
-	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
@@ -60,7 +59,7 @@ func encodeRecords(j *job) error {
 }
 
 func encodeText(j *job) error {
-	p, err := loadProfile(j.c)
+	p, err := j.loadProfile(j.c)
 	if err = cmp.Or(wantArgs(j.c, 0, 0), err); err != nil {
 		return err
 	}
@@ -87,11 +86,10 @@ func encodeText(j *job) error {
 // textPacket returns a datagram with one control message.
 func textPacket(g *handshake.Game, from capture.Sender, id, seq int, line string) ([]byte, error) {
 	l := replay.Layout(g, from)
-	var w bitstream.Writer
-	if err := g.Codec.Encode(&w, handshake.Message{Text: line}, l.Strings); err != nil {
+	b := bunch.Bunch{Open: from != capture.Server && seq == 1, Reliable: true, Seq: seq}
+	if _, err := handshake.NewWire(g).Write(&b, []handshake.Message{{Text: line}}, nil, nil, l); err != nil {
 		return nil, err
 	}
-	b := bunch.Bunch{Open: from != capture.Server && seq == 1, Reliable: true, Seq: seq, Type: bunch.Control, Bits: w.Len(), Data: w.Bytes()}
 	if err := link.Check(b, l); err != nil {
 		return nil, err
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strconv"
@@ -10,9 +12,11 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
-	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // ranges is a flag of numbers and ranges, such as 3,10-20,100-. With none, it holds every number.
@@ -57,59 +61,136 @@ func fromFlag() cli.Flag {
 	return choiceFlag("from", "only what this `END` sent", "", "client", "server")
 }
 
+func channelFlag() cli.Flag {
+	return &cli.GenericFlag{Name: "channel", Usage: "only channel `N`", Value: new(ranges)}
+}
+
+// filterFlags select whole packets.
 func filterFlags() []cli.Flag {
-	return append(placeFlags(), fromFlag(),
-		&cli.GenericFlag{Name: "channel", Usage: "only packets with a bunch on channel `N`", Value: new(ranges)},
-		listFlag("message", "only packets with a message or an actor field of this `NAME`"),
-	)
+	return append(placeFlags(), fromFlag(), channelFlag(), listFlag("message", "only packets with a control message or an actor field of this `NAME`"))
+}
+
+// actorFlags select parts of packets.
+func actorFlags() []cli.Flag {
+	return []cli.Flag{
+		listFlag("class", "only actors of the class `NAME`, or of a subclass"),
+		listFlag("field", "only the property or call `NAME`"),
+		&cli.GenericFlag{Name: "actor", Usage: "only actor `N` of each connection, as the actors command counts", Value: new(ranges)},
+	}
+}
+
+// names returns the values of a flag that may be repeated, or hold a list with commas.
+func names(c *cli.Context, flag string) []string {
+	var all []string
+	for _, list := range c.StringSlice(flag) {
+		for name := range strings.SplitSeq(list, ",") {
+			all = append(all, strings.TrimSpace(name))
+		}
+	}
+	return all
+}
+
+func containsFold(list []string, s string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
 }
 
 // filter selects output. The decoder still sees every packet.
 type filter struct {
-	conns, frames, channels ranges
-	from                    string
-	messages                []string
-	active                  bool
+	conns, frames, channels, actors ranges
+	from                            string
+	messages, classes, fields       []string
+	active                          bool
+	wholeSpans                      bool            // a narrowed record keeps all its spans
+	heard                           map[string]bool // the names of control messages, with --message
 }
 
-func newFilter(c *cli.Context) *filter {
+// newFilter reads the flags, and refuses a class or a field that the schema lacks.
+func (j *job) newFilter() (*filter, error) {
+	c := j.c
 	list := func(name string) ranges {
 		if r, ok := c.Generic(name).(*ranges); ok {
 			return *r
 		}
 		return nil
 	}
-	f := &filter{conns: list("conn"), frames: list("frames"), channels: list("channel"), from: c.String("from")}
-	for _, names := range c.StringSlice("message") {
-		f.messages = append(f.messages, strings.Split(names, ",")...)
+	f := &filter{
+		conns: list("conn"), frames: list("frames"), channels: list("channel"), actors: list("actor"), from: c.String("from"),
+		messages: names(c, "message"), classes: names(c, "class"), fields: names(c, "field"), heard: map[string]bool{},
 	}
-	f.active = slices.ContainsFunc([]string{"conn", "frames", "channel", "from", "message"}, c.IsSet)
-	return f
+	f.active = slices.ContainsFunc([]string{"conn", "frames", "channel", "from", "message", "class", "field", "actor"}, c.IsSet)
+	catalog := j.in.Profile().Classes()
+	if catalog.Empty() && len(f.classes)+len(f.fields) > 0 {
+		return nil, usageError(c.Command, "--class and --field need classes: give the game's folder with --packages, or a profile with [[class]]")
+	}
+	for i, name := range f.classes {
+		if catalog.Class(name) == nil {
+			return nil, fmt.Errorf("--class: there is no class %q%s", name, words.Nearest(name, classNames(catalog.Classes())))
+		}
+		f.classes[i] = catalog.Class(name).Name
+	}
+	for _, name := range f.fields {
+		if catalog.Fields(name) == nil {
+			return nil, fmt.Errorf("--field: no class has a field %q%s", name, words.Nearest(name, catalog.FieldNames()))
+		}
+	}
+	return f, nil
+}
+
+// reviewMessages warns of each --message that nothing is called. A text message may have any name, so that waits for the end.
+func (f *filter) reviewMessages(j *job) {
+	p := j.in.Profile()
+	heard := slices.Collect(maps.Keys(f.heard))
+	for _, name := range f.messages {
+		if !p.HasMessage(name) && !containsFold(heard, name) && p.Classes().Fields(name) == nil {
+			j.notice(fmt.Sprintf("--message: nothing is called %q%s", name, words.Nearest(name, slices.Concat(p.Messages(), heard, p.Classes().FieldNames()))))
+		}
+	}
+}
+
+func (f *filter) keepsPlace(conn, frame int, from capture.Sender) bool {
+	return f.conns.holds(conn) && f.frames.holds(frame) && (f.from == "" || f.from == from.String())
 }
 
 func (f *filter) keeps(r *replay.Record) bool {
 	if !f.active {
 		return true
 	}
-	if !f.conns.holds(r.Conn) || !f.frames.holds(render.Number(r)) || f.from != "" && f.from != r.From.String() {
-		return false
-	}
+	kept := f.channels == nil && f.messages == nil
 	for i := range r.Items {
-		if f.keepsItem(&r.Items[i]) {
-			return true
-		}
+		kept = f.keepsItem(&r.Items[i]) || kept
 	}
-	return f.channels == nil && f.messages == nil
+	return kept && f.keepsPlace(r.Conn, render.Number(r), r.From)
 }
 
 func (f *filter) keepsItem(it *replay.Item) bool {
-	if it.IsAck || !f.channels.holds(it.Channel) {
-		return false
+	const maxHeard = 4096
+	if it.IsAck || f.messages == nil {
+		return !it.IsAck && f.channels.holds(it.Channel)
 	}
-	return f.messages == nil || slices.ContainsFunc(it.Messages, f.keepsMessage) ||
-		it.Actor != nil && slices.ContainsFunc(it.Actor.Fields, func(u actor.Update) bool { return f.keepsMessage(handshake.Message{Name: u.Name}) })
+	named := it.Body != nil && slices.ContainsFunc(it.Body.Changes, func(c actor.Change) bool { return containsFold(f.messages, c.Field.Name) })
+	for _, m := range it.Messages {
+		named = named || containsFold(f.messages, m.Name)
+		if len(f.heard) < maxHeard || named {
+			f.heard[m.Name] = true
+		}
+	}
+	return named && f.channels.holds(it.Channel)
 }
 
-func (f *filter) keepsMessage(m handshake.Message) bool {
-	return f.messages == nil || slices.ContainsFunc(f.messages, m.Is)
+func (f *filter) keepsClass(class *actor.Class) bool {
+	return f.classes == nil || slices.ContainsFunc(f.classes, class.Is)
+}
+
+func (f *filter) keepsActor(conn int, a *world.Actor) bool {
+	return f.conns.holds(conn) && f.channels.holds(a.Channel) && f.actors.holds(a.Number) && f.keepsClass(a.Class)
+}
+
+func (f *filter) keepsField(field *actor.Field) bool {
+	return f.fields == nil || containsFold(f.fields, field.Name)
+}
+
+// keepsPath is keepsField for the path of a span.
+func (f *filter) keepsPath(path string) bool {
+	name, _, _ := strings.Cut(path, ".")
+	return containsFold(f.fields, name)
 }

@@ -71,8 +71,32 @@ func numberFlag(name, usage string, value, low int) cli.Flag {
 	return &cli.GenericFlag{Name: name, Usage: usage, Value: &decimal{value, low, math.MaxInt}}
 }
 
-func portFlag(usage string, value int) cli.Flag {
-	return &cli.GenericFlag{Name: "port", Usage: usage, Value: &decimal{value, 1, math.MaxUint16}}
+func portFlag(usage string) cli.Flag {
+	return &cli.GenericFlag{Name: "port", Usage: usage + "; it may be repeated", Value: new(ports)}
+}
+
+// ports is a flag of UDP ports. It may be repeated, or hold a list with commas.
+type ports []int
+
+func (p *ports) String() string { return "" }
+
+func (p *ports) Set(s string) error {
+	for part := range strings.SplitSeq(s, ",") {
+		port := decimal{low: 1, high: math.MaxUint16}
+		if err := port.Set(strings.TrimSpace(part)); err != nil {
+			return err
+		}
+		*p = append(*p, port.value)
+	}
+	return nil
+}
+
+// portsOf returns the values of --port.
+func portsOf(c *cli.Context) []int {
+	if p, ok := c.Generic("port").(*ports); ok {
+		return *p
+	}
+	return nil
 }
 
 // number returns the value of a decimal flag, or 0 if the command has none of that name.
@@ -126,15 +150,57 @@ func profileFlag() cli.Flag {
 	return &cli.StringFlag{Name: "profile", Value: profile.Default, Usage: "the game's dialect: a built-in's `NAME`, or a TOML file"}
 }
 
-// loadProfile loads the profile, with the variables that the flags set.
-func loadProfile(c *cli.Context) (*profile.Profile, error) {
-	set := slices.Clone(c.StringSlice("set"))
+func packagesFlag() cli.Flag {
+	return listFlag("packages", "read classes and names from the game's folder or package at `PATH`")
+}
+
+// loadProfile loads the profile, with the variables and the packages that the flags set, and any more packages.
+func (t *tool) loadProfile(c *cli.Context, packages ...string) (*profile.Profile, error) {
+	p, err := openProfile(c, packages...)
+	if err == nil {
+		t.adopt(p)
+	}
+	return p, err
+}
+
+func openProfile(c *cli.Context, packages ...string) (*profile.Profile, error) {
+	opts := profile.Options{Set: slices.Clone(c.StringSlice("set")), Packages: slices.Concat(packages, c.StringSlice("packages"))}
 	for _, name := range []string{"level", "game"} {
 		if c.IsSet(name) {
-			set = append(set, name+"="+c.String(name))
+			opts.Set = append(opts.Set, name+"="+c.String(name))
 		}
 	}
-	return profile.Load(c.String("profile"), set...)
+	if !c.IsSet("profile") {
+		return profile.Open("", opts)
+	}
+	if c.String("profile") == "" {
+		return nil, usageError(c.Command, "--profile needs a built-in's name, or a file")
+	}
+	return profile.Open(c.String("profile"), opts)
+}
+
+// adopt says what is odd about a profile, and keeps its packages for what they will find later.
+func (t *tool) adopt(p *profile.Profile) {
+	if slices.Contains(t.profiles, p) {
+		return
+	}
+	t.profiles = append(t.profiles, p)
+	for _, warning := range p.Warnings {
+		t.warn(warning)
+	}
+	t.tellNotices(t.warn)
+}
+
+// tellNotices passes on what the packages have found wrong since it was last called.
+func (t *tool) tellNotices(to func(string)) {
+	for _, p := range t.profiles {
+		if p.Packages == nil {
+			continue
+		}
+		for _, notice := range p.Packages.Notices() {
+			to(notice)
+		}
+	}
 }
 
 // exclusive refuses flags that contradict each other.

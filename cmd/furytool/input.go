@@ -3,12 +3,14 @@ package main
 import (
 	"errors"
 	"io"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/urfave/cli/v2"
 
+	"github.com/furytool/furytool/cmd/furytool/internal/bounds"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 )
@@ -20,7 +22,7 @@ func formatFlag() cli.Flag {
 func inputFlags() []cli.Flag {
 	return []cli.Flag{
 		formatFlag(),
-		portFlag("take only the UDP flows that use the server's port `N`", 0),
+		portFlag("take only the UDP flows that use the server's port `N`"),
 		switchFlag("all", "take every UDP flow"),
 	}
 }
@@ -37,6 +39,7 @@ type job struct {
 
 	// records counts what has been read. A job that fails before the first leaves no file.
 	records int
+	scratch []byte // for the line being written
 }
 
 // readOptions returns how the flags say to read. The profile stays nil unless
@@ -44,12 +47,12 @@ type job struct {
 func (j *job) readOptions() (replay.Options, error) {
 	c := j.c
 	opts := replay.Options{
-		Format: capture.Format(c.String("format")), Port: number(c, "port"), All: c.Bool("all"),
-		Stdin: j.stdin, Notice: j.notice, Wrap: j.wrap,
+		Format: capture.Format(c.String("format")), Ports: portsOf(c), All: c.Bool("all"), Packages: c.StringSlice("packages"),
+		Stdin: j.stdin, Notice: j.notice, Advise: advise, Wrap: j.wrap, Typed: true,
 	}
 	err := exclusive(c, "port", "all")
 	if err == nil && (c.IsSet("profile") || c.IsSet("set") || c.IsSet("level") || c.IsSet("game")) {
-		opts.Profile, err = loadProfile(c)
+		opts.Profile, err = j.loadProfile(c)
 	}
 	return opts, err
 }
@@ -67,6 +70,9 @@ func (j *job) open(paths []string, adjust func(*replay.Options)) error {
 		j.in.Close()
 	}
 	j.in, err = replay.Open(paths, opts)
+	if err == nil {
+		j.adopt(j.in.Profile())
+	}
 	return err
 }
 
@@ -102,6 +108,7 @@ func (j *job) finish(err error) error {
 		j.in.Close()
 	}
 	j.clearBar()
+	j.tellNotices(j.notice)
 	if j.out == nil {
 		return err
 	}
@@ -119,18 +126,33 @@ func (j *job) finish(err error) error {
 // each calls do with every record, until the input ends or either fails.
 func (j *job) each(do func(*replay.Record) error) error {
 	defer j.clearBar()
+	advisor := bounds.New(&j.in.Profile().Game)
 	for {
 		rec, err := j.in.Next()
+		if errors.Is(err, io.EOF) {
+			j.hint(advisor)
+			return nil
+		}
 		if err != nil {
-			if errors.Is(err, io.EOF) {
-				return nil
-			}
 			return err
 		}
 		j.records++
+		if advisor != nil {
+			advisor.Add(rec)
+		}
 		if err := do(rec); err != nil {
 			return err
 		}
+	}
+}
+
+// hint says if a class's bunches would fit another bound of handles, in the commands that show them.
+func (j *job) hint(advisor *bounds.Advisor) {
+	if advisor == nil || !slices.Contains([]string{"decode", "stats", "check", "actors"}, j.c.Command.Name) {
+		return
+	}
+	for _, hint := range advisor.Hints() {
+		j.notice(hint)
 	}
 }
 
@@ -172,7 +194,7 @@ func (j *job) wrap(in io.Reader, size int64) io.Reader {
 		})
 	}
 	// A listing that scrolls on the terminal shows its own progress.
-	scrolls := j.c.Command.Name == "decode" || j.c.Command.Name == "scan" || j.c.Command.Name == "encode"
+	scrolls := j.c.Command.Name == "decode" || j.c.Command.Name == "scan" || j.c.Command.Name == "encode" || j.c.Command.Name == "actors"
 	if size < longRead || !isTerminal(j.stderr) || scrolls && isTerminal(j.stdout) && j.c.String("output") == "" {
 		return in
 	}
@@ -180,7 +202,8 @@ func (j *job) wrap(in io.Reader, size int64) io.Reader {
 	defer j.barMu.Unlock()
 	if j.bar == nil || j.bar.IsFinished() {
 		j.bar = progressbar.NewOptions64(size, progressbar.OptionSetWriter(j.stderr), progressbar.OptionSetDescription("reading"),
-			progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
+			progressbar.OptionShowBytes(true), progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish(),
+			progressbar.OptionUseANSICodes(actsOnANSI(j.stderr))) // without which it is never erased on Windows
 	} else {
 		j.bar.AddMax64(size)
 	}

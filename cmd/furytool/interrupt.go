@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"slices"
 	"sync"
 	"syscall"
 	"time"
@@ -13,7 +14,7 @@ import (
 // leaving no half-written file.
 type interrupts struct {
 	mu    sync.Mutex
-	temps []string
+	undo  []func()
 	grace time.Duration
 }
 
@@ -32,17 +33,27 @@ func (i *interrupts) allow(grace time.Duration) {
 	i.grace = max(i.grace, grace)
 }
 
-func (i *interrupts) remove(temp string) {
+// before has undo run if an interrupt ends the process.
+func (i *interrupts) before(undo func()) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	i.temps = append(i.temps, temp)
+	i.undo = append(i.undo, undo)
 }
+
+// remove has an interrupt remove a temporary file or folder, which may already be in place.
+func (i *interrupts) remove(temp string) { i.before(func() { _ = os.RemoveAll(temp) }) }
+
+// closeFirst has an interrupt close f before it removes that, which Windows needs.
+func (i *interrupts) closeFirst(f *os.File) { i.before(func() { _ = f.Close() }) }
 
 // watch returns a context that the first interrupt cancels. A second one always ends the process.
 func (i *interrupts) watch() context.Context {
 	ctx, cancel := context.WithCancel(context.Background())
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	go func() {
 		<-signals
 		cancel()
@@ -54,8 +65,8 @@ func (i *interrupts) watch() context.Context {
 		case <-time.After(grace):
 		}
 		i.mu.Lock()
-		for _, temp := range i.temps {
-			_ = os.RemoveAll(temp) // it may already be in place
+		for _, undo := range slices.Backward(i.undo) {
+			undo()
 		}
 		os.Exit(exitInterrupted)
 	}()

@@ -4,13 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io/fs"
 	"net"
 	"net/netip"
 	"os"
-	"path/filepath"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -59,7 +56,7 @@ func resolve(c *cli.Context, flag string) (netip.AddrPort, error) {
 }
 
 // listening runs work on a bound socket, with its log and its recordings.
-func (t *tool) listening(c *cli.Context, g *handshake.Game, work func(net.PacketConn, *console, live.Log) error) error {
+func (t *tool) listening(c *cli.Context, g *handshake.Game, work func(net.PacketConn, *liveLog) error) error {
 	address, err := resolve(c, "listen")
 	if err != nil {
 		return err
@@ -68,44 +65,55 @@ func (t *tool) listening(c *cli.Context, g *handshake.Game, work func(net.Packet
 	if address.Addr().Is4() {
 		network = "udp4"
 	}
-	conn, err := net.ListenUDP(network, net.UDPAddrFromAddrPort(address))
-	if isAddressInUse(err) {
-		return fmt.Errorf("%v is in use by another program; stop that one, or choose another port with --listen", address)
-	} else if err != nil {
-		return err
+	conn, err := (&net.ListenConfig{Control: claimPort}).ListenPacket(c.Context, network, address.String())
+	if err != nil {
+		return explainBind(address, err)
 	}
 	defer conn.Close()
 	mode := logAsText
 	if c.Bool("json") {
 		mode = logAsRecords
 	}
-	return t.logging(c, g, mode, func(out *console, log live.Log) error {
+	return t.logging(c, g, mode, func(out *liveLog) error {
 		fmt.Fprintf(out.stderr, "listening on %v\n", conn.LocalAddr())
 		if address.Addr().IsLoopback() {
 			defer out.hintIfQuiet(conn.LocalAddr()).Stop()
 		}
-		return work(conn, out, log)
+		return work(conn, out)
 	})
 }
 
-func (c *console) hintIfQuiet(address net.Addr) *time.Timer {
+// explainBind says what to do about a port that cannot be had.
+func explainBind(address netip.AddrPort, err error) error {
+	switch {
+	case isAddressInUse(err):
+		return fmt.Errorf("%v is in use by another program; stop that one, or choose another port with --listen", address)
+	case isPortForbidden(err):
+		return fmt.Errorf("%v may not be used: %s; choose another port with --listen", address, whyForbidden)
+	}
+	return err
+}
+
+func (c *liveLog) hintIfQuiet(address net.Addr) *time.Timer {
 	return time.AfterFunc(quietHint, func() {
 		if _, port, _ := net.SplitHostPort(address.String()); !c.heard.Load() {
-			c.warn("nothing heard yet. %v is reachable only from this machine, and not across WSL2's boundary; for a client elsewhere, use --listen 0.0.0.0:%s", address, port)
+			c.warn("nothing heard yet. %v is reachable only from this machine, and not across WSL2's boundary in its default NAT mode; for a client elsewhere, use --listen 0.0.0.0:%s", address, port)
 		}
 	})
 }
 
-// logging runs work with a console and the recordings that the flags ask for.
-func (t *tool) logging(c *cli.Context, g *handshake.Game, mode consoleMode, work func(*console, live.Log) error) error {
+// logging runs work with a log and the recordings that the flags ask for.
+func (t *tool) logging(c *cli.Context, g *handshake.Game, mode logMode, work func(*liveLog) error) error {
 	t.interrupts.allowShutdown()
 	var r recorders
 	if err := r.open(&job{tool: t, c: c}); err != nil {
 		return err
 	}
-	out := t.newConsole(g, mode, c.Bool("verbose"))
-	defer out.close()
-	err := work(out, out.log(&r))
+	out := t.newLog(c.Context, g, mode, c.Bool("verbose"))
+	out.log.Recorders = r.writers
+	err := work(out)
+	t.tellNotices(func(text string) { out.warn("%s", text) })
+	err = cmp.Or(out.close(), err)
 	if r.file != nil {
 		if closeErr := r.file.Close(); closeErr != nil {
 			return closeErr
@@ -159,13 +167,9 @@ func moveAside(path string) (string, error) {
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return "", nil //nolint:nilerr // creating the file will report a real fault
 	}
-	ext := filepath.Ext(path)
-	for n := 1; ; n++ {
-		aside := fmt.Sprintf("%s.%d%s", strings.TrimSuffix(path, ext), n, ext)
-		if _, err := os.Lstat(aside); errors.Is(err, fs.ErrNotExist) {
-			return aside, os.Rename(path, aside)
-		} else if err != nil {
-			return "", err
-		}
+	aside, err := freeName(path, "")
+	if err != nil {
+		return "", err
 	}
+	return aside, os.Rename(path, aside)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
+	"github.com/furytool/furytool/replay/profile"
 )
 
 // Exit codes.
@@ -30,6 +31,8 @@ type tool struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	interrupts     interrupts
+	terminal       *terminal          // nil unless serve edits typed lines
+	profiles       []*profile.Profile // that have been loaded
 }
 
 func main() {
@@ -39,19 +42,27 @@ func main() {
 }
 
 func (t *tool) commands() []*cli.Command {
-	commands := []*cli.Command{
-		t.decodeCommand(), t.diffCommand(), t.encodeCommand(),
-		t.serveCommand(), t.replayCommand(), t.relayCommand(),
-		t.checkCommand(), t.statsCommand(), t.scanCommand(), t.reportCommand(), t.scrubCommand(),
-		t.detectCommand(), t.profilesCommand(), t.dissectorCommand(),
-		t.selftestCommand(), t.completionCommand(),
+	var all []*cli.Command
+	// Help lists the groups in order of name, which their numbers make that of the work.
+	for _, group := range []struct {
+		job      string
+		commands []*cli.Command
+	}{
+		{"1. Work out a game", []*cli.Command{t.detectCommand(), t.profilesCommand(), t.packagesCommand(), t.classesCommand(), t.objectsCommand()}},
+		{"2. Read a capture", []*cli.Command{t.decodeCommand(), t.actorsCommand(), t.checkCommand(), t.statsCommand(), t.scanCommand(), t.reportCommand(), t.dissectorCommand()}},
+		{"3. Run a server or a client", []*cli.Command{t.serveCommand(), t.replayCommand(), t.relayCommand()}},
+		{"4. Compare, edit and share", []*cli.Command{t.diffCommand(), t.encodeCommand(), t.scrubCommand()}},
+		{"5. The tool itself", []*cli.Command{t.selftestCommand(), t.completionCommand()}},
+	} {
+		for _, c := range group.commands {
+			c.Category = group.job
+			c.HideHelpCommand = true // or a file named h would ask for help
+			c.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usageError(c, "%w", err) }
+			c.Flags = append(c.Flags, profileFlag(), packagesFlag())
+			all = append(all, c)
+		}
 	}
-	for _, c := range commands {
-		c.HideHelpCommand = true // or a file named h would ask for help
-		c.OnUsageError = func(_ *cli.Context, err error, _ bool) error { return usageError(c, "%w", err) }
-		c.Flags = append(c.Flags, profileFlag())
-	}
-	return commands
+	return all
 }
 
 func (t *tool) app() *cli.App {

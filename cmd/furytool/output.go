@@ -3,6 +3,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf16"
 
@@ -36,8 +39,13 @@ func isTerminal(w io.Writer) bool {
 }
 
 func paletteFor(w io.Writer) render.Palette {
+	return render.Palette(os.Getenv("NO_COLOR") == "" && actsOnANSI(w))
+}
+
+// actsOnANSI reports whether w is a terminal that acts on ANSI sequences, and asks it to.
+func actsOnANSI(w io.Writer) bool {
 	f, ok := w.(*os.File)
-	return render.Palette(ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(w) && enableColour(f))
+	return ok && os.Getenv("TERM") != "dumb" && isTerminal(w) && enableColour(f)
 }
 
 // create opens the job's output at path, or on standard output for "" or "-".
@@ -64,6 +72,7 @@ func (j *job) create(path string) error {
 	if err != nil {
 		return o.named(err)
 	}
+	j.interrupts.closeFirst(o.file)
 	o.Writer, j.out = bufio.NewWriterSize(writerFunc(o.writeFile), outputBuffer), o
 	return nil
 }
@@ -100,7 +109,8 @@ func (j *job) guard(path string) error {
 	}
 	folder, _ := os.Stat(filepath.Dir(path))
 	inputs, _ := capture.Expand(j.c.Args().Slice(), capture.Auto)
-	inputs = append(inputs, j.c.String("playback"), j.c.String("profile"))
+	inputs = append(inputs, j.c.String("playback"), j.c.String("profile"), j.c.String("capture"), j.c.String("script"))
+	inputs = append(inputs, j.c.StringSlice("packages")...)
 	if j.in != nil {
 		inputs = append(inputs, j.in.Profile().Files...)
 	}
@@ -134,13 +144,44 @@ func (o *output) close(keep bool) error {
 	if o.temp == "" {
 		return err
 	}
-	if err == nil && keep {
-		err = os.Rename(o.temp, o.path)
-	}
 	if err != nil || !keep {
 		_ = os.Remove(o.temp) // the first error is the one to report
+		return err
 	}
-	return err
+	return putInPlace(o.temp, o.path, os.Rename)
+}
+
+// putInPlace renames a finished file. On Windows that fails while another program
+// holds the old one open, and the result is then kept beside it.
+func putInPlace(temp, path string, rename func(from, to string) error) error {
+	err := rename(temp, path)
+	if err == nil {
+		return nil
+	}
+	kept, freeErr := freeName(path, "new")
+	if freeErr != nil || rename(temp, kept) != nil {
+		kept = temp
+	}
+	return fmt.Errorf("%s cannot be replaced (%w); if another program has it open, close it there. The result is in %s", path, cmp.Or(errors.Unwrap(err), err), kept)
+}
+
+// freeName returns a name beside path that no file has: with a word and perhaps a number, or a number alone, before its extension.
+func freeName(path, word string) (string, error) {
+	ext := filepath.Ext(path)
+	for n := 1; ; n++ {
+		mark := word + strconv.Itoa(n)
+		if word != "" && n == 1 {
+			mark = word
+		}
+		name := strings.TrimSuffix(path, ext) + "." + mark + ext
+		_, err := os.Lstat(name)
+		if errors.Is(err, fs.ErrNotExist) {
+			return name, nil
+		}
+		if err != nil {
+			return "", err
+		}
+	}
 }
 
 // writeJSON writes v on one line, with all that a terminal would act on escaped.

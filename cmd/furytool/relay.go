@@ -7,6 +7,8 @@ import (
 	"net"
 	"slices"
 
+	"github.com/furytool/furytool/replay/words"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/replay/live"
@@ -29,7 +31,7 @@ func (t *tool) relayCommand() *cli.Command {
 
 func (t *tool) relay(c *cli.Context) error {
 	to, addressErr := resolve(c, "to")
-	p, err := loadProfile(c)
+	p, err := t.loadProfile(c)
 	if err = cmp.Or(wantArgs(c, 0, 0), addressErr, err); err != nil {
 		return err
 	}
@@ -40,11 +42,12 @@ func (t *tool) relay(c *cli.Context) error {
 	if math.IsNaN(cfg.Loss) || cfg.Loss < 0 || cfg.Loss > 1 || cfg.Delay < 0 {
 		return usageError(c.Command, "--loss is a fraction from 0 to 1 (0.1 is 10%%), and --delay is not negative")
 	}
-	return t.listening(c, &p.Game, func(conn net.PacketConn, out *console, log live.Log) error {
-		cfg.Log = log
-		totals, err := live.Relay(c.Context, conn, cfg)
+	return t.listening(c, &p.Game, func(conn net.PacketConn, out *liveLog) error {
+		cfg.Log = out.log
+		totals, err := live.Relay(out.ctx, conn, cfg)
 		out.finish()
-		fmt.Fprintf(out.notes, "%d forwarded, %d dropped by --loss, %d refused\n", totals.Forwarded, totals.Dropped, totals.Refused)
+		fmt.Fprintf(out.notes, "%d forwarded, %d dropped by --loss, %d for want of room; %s refused\n",
+			totals.Forwarded, totals.Dropped, totals.Overflowed, words.Count(totals.Refused, "client"))
 		return err
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/furytool/furytool/cmd/furytool/internal/report"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 func (t *tool) reportCommand() *cli.Command {
@@ -26,13 +27,29 @@ func (t *tool) reportCommand() *cli.Command {
 }
 
 func writeReport(j *job) error {
-	page, filter := report.New(filepath.Base(j.c.Args().First()), &j.in.Profile().Game), newFilter(j.c)
-	err := j.each(func(r *replay.Record) error {
-		err := page.Add(r, filter.keeps(r))
+	f, err := j.newFilter()
+	if err != nil {
+		return err
+	}
+	f.wholeSpans = true
+	title := filepath.Base(j.c.Args().First())
+	if j.c.NArg() > 1 {
+		title += " and " + words.Count(j.c.NArg()-1, "more input")
+	}
+	page := report.New(title, &j.in.Profile().Game)
+	err = j.eachKept(f, page.See, func(r *replay.Record) error {
+		err := page.Show(r)
 		if err != nil {
 			j.records = 0 // so that no page is written
 		}
 		return err
 	})
-	return j.then(err, func() error { return page.Write(j.out) })
+	page.Damage = err
+	return j.then(err, func() error {
+		err := page.Write(j.out)
+		if err != nil {
+			j.records = 0
+		}
+		return err
+	})
 }

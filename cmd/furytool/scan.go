@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/furytool/furytool/replay/words"
+
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/bitstream"
@@ -13,7 +15,7 @@ import (
 	"github.com/furytool/furytool/replay"
 )
 
-var valueKinds = []string{"int", "float", "double", "string"}
+var valueKinds = []string{"int", "float", "double", "vector", "string"}
 
 func (t *tool) scanCommand() *cli.Command {
 	return &cli.Command{
@@ -24,6 +26,7 @@ func (t *tool) scanCommand() *cli.Command {
 			listFlag("int", "find the 32-bit integer `N` (64-bit if it needs that; 0x for hex)"),
 			listFlag("float", "find the 32-bit float `X`"),
 			listFlag("double", "find the 64-bit float `X`"),
+			listFlag("vector", "find the vector `X,Y,Z`, packed as a location is, or as three floats"),
 			listFlag("string", "find `TEXT`, in 8-bit characters or UTF-16"),
 			numberFlag("min", "list text with no length before it from `N` characters", 6, 1),
 		}, resultFlags(), filterFlags(), inputFlags()),
@@ -67,9 +70,12 @@ type scanner struct {
 
 func (s *scanner) run(j *job) error {
 	s.job = j
-	filter := newFilter(j.c)
-	err := j.each(func(r *replay.Record) error {
-		if !filter.keeps(r) || r.Duplicate {
+	filter, err := j.newFilter()
+	if err != nil {
+		return err
+	}
+	err = j.eachKept(filter, nil, func(r *replay.Record) error {
+		if r.Duplicate {
 			return nil
 		}
 		at := placedHit{N: r.N, Frame: render.Number(r), Conn: r.Conn, From: r.From.String()}
@@ -94,7 +100,7 @@ func (s *scanner) run(j *job) error {
 		j.notice(fmt.Sprintf("%d more runs of text are not shown; raise --min, or use a filter", s.dropped))
 	}
 	if s.found == 0 && err == nil {
-		j.notice("nothing was found in " + render.Count(j.records, "packet"))
+		j.notice("nothing was found in " + words.Count(j.records, "packet"))
 	}
 	return unmetIf(s.found == 0 && s.patterns != nil, err)
 }
@@ -127,7 +133,7 @@ func (s *scanner) print(h placedHit) {
 	if h.Channel != nil {
 		place = fmt.Sprintf("bunch %-2d channel %-5d payload bit %-6d", h.Bunch, *h.Channel, h.Bit)
 	}
-	if !slices.Contains(valueKinds[:3], h.Kind) {
+	if !slices.Contains(valueKinds[:4], h.Kind) {
 		h.Value = strconv.Quote(h.Value)
 	}
 	_, s.err = fmt.Fprintf(s.out, "packet %-6d %s %-6s %s\n", h.Frame, place, h.Kind, h.Value)

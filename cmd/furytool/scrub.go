@@ -1,12 +1,19 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/furytool/furytool/replay/words"
 
 	"github.com/urfave/cli/v2"
 
@@ -19,8 +26,8 @@ import (
 func (t *tool) scrubCommand() *cli.Command {
 	return &cli.Command{
 		Name: "scrub", Usage: "remove private data, so that a capture can be shared", ArgsUsage: "INPUT...",
-		Description: "Replaces addresses and the profile's private fields at equal length, wherever their values turn up,\n" +
-			"and drops other flows and the capture's comments. Check the result with scan before you share it.\n\n" +
+		Description: "Replaces addresses and private values at equal length wherever they turn up, and every string of a known actor;\n" +
+			"drops other flows and comments; checks its own result; and lists the texts that it kept. Read those before you share.\n\n" +
 			examples("scrub capture.pcap -o shared.pcapng --string MyClan"),
 		Flags: append([]cli.Flag{
 			outputFlag("write to `PATH`: a .pcap, a .pcapng, a folder of raw files, or else hex lines"),
@@ -45,38 +52,48 @@ func scrubInputs(j *job) error {
 		return err
 	}
 	if stdin != nil {
-		defer os.Remove(stdin.Name())
 		defer stdin.Close()
 	}
-	pass := func(first bool) error {
+	quiet := true // until the last pass
+	open := func() error {
+		j.records = 0
 		return j.open(j.c.Args().Slice(), func(o *replay.Options) {
-			if o.Trace = true; stdin != nil {
-				o.Stdin = io.NewSectionReader(stdin, 0, 1<<62)
+			if stdin != nil {
+				o.Stdin = io.NewSectionReader(stdin, 0, math.MaxInt64)
 			}
-			if first {
+			if j.in != nil {
+				o.Profile = j.in.Profile()
+			}
+			if quiet {
 				o.Notice = nil
 			}
 		})
 	}
-	if err := pass(true); err != nil {
-		return err
+	pass := func(do func(*replay.Record) error) error {
+		err := open()
+		if err != nil {
+			return err
+		}
+		return j.each(do)
+	}
+	err = cmp.Or(open(), j.guard(j.c.String("output")))
+	if err != nil {
+		return j.finish(err)
 	}
 	s := scrub.New(j.in.Profile(), j.c.StringSlice("string"))
-	// If the input is damaged, the second pass stops at the same place and says so.
-	_ = j.each(func(r *replay.Record) error { s.Learn(r); return nil })
-	j.records = 0
-	if err = pass(false); err == nil {
-		err = j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
-			return j.each(func(r *replay.Record) error {
-				d := s.Rewrite(r)
-				return w.Write(&d)
-			})
-		})
-	}
+	s.Learn(pass)
+	quiet, j.records = false, 0
+	err = j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
+		err := s.Write(pass, w)
+		if _, left := errors.AsType[*scrub.LeftError](err); left {
+			j.records = 0 // so that nothing is put in place
+		}
+		return err
+	})
 	return j.then(j.finish(err), func() error { return printScrub(j, s.Report()) })
 }
 
-// spool copies standard input to a file, if it is an input, since it is read twice.
+// spool copies standard input to a file, if it is an input, since it is read more than once.
 func (j *job) spool() (*os.File, error) {
 	for _, path := range j.c.Args().Slice() {
 		if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
@@ -86,36 +103,59 @@ func (j *job) spool() (*os.File, error) {
 	if !slices.Contains(j.c.Args().Slice(), "-") {
 		return nil, nil
 	}
-	f, err := os.CreateTemp("", "furytool-scrub-")
+	f, err := createVanishing(filepath.Join(os.TempDir(), "furytool-"+rand.Text()))
 	if err != nil {
 		return nil, err
 	}
-	j.interrupts.remove(f.Name())
-	if _, err := io.Copy(f, j.stdin); err != nil {
-		return nil, errors.Join(err, f.Close(), os.Remove(f.Name()))
+	_, err = io.Copy(f, j.stdin)
+	if err != nil {
+		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil
 }
 
+// maxScrubRows is how many values, and how many texts, the report prints. Its JSON has them all.
+const maxScrubRows = 200
+
 func printScrub(j *job, r *scrub.Report) error {
+	for _, entry := range r.Unknown {
+		j.warn(fmt.Sprintf("[private] names %s, which is no field or call of any class, and no key in this capture", entry))
+	}
 	if j.c.Bool("json") {
 		return writeJSON(j.stdout, r)
 	}
-	fmt.Fprintf(j.stdout, "wrote %s to %s; addresses replaced: %d; values replaced: %d\n",
-		render.Count(r.Packets, "packet"), render.Escape(j.c.String("output")), r.Addresses, len(r.Replacements))
+	out := bufio.NewWriter(j.stdout) // which keeps the first error
+	fmt.Fprintf(out, "wrote %s to %s; addresses replaced: %d; values replaced: %d\n",
+		words.Count(r.Packets, "packet"), render.Escape(j.c.String("output")), r.Addresses, len(r.Replacements))
 	var rows [][]string
-	for _, x := range r.Replacements {
+	for _, x := range r.Replacements[:min(len(r.Replacements), maxScrubRows)] {
 		rows = append(rows, []string{x.Field, x.Alias, strconv.Itoa(x.Count)})
 	}
 	if rows != nil {
-		if err := render.Table(j.stdout, []string{"field", "now reads", "places"}, rows); err != nil {
-			return err
-		}
+		_ = render.Table(out, []string{"field", "now reads", "places"}, rows)
+	}
+	printRest(out, len(r.Replacements))
+	fmt.Fprintf(out, "kept %s:\n", words.Count(len(r.Kept)+r.Unlisted, "distinct text"))
+	for _, text := range r.Kept[:min(len(r.Kept), maxScrubRows)] {
+		fmt.Fprintf(out, "  %s\n", render.Escape(text))
+	}
+	printRest(out, len(r.Kept)+r.Unlisted)
+	if r.Chance > 0 {
+		fmt.Fprintf(out, "left as chance, being under 6 bytes and over a header or a length: %s\n", words.Count(r.Chance, "match"))
+	}
+	if r.Vocabulary > 0 {
+		fmt.Fprintf(out, "left as a part of the game's own keys or message names: %s\n", words.Count(r.Vocabulary, "match"))
 	}
 	advice := ""
 	if r.Uninterpreted > 0 {
 		advice = ": they were searched for the values above, and may hold others; look with furytool scan"
 	}
-	_, err := fmt.Fprintf(j.stdout, "%s could not be interpreted%s\n", render.Count(r.Uninterpreted, "payload bit"), advice)
-	return err
+	fmt.Fprintf(out, "%s could not be interpreted%s\n", words.Count(r.Uninterpreted, "payload bit"), advice)
+	return out.Flush()
+}
+
+func printRest(w io.Writer, rows int) {
+	if rows > maxScrubRows {
+		fmt.Fprintf(w, "  and %d more, which --json lists\n", rows-maxScrubRows)
+	}
 }

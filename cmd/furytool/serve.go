@@ -2,38 +2,40 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"net"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
+	"github.com/furytool/furytool/cmd/furytool/internal/script"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/live"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/words"
 )
 
 func setFlag() cli.Flag {
 	return listFlag("set", "set a variable of the profile, as `NAME=VALUE`; a list such as [1,2] is a sweep")
 }
 
+func scriptFlag(usage string) cli.Flag { return &cli.StringFlag{Name: "script", Usage: usage} }
+
 func (t *tool) serveCommand() *cli.Command {
 	return &cli.Command{
-		Name: "serve", Usage: "answer live clients, by a profile's rules or from a recording",
-		Description: "A profile file is reloaded when it is saved. While it runs, type:\n" +
-			"  a line                          to send it to the newest client (@2 LINE for connection 2)\n" +
-			"  {channel = 1, write = [...]}    to send a bunch, written as in a rule\n" +
-			"  # a note                        to keep it in a pcapng recording\n\n" +
-			examples("serve --record run.pcapng", "serve --playback capture.pcap"),
+		Name: "serve", Usage: "answer live clients, by a profile's rules and a script, or from a recording",
+		Description: "A profile file or a script is reloaded when it is saved.\n" + consoleHelp + "\n" +
+			examples("serve --record run.pcapng", "serve --packages game --script server.star", "serve --playback capture.pcap"),
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "level", Usage: "the map to welcome clients to: --set level=`NAME`"},
 			&cli.StringFlag{Name: "game", Usage: "the game class to name: --set game=`NAME`"},
 			setFlag(),
+			scriptFlag("run the Starlark `FILE` beside the profile's rules"),
 			switchFlag("silent", "listen, and never answer"),
 			switchFlag("once", "end with the first client's connection: exit 0 if it reached JOIN, else 1"),
 			&cli.StringFlag{Name: "playback", Usage: "play the server's side of `CAPTURE`"},
@@ -45,7 +47,7 @@ func (t *tool) serveCommand() *cli.Command {
 
 func (t *tool) serve(c *cli.Context) error {
 	playback := c.IsSet("playback")
-	if err := cmp.Or(wantArgs(c, 0, 0), exclusive(c, "silent", "playback"), needs(c, "keep-delays", "--playback", playback),
+	if err := cmp.Or(wantArgs(c, 0, 0), exclusive(c, "silent", "playback", "script"), needs(c, "keep-delays", "--playback", playback),
 		needs(c, "conn", "--playback", playback), needs(c, "port", "--playback (to serve on a port, use --listen)", playback)); err != nil {
 		return err
 	}
@@ -60,28 +62,69 @@ func (t *tool) serve(c *cli.Context) error {
 		Game: &p.Game, Silent: c.Bool("silent"), Once: c.Bool("once"), MaxClients: number(c, "max-clients"),
 		Playback: recording, KeepDelays: c.Bool("keep-delays"),
 	}
-	return t.listening(c, &p.Game, func(conn net.PacketConn, out *console, log live.Log) error {
+	program, err := serverScript(c, p)
+	if err != nil {
+		return err
+	}
+	t.terminal = t.openTerminal()
+	defer t.terminal.close()
+	return t.listening(c, &p.Game, func(conn net.PacketConn, out *liveLog) error {
 		if len(p.Server.Rules) == 0 && !playback && !cfg.Silent {
 			out.warn("profile %s has no [[rule]], so clients are only acked", p.Name)
 		}
 		var trials sweep
-		cfg.Log = log
+		cfg.Log = out.log
 		cfg.Log.Ended = func(s live.Summary) {
 			out.ended(s)
 			trials.add(s, out.notes)
 		}
-		server := live.NewServer(conn, cfg)
-		ctx, cancel := context.WithCancel(c.Context)
-		defer cancel()
-		go obey(t.stdin, server, out)
-		go reloadOnSave(ctx, p, func() (*profile.Profile, error) { return loadProfile(c) }, server.SetGame, out)
-		totals, err := server.Run(ctx)
+		s := &serving{out: out, commands: program != nil || isKeyboard(t.stdin), interactive: isKeyboard(t.stdin)}
+		s.script = script.NewServer(program, p, func(conn int, text string) { s.server.Note(conn, text) })
+		cfg.Handler = s.script
+		s.server = live.NewServer(conn, cfg)
+		go s.obey(t.typedLines(out.stop))
+		var watching sync.WaitGroup
+		watching.Go(func() { s.reloadOnSave(c, p) })
+		totals, err := s.server.Run(out.ctx)
+		out.stop()
+		watching.Wait()
 		out.finish()
 		trials.print(out.notes)
 		fmt.Fprintf(out.notes, "%s, %d reached JOIN, %d refused; %s outside any connection\n",
-			render.Count(totals.Clients, "client"), totals.Joined, totals.Refused, render.Count(totals.Junk, "datagram"))
+			words.Count(totals.Clients, "client"), totals.Joined, totals.Refused, words.Count(totals.Junk, "datagram"))
 		return unmetIf(cfg.Once && !totals.FirstJoined, err)
 	})
+}
+
+// serving is a running server, with what the console and the reloader need of it.
+type serving struct {
+	server *live.Server
+	script *script.Server // only for use within server.Do
+	out    *liveLog
+
+	commands    bool // a typed line that starts with a colon is not for the wire
+	interactive bool // nor is a bare "help"
+}
+
+// scriptPath returns the server's script, or "".
+func scriptPath(c *cli.Context, p *profile.Profile) string {
+	if c.Bool("silent") || c.IsSet("playback") {
+		return ""
+	}
+	return cmp.Or(c.String("script"), p.Script)
+}
+
+// serverScript returns the script once it is known to load, or nil if there is none.
+func serverScript(c *cli.Context, p *profile.Profile) (*script.Program, error) {
+	path := scriptPath(c, p)
+	if path == "" {
+		return nil, needs(c, "script", "a file's name", false)
+	}
+	program, err := script.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	return program, script.Try(program, p)
 }
 
 // sweep gathers what clients did with each value, for a table at the end of each round.

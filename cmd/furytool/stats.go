@@ -11,19 +11,21 @@ import (
 
 func (t *tool) statsCommand() *cli.Command {
 	return &cli.Command{
-		Name: "stats", Usage: "sum up a capture by connection, channel, message and handle", ArgsUsage: "INPUT...",
+		Name: "stats", Usage: "sum up a capture by connection, channel, message, class and field", ArgsUsage: "INPUT...",
 		Description: examples("stats capture.pcap"),
-		Flags:       slices.Concat(resultFlags(), placeFlags(), []cli.Flag{fromFlag()}, inputFlags()),
+		Flags:       slices.Concat(resultFlags(), filterFlags(), actorFlags(), inputFlags()),
 		Action:      func(c *cli.Context) error { return t.reading(c, nil, sumUp) },
 	}
 }
 
 func sumUp(j *job) error {
-	collector, filter := stats.New(&j.in.Profile().Game), newFilter(j.c)
-	err := j.each(func(r *replay.Record) error {
-		if filter.keeps(r) {
-			collector.Add(r)
-		}
+	filter, err := j.newFilter()
+	if err != nil {
+		return err
+	}
+	collector := stats.New(&j.in.Profile().Game)
+	err = j.eachKept(filter, nil, func(r *replay.Record) error {
+		collector.Add(r)
 		return nil
 	})
 	return j.then(err, func() error {

@@ -14,8 +14,9 @@ const (
 	// fragmentLife is how long a part waits: ids get reused, and an old part
 	// must not complete a new datagram.
 	fragmentLife = time.Minute
-	maxParts     = 2048 // of one datagram
-	partOverhead = 384  // bytes of bookkeeping charged for each part
+	repeatLife   = time.Second // within which a part that comes again is a copy
+	maxParts     = 2048        // of one datagram
+	partOverhead = 384         // bytes of bookkeeping charged for each part
 )
 
 type fragmentKey struct {
@@ -37,6 +38,7 @@ type partial struct {
 	parts    []part // by offset
 	size     int    // of the whole, or 0 until the last part comes
 	cost     int
+	joined   bool // it is kept only to know copies of its parts
 }
 
 // reassembler joins IPv4 and IPv6 fragments that come in any order. gopacket's
@@ -46,6 +48,7 @@ type reassembler struct {
 	byAge   list.List // of *partial, oldest first
 	cost    int
 	dropped int
+	repeats int
 }
 
 // add takes a fragment, and reports whether p is now all that will come of its datagram.
@@ -55,12 +58,17 @@ func (r *reassembler) add(p *ipPacket, id uint32, offset int, more bool, now tim
 		return offset == 0
 	}
 	key, next := fragmentKey{p.src, p.dst, id}, part{offset, p.payload}
+	for r.byAge.Len() > 0 && partialOf(r.byAge.Front()).expired(now) {
+		r.drop(r.byAge.Front())
+	}
 	e := r.pending[key]
-	if e != nil {
-		if w := partialOf(e); now.Sub(w.first).Abs() > fragmentLife || len(w.parts) >= maxParts || w.conflicts(next) {
-			r.drop(e)
-			e = nil
-		}
+	if e != nil && (partialOf(e).expired(now) || len(partialOf(e).parts) >= maxParts || partialOf(e).conflicts(next)) {
+		r.drop(e)
+		e = nil
+	}
+	if e != nil && partialOf(e).joined {
+		r.repeats++
+		return false
 	}
 	if e == nil {
 		if r.pending == nil {
@@ -81,16 +89,23 @@ func (r *reassembler) add(p *ipPacket, id uint32, offset int, more bool, now tim
 		w.parts = slices.Insert(w.parts, i, part{offset, bytes.Clone(next.data)})
 		w.cost += len(next.data) + partOverhead
 		r.cost += len(next.data) + partOverhead
+	} else {
+		r.repeats++
 	}
-	if whole := w.join(); whole != nil {
-		r.remove(e)
+	whole := w.join()
+	if whole != nil {
+		w.joined, w.first = true, now
 		p.protocol, p.payload = w.protocol, whole
-		return true
 	}
 	for r.cost > maxFragments {
 		r.drop(r.byAge.Front())
 	}
-	return false
+	return whole != nil
+}
+
+func (w *partial) expired(now time.Time) bool {
+	age := now.Sub(w.first).Abs()
+	return age > fragmentLife || w.joined && age > repeatLife
 }
 
 func partialOf(e *list.Element) *partial { return e.Value.(*partial) }
@@ -128,7 +143,9 @@ func (r *reassembler) remove(e *list.Element) {
 }
 
 func (r *reassembler) drop(e *list.Element) {
-	r.dropped += len(partialOf(e).parts)
+	if !partialOf(e).joined {
+		r.dropped += len(partialOf(e).parts)
+	}
 	r.remove(e)
 }
 

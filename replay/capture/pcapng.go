@@ -1,6 +1,7 @@
 package capture
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -19,12 +20,16 @@ const (
 	blockInterface    = 1
 	blockOldPacket    = 2
 	blockSimplePacket = 3
+	blockStatistics   = 5
 	blockPacket       = 6
 	blockJournal      = 9
 	blockCustom       = 0xbad
 	blockCustomNoCopy = 0x40000bad
 
 	optionComment    = 1
+	optionDropCount  = 4 // of a packet
+	optionIfDrop     = 5 // of statistics
+	optionOSDrop     = 7
 	optionResolution = 9
 	optionTimeOffset = 14
 
@@ -46,6 +51,9 @@ type pcapngReader struct {
 	frame      int
 	note       string // comments of note frames, for the next datagram
 	warned     bool
+	// Drops are counted beside each packet, or in running totals by interface and option, or both.
+	dropped uint64
+	totals  map[[2]uint32]uint64
 }
 
 var errShortBlock = errors.New("the block is too short for its type")
@@ -60,6 +68,9 @@ func (p *pcapngReader) next(d *Datagram) error {
 		}
 		if (end || err != nil) && p.note != "" {
 			p.r.notice("comment after the last packet: " + p.note)
+		}
+		if end || err != nil {
+			p.reportDrops()
 		}
 		switch {
 		case end:
@@ -92,6 +103,8 @@ func (p *pcapngReader) block(d *Datagram) (bool, error) {
 	case blockPacket, blockOldPacket, blockSimplePacket:
 		p.frame++
 		return p.packet(d, kind, body)
+	case blockStatistics:
+		p.statistics(body)
 	case blockJournal, blockCustom, blockCustomNoCopy:
 		p.frame++ // Wireshark numbers these as frames
 	}
@@ -150,6 +163,39 @@ func (p *pcapngReader) options(b []byte, yield func(code uint16, value []byte)) 
 	}
 }
 
+func (p *pcapngReader) u64(b []byte) uint64 {
+	if p.order.big {
+		return binary.BigEndian.Uint64(b)
+	}
+	return binary.LittleEndian.Uint64(b)
+}
+
+func (p *pcapngReader) statistics(b []byte) {
+	const fixedLen = 12
+	if len(b) < fixedLen || uint64(p.order.u32(b)) >= uint64(len(p.interfaces)) {
+		return
+	}
+	if p.totals == nil {
+		p.totals = map[[2]uint32]uint64{}
+	}
+	p.options(b[fixedLen:], func(code uint16, v []byte) {
+		if (code == optionIfDrop || code == optionOSDrop) && len(v) == 8 {
+			p.totals[[2]uint32{p.order.u32(b), uint32(code)}] = p.u64(v)
+		}
+	})
+}
+
+func (p *pcapngReader) reportDrops() {
+	var total uint64
+	for _, n := range p.totals {
+		total += n
+	}
+	total = max(total, p.dropped)
+	if total > 0 {
+		p.r.notice(fmt.Sprintf("the file says that the capture itself dropped %d of its packets, so what looks lost may have arrived; a larger buffer (dumpcap -B) or a filter helps", total))
+	}
+}
+
 func padded(n int) int { return (n + 3) &^ 3 }
 
 func (p *pcapngReader) addInterface(b []byte) error {
@@ -165,11 +211,7 @@ func (p *pcapngReader) addInterface(b []byte) error {
 		case code == optionResolution && len(v) == 1:
 			in.perSecond = ticksPerSecond(v[0])
 		case code == optionTimeOffset && len(v) == 8:
-			high, low := p.order.u32(v), p.order.u32(v[4:])
-			if !p.order.big {
-				high, low = low, high
-			}
-			in.offset = int64(high)<<32 | int64(low)
+			in.offset = int64(p.u64(v))
 		}
 	})
 	if in.perSecond == 0 && !p.warned {
@@ -239,7 +281,11 @@ func (p *pcapngReader) packet(d *Datagram, kind uint32, b []byte) (bool, error) 
 		var comments []string
 		p.options(data[padded(int(size)):], func(code uint16, v []byte) {
 			if code == optionComment {
-				comments = append(comments, strings.ToValidUTF8(string(v), "\ufffd"))
+				text, _, _ := strings.Cut(string(v), "\x00") // the format lets a zero end a string early
+				comments = append(comments, strings.ToValidUTF8(text, "\ufffd"))
+			}
+			if code == optionDropCount && len(v) == 8 {
+				p.dropped += p.u64(v)
 			}
 		})
 		d.Comment, data = strings.Join(comments, "\n"), data[:size]

@@ -142,7 +142,27 @@ func compareNatural(a, b string) int {
 
 // Expand expands the patterns that a Windows shell leaves alone. If every path
 // is then a raw file, they are put in natural order, as a shell's * does not.
-func Expand(args []string, format Format) ([]string, error) {
+// A folder of captures stands for those, and captures that do not overlap in time are put in time order.
+func Expand(paths []string, format Format) ([]string, error) {
+	matched, err := expandPatterns(paths, format)
+	if err != nil || format != Auto && format != Pcap && format != Pcapng {
+		return matched, err
+	}
+	var all []string
+	for _, path := range matched {
+		captures := capturesIn(path)
+		if captures == nil {
+			captures = []string{path}
+		}
+		all = append(all, captures...)
+	}
+	if len(all) < 2 {
+		return all, nil
+	}
+	return inTimeOrder(all), nil
+}
+
+func expandPatterns(args []string, format Format) ([]string, error) {
 	var paths []string
 	for _, arg := range args {
 		if _, err := os.Lstat(arg); err == nil || !strings.ContainsAny(arg, "*?[") {

@@ -179,6 +179,7 @@ var foreign = []struct{ magic, what, convert string }{
 	{"\x1f\x8b\x08", "gzipped twice", "gzip -dc FILE > out.gz"},
 	{"PK\x03\x04", "a zip archive", "unzip FILE (on Windows: tar -xf FILE)"},
 	{"PK\x05\x06", "a zip archive", "unzip FILE (on Windows: tar -xf FILE)"},
+	{"MSCF\x00\x00\x00\x00", "a cabinet archive", "expand FILE -F:* ."},
 	{"7z\xbc\xaf\x27\x1c", "a 7-Zip archive", "7z x FILE"},
 	{"Rar!\x1a\x07", "a RAR archive", "unrar x FILE"},
 }
@@ -194,6 +195,13 @@ func sniff(head []byte, name string) (Format, error) {
 		if bytes.HasPrefix(head, []byte(f.magic)) {
 			return Auto, fmt.Errorf("this is %s, which is not read; convert it with: %s", f.what, strings.ReplaceAll(f.convert, "FILE", name))
 		}
+	}
+	const tarMagicAt = 257
+	if bytes.HasPrefix(head[min(len(head), tarMagicAt):], []byte("ustar")) {
+		return Auto, fmt.Errorf("this is a tar archive, which is not read; unpack it with: tar -xf %s", name)
+	}
+	if bytes.HasPrefix(head, []byte("\xc1\x83\x2a\x9e")) || bytes.HasPrefix(head, []byte("\x9e\x2a\x83\xc1")) {
+		return Auto, fmt.Errorf("this is one of a game's packages, and holds no packets; see it with: furytool classes %s, or name a capture's actors with --packages", name)
 	}
 	if textfile.IsText(head) {
 		return Hex, nil
@@ -262,6 +270,9 @@ func (r *Reader) NextLine() ([]byte, int, error) {
 func (r *Reader) Next(d *Datagram) error {
 	if r.stopped != nil {
 		return r.stopped
+	}
+	if r.frames.nextAggregated(d) {
+		return nil
 	}
 	*d = Datagram{}
 	err := r.source.next(d)

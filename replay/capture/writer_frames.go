@@ -115,6 +115,10 @@ func (f *FrameWriter) Write(d *Datagram) error {
 		return err
 	}
 	frame := f.frame.Bytes()
+	checksum := frame[headers-2 : headers]
+	if checksum[0] == 0 && checksum[1] == 0 { // which would mean that there is none
+		checksum[0], checksum[1] = 0xff, 0xff
+	}
 	if d.Cut {
 		return f.write(d.Time, frame[:headers+len(d.Data)], len(frame), d.Comment)
 	}

@@ -32,6 +32,7 @@ type ReplayConfig struct {
 	Diff      diff.Options  // for comparing the server's messages with the recorded ones
 	Log       Log
 	Stay      time.Duration // how long to stay after JOIN, without a recording
+	Turn      int           // which value of each sweep it takes
 	Bot       Bot           // plays the client then; it may be nil
 }
 
@@ -128,7 +129,7 @@ func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, writ
 		}
 	}
 	var err error
-	r.session, err = handshake.NewClient(cfg.Game, now, handshake.Options{Manual: r.player != nil, Handler: r})
+	r.session, err = handshake.NewClient(cfg.Game, now, handshake.Options{Turn: cfg.Turn, Manual: r.player != nil, Handler: r})
 	if err == nil && r.player == nil {
 		r.rules = handshake.NewRules(r.session)
 	}

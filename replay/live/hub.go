@@ -169,6 +169,7 @@ func (h *hub) send(now time.Time, conn int, send handshake.Send) error {
 		case i < 0:
 			return errors.New("no client is connected")
 		}
+		defer h.host.Tick(h.host.Now()) // so that the time to its ack counts from now
 		return h.peers.sendWatched(clients[i], send)
 	})
 }

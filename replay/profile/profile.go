@@ -237,7 +237,7 @@ func (l *loader) override(assignment string) error {
 		return fmt.Errorf("%q does not set a variable: write NAME=VALUE", assignment)
 	}
 	known := slices.ContainsFunc(l.p.Vars, func(v handshake.Var) bool { return v.Name == name })
-	if !known && !slices.ContainsFunc(l.text, func(s string) bool { return strings.Contains(s, "${"+name+"}") }) {
+	if !known && name != "level" && !slices.ContainsFunc(l.text, func(s string) bool { return strings.Contains(s, "${"+name+"}") }) {
 		return fmt.Errorf("profile %s has no variable %q", l.p.Name, name)
 	}
 	if strings.HasPrefix(value, "[") {
@@ -264,4 +264,17 @@ func ParseSend(line string) (handshake.Send, error) {
 	}
 	s := readSend(n)
 	return s, fault
+}
+
+// ReadText returns a file that belongs to a profile, such as its script, in UTF-8, however an editor saved it.
+func ReadText(path string) (string, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return "", err
+	}
+	data, err = textfile.Decode(data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
+	}
+	return string(data), nil
 }

@@ -32,6 +32,7 @@ func (v *view) property(o object, p gamefile.Property, depth int) structure {
 	s := structure{Field: form, leaves: 1}
 	switch {
 	case !known:
+		v.strange = append(v.strange, kind)
 		s = opaque("no wire form is known for a %s; [packages] kinds can give one", kind)
 	case form.Type == actor.Byte && p.Of != 0:
 		s = v.enum(o.in(p.Of))

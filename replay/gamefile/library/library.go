@@ -106,13 +106,31 @@ func (l *Library) defaultUses() []actor.Use {
 	}
 	names := l.rules.Order
 	if names == nil {
-		names = append(l.scriptOrder(), l.level()...)
+		names = append(l.withAbsent(l.scriptOrder()), l.level()...)
 	}
 	l.order = []actor.Use{}
 	for _, name := range names {
 		l.order = append(l.order, actor.Use{Name: name, Generation: l.rules.Generations[strings.ToLower(name)]})
 	}
 	return l.order
+}
+
+// withAbsent puts before each package the absent ones that it takes classes from,
+// since a server would announce those, and the numbers after them depend on them.
+func (l *Library) withAbsent(scripts []string) []string {
+	var order []string
+	for _, name := range scripts {
+		t := l.tables(l.byName[strings.ToLower(name)][0])
+		for i := 0; t != nil && i < len(t.Imports); i++ {
+			from := t.Name(t.Top(gamefile.Ref(-i - 1)))
+			absent := strings.EqualFold(t.Imports[i].Class, "Class") && l.byName[strings.ToLower(from)] == nil
+			if absent && !slices.Contains(order, from) {
+				order = append(order, from)
+			}
+		}
+		order = append(order, name)
+	}
+	return order
 }
 
 // level returns the name of the level's package, if there is one.
@@ -227,4 +245,16 @@ func (l *Library) Numbering(uses []actor.Use) *Numbers {
 	n = l.number(uses)
 	l.numberings[key] = n
 	return n
+}
+
+// UnknownKinds returns the kinds of property, among the classes built so far, that the rules have no wire form for.
+func (l *Library) UnknownKinds() []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	var kinds []string
+	for _, v := range l.views {
+		kinds = append(kinds, v.strange...)
+	}
+	slices.Sort(kinds)
+	return slices.Compact(kinds)
 }

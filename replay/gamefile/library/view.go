@@ -33,6 +33,7 @@ type view struct {
 	stubs   map[string]*actor.Class
 	structs map[object]*structure
 	byName  map[string]*actor.Class
+	strange []string // the kinds of property met that the rules lack
 }
 
 func (l *Library) newView(chosen map[string]*gamefile.File) *view {

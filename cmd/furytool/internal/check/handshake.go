@@ -1,7 +1,6 @@
 package check
 
 import (
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,6 +18,7 @@ type talk struct {
 	lineAt     moment
 	uses       []uses // not yet answered
 	haves      bool
+	joined     bool
 	incomplete bool // the capture lacks some reliable bunch
 }
 
@@ -27,36 +27,47 @@ type uses struct {
 	id, line string
 }
 
-// packageID returns what ties a HAVE to its USES.
-func packageID(m *handshake.Message) string {
-	for _, key := range []string{"VERSIONID", "GUID"} {
-		if id, ok := m.Field(key); ok {
-			return strings.ToUpper(id)
-		}
-	}
-	return ""
-}
-
-func (k *conn) addMessages(it *replay.Item) {
-	const maxUses = 1 << 14
-	for i := range it.Messages {
-		m := &it.Messages[i]
+func (c *Checker) addMessages(k *conn, d *replay.Delivery, at moment) {
+	said := d.Item.Said()
+	for i := range said {
+		m := &said[i]
 		switch {
 		case m.Is("FAILURE"):
-			k.ended = true
 			continue
-		case m.Is("USES") && len(k.uses) < maxUses:
-			k.uses = append(k.uses, uses{k.now, packageID(m), m.String()})
+		case m.Is("USES"):
+			c.addUses(k, d, m, at)
 		case m.Is("HAVE"):
 			k.haves = true
-			id := packageID(m)
-			if j := slices.IndexFunc(k.uses, func(u uses) bool { return u.id == id || id == "" }); j >= 0 {
-				k.uses = slices.Delete(k.uses, j, j+1)
-			}
+			k.answer(m.Use().ID)
+		case m.Is("SKIP"):
+			k.answer(m.Use().ID)
 		}
-		if k.stage < handshake.StageJoin {
-			k.stage, k.line, k.lineAt = max(k.stage, m.Stage()), m.String(), k.now
+		if !k.joined {
+			k.joined = m.Stage() == handshake.StageJoin
+			k.line, k.lineAt = m.String(), at
 		}
+	}
+}
+
+func (c *Checker) addUses(k *conn, d *replay.Delivery, m *handshake.Message, at moment) {
+	const maxUses = 1 << 14
+	if len(k.uses) < maxUses {
+		k.uses = append(k.uses, uses{at, m.Use().ID, m.String()})
+	}
+	library := d.Wire.Catalog().Library
+	if library == nil {
+		return
+	}
+	if err := library.Check(m.Use()); err != nil {
+		c.report(k, Warning, MissingPackage, at, "%v", err)
+	}
+}
+
+// answer takes the USES that a HAVE is for off the list.
+func (t *talk) answer(id string) {
+	i := slices.IndexFunc(t.uses, func(u uses) bool { return u.id == id || id == "" })
+	if i >= 0 {
+		t.uses = slices.Delete(t.uses, i, i+1)
 	}
 }
 
@@ -67,11 +78,12 @@ func (c *Checker) knows(name string) bool {
 
 func (c *Checker) reviewUses(k *conn, final bool) {
 	// Not every game's client answers USES; the profile or the capture must show that this one does.
-	answers := k.haves || c.game.Codec.Binary && c.knows("HAVE") ||
+	// In engines 1 and 2 a client may answer only where its generation differs.
+	answers := k.haves && c.game.Classes().Dialect.Engine == 3 || c.game.Codec.Binary && c.knows("HAVE") ||
 		slices.ContainsFunc(c.game.Client.Rules, func(r handshake.Rule) bool { return strings.EqualFold(r.On, "USES") })
 	k.uses = slices.DeleteFunc(k.uses, func(u uses) bool {
 		// HAVE comes before JOIN, unless the USES came after it.
-		passed := k.ended || k.stage == handshake.StageJoin && u.at.packets < k.lineAt.packets
+		passed := k.ended || k.joined && u.at.n < k.lineAt.n
 		overdue := answers && !k.incomplete && (final && passed || c.intervals(k, u.at, ackPatience))
 		if overdue {
 			c.report(k, Warning, UsesWithoutHave, u.at, "no HAVE answered %q", u.line)
@@ -93,11 +105,4 @@ func (c *Checker) reviewStall(k *conn, final bool) {
 	case final:
 		c.report(k, Info, Stalled, k.lineAt, "the capture shows the handshake only as far as %q", k.line)
 	}
-}
-
-// sortedKeys returns, in order, the keys whose values pass keep.
-func sortedKeys[V any](m map[int]V, keep func(V) bool) []int {
-	keys := slices.DeleteFunc(slices.Collect(maps.Keys(m)), func(key int) bool { return !keep(m[key]) })
-	slices.Sort(keys)
-	return keys
 }

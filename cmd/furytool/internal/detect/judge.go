@@ -46,7 +46,7 @@ func (b *box) rank() int { return 2*b.failed + b.oddities - max(b.texts[0], b.te
 // worthTrying is a quick test that spares the search nearly every wrong prefix.
 func (s *searcher) worthTrying(samples []sample, prefix, idBits int) bool {
 	const fewPackets = 8
-	if len(samples) < fewPackets && (!s.picky || startsWithOpen(samples[0].data, prefix, idBits)) {
+	if len(samples) < fewPackets && (!s.picky || startsWithOpen(samples[0].data, prefix, idBits, s.extras)) {
 		return true
 	}
 	last, steps := [2]int{-1, -1}, 0
@@ -64,8 +64,11 @@ func (s *searcher) worthTrying(samples []sample, prefix, idBits int) bool {
 
 // startsWithOpen reports whether data starts as a client's first packet does in
 // any layout: id 0, the flags of a reliable open, and channel 0.
-func startsWithOpen(data []byte, prefix, idBits int) bool {
-	const flags, flagBits, channelBits = 0b10110, 5, 9
+func startsWithOpen(data []byte, prefix, idBits int, e extras) bool {
+	flags, flagBits, channelBits := uint64(0b10110), 5, 9
+	if e.bunch.Bits > 0 { // only what precedes every place of those bits
+		flags, flagBits, channelBits = 0b0110, 4, 0
+	}
 	r := bitstream.NewReader(data[min(prefix, len(data)):], idBits+flagBits+channelBits)
 	return r.Bits("", idBits) == 0 && r.Bits("", flagBits+channelBits) == flags
 }
@@ -74,7 +77,7 @@ func startsWithOpen(data []byte, prefix, idBits int) bool {
 func (f *flow) opens() bool {
 	for prefix := 0; prefix <= maxPrefix && len(f.head) > 0; prefix++ {
 		for idBits := minIDBits; idBits <= maxIDBits; idBits++ {
-			if startsWithOpen(f.head[0].data, prefix, idBits) {
+			if startsWithOpen(f.head[0].data, prefix, idBits, extras{}) {
 				return true
 			}
 		}

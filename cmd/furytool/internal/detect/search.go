@@ -57,11 +57,15 @@ func (r Range) widths() []Range {
 	return parts
 }
 
+// extras are a layout's bits of unknown meaning.
+type extras struct{ bunch, ack bunch.Extra }
+
 // box is a set of layouts that read all the samples so far alike.
 type box struct {
 	prefix, idBits int
 	bounds         [3]Range
-	failed         int
+	extras
+	failed int
 	verdict
 }
 
@@ -69,6 +73,7 @@ func (b *box) layout() bunch.Layout {
 	return bunch.Layout{
 		PrefixBytes: b.prefix, PacketIDs: 1 << b.idBits, ChannelTypes: channelTypes,
 		Channels: b.bounds[channels].Max, Sequences: b.bounds[sequences].Max, MaxPacket: b.bounds[maxPacket].Max,
+		BunchExtra: b.bunch, AckExtra: b.ack,
 	}
 }
 
@@ -80,6 +85,11 @@ type searcher struct {
 	strict      int // how many of the first samples must decode
 	work, limit int
 	picky       bool // a few packets are worth a search only with an open or ids that count
+	anchored    bool // the first sample must be a connection's first packet
+	exhausted   bool // a search has run out of work
+	extras      extras
+	like        []box  // if set, only their layouts are tried, with any prefix
+	first       []byte // the anchor of the current search, or nil
 	found       []box
 	packet      bunch.Packet
 	trace       bitstream.Trace
@@ -130,19 +140,21 @@ func (s *searcher) tolerant(ordered, all []sample) (best []box) {
 
 func (s *searcher) search(ordered []sample) []box {
 	s.work, s.found = s.work+len(s.samples), nil
-	for prefix := 0; prefix <= maxPrefix; prefix++ {
-		for idBits := minIDBits; idBits <= maxIDBits; idBits++ {
-			if s.worthTrying(ordered, prefix, idBits) {
-				s.tryWidths(box{prefix: prefix, idBits: idBits}, 0)
-			}
-		}
+	s.first = nil
+	if s.anchored && ordered[0].side == 0 {
+		s.first = ordered[0].data
 	}
+	for prefix := 0; prefix <= maxPrefix; prefix++ {
+		s.tryPrefix(ordered, prefix)
+	}
+	s.exhausted = s.exhausted || s.work > s.limit
 	var best []box
 	for _, b := range s.found {
 		if s.work > s.limit {
 			return nil // a partial list of ties would be a false promise
 		}
-		if b.verdict = s.judge(&b, ordered); !b.convincing() {
+		b.verdict = s.judge(&b, ordered)
+		if !b.convincing() && (s.like == nil || b.oddities > 0) {
 			continue
 		}
 		if len(best) > 0 && b.rank() < best[0].rank() {
@@ -155,18 +167,57 @@ func (s *searcher) search(ordered []sample) []box {
 	return fitSizes(merge(best), s.samples)
 }
 
-func (s *searcher) tryWidths(b box, bound int) {
-	if bound == len(b.bounds) {
-		s.try(b, 0)
-		return
+func (s *searcher) tryPrefix(ordered []sample, prefix int) {
+	for _, b := range s.like {
+		s.tryWithin(box{prefix: prefix, idBits: b.idBits, extras: b.extras}, &b, 0)
 	}
-	for _, r := range allWidths[bound] {
-		b.bounds[bound] = r
-		s.tryWidths(b, bound+1)
+	for idBits := minIDBits; idBits <= maxIDBits && s.like == nil; idBits++ {
+		b := box{prefix: prefix, idBits: idBits, extras: s.extras}
+		if s.first != nil && startsWithOpen(s.first, prefix, idBits, s.extras) || s.first == nil && s.worthTrying(ordered, prefix, idBits) {
+			s.tryWithin(b, &box{bounds: fullRanges}, 0)
+		}
 	}
 }
 
-var allWidths = [3][]Range{fullRanges[0].widths(), fullRanges[1].widths(), fullRanges[2].widths()}
+// tryAnchored goes on with the parts of b in which the anchor starts with a client's
+// first bunch. Until that is known its payload is not looked at, since under a wrong
+// length it would read as more bunches, each of which splits the box again.
+func (s *searcher) tryAnchored(b box) {
+	l := b.layout()
+	s.trace.Spans = s.trace.Spans[:0]
+	_ = s.packet.DecodeTrace(s.first, &l, &s.trace) // only its first bunch counts here
+	s.work += decodeWork + len(s.trace.Spans)
+	header := slices.IndexFunc(s.trace.Spans, func(span bitstream.Span) bool { return span.Name == fieldNames[maxPacket] })
+	items := s.packet.Items
+	fits := len(items) > 0 && items[0].OpensConnection() && items[0].Seq == 1 && items[0].Type == bunch.Control &&
+		(len(items) == 1 || isText(&items[0].Bunch, bitstream.Int32) || isText(&items[0].Bunch, bitstream.Compact))
+	if header < 0 {
+		header = len(s.trace.Spans) - 1
+	}
+	for _, lower := range b.split(s.trace.Spans[:header+1]) {
+		s.tryAnchored(lower)
+	}
+	if fits {
+		s.try(b, 0)
+	}
+}
+
+// tryWithin tries each combination of the widths that some bounds allow.
+func (s *searcher) tryWithin(b box, within *box, bound int) {
+	switch {
+	case bound < len(b.bounds):
+	case s.first != nil:
+		s.tryAnchored(b)
+		return
+	default:
+		s.try(b, 0)
+		return
+	}
+	for _, r := range within.bounds[bound].widths() {
+		b.bounds[bound] = r
+		s.tryWithin(b, within, bound+1)
+	}
+}
 
 func (s *searcher) try(b box, next int) {
 	for next < len(s.samples) {

@@ -4,10 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/furytool/furytool/cmd/furytool/internal/render"
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/cmd/furytool/internal/schema"
+	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // String returns "1024" or "513 to 1024".
@@ -83,11 +87,15 @@ func settledBy(r Range, bound int) string {
 
 // Text describes the result for a person.
 func (r *Result) Text() string {
+	if r.Exhausted {
+		return fmt.Sprintf("no layout was found for %s sampled, but the search ran out of its budget before it had tried them all; "+
+			"a connection's first packet, or a dozen packets in a row, would narrow it\n", words.Count(r.Sampled, "datagram"))
+	}
 	if !r.Found {
-		return fmt.Sprintf("no layout fits %s sampled: the bytes may be encrypted, compressed, too few, or not Unreal's\n", render.Count(r.Sampled, "datagram"))
+		return fmt.Sprintf("no layout fits %s sampled: the bytes may be encrypted, compressed, too few, or not Unreal's\n", words.Count(r.Sampled, "datagram"))
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "a layout fits %d of %s sampled", r.Sampled-r.Malformed, render.Count(r.Sampled, "datagram"))
+	fmt.Fprintf(&b, "a layout fits %d of %s sampled", r.Sampled-r.Malformed, words.Count(r.Sampled, "datagram"))
 	if r.Flow != "" {
 		b.WriteString(", from " + r.Flow)
 	}
@@ -96,23 +104,58 @@ func (r *Result) Text() string {
 		b.WriteString("tie: " + tie + "\n")
 	}
 	b.WriteString("built-in profiles that fit: " + cmp.Or(strings.Join(r.Builtins, ", "), "none") + "\n")
+	if r.Packages != nil {
+		b.WriteString("\n" + r.Packages.text())
+	}
 	return b.String()
 }
 
 // Profile returns a profile that decodes the input, with the ties as comments.
 func (r *Result) Profile() string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "# Written by furytool detect, from %s. Still open:\n", render.Count(r.Sampled, "datagram"))
+	fmt.Fprintf(&b, "# Written by furytool detect, from %s. Still open:\n", words.Count(r.Sampled, "datagram"))
 	for _, tie := range r.Ties {
 		b.WriteString("#   " + tie + "\n")
 	}
-	if len(r.Builtins) > 0 {
-		b.WriteString("# Built-in profiles that fit, and that this one could extend: " + strings.Join(r.Builtins, ", ") + "\n")
-	}
-	if r.Control == "binary" {
+	base := r.base()
+	if base == "" && r.Control == "binary" {
 		b.WriteString("# Control messages stay raw bits until [[message]] tables describe them.\n")
 	}
-	return b.String() + "\n" + r.layoutTables("channel_types = 8   # assumed: it is 8 in every game known\n")
+	engine := ""
+	if r.Packages != nil {
+		engine = fmt.Sprintf("engine = %d\n", r.Packages.rules.Engine)
+	}
+	switch {
+	case base == "":
+		b.WriteString("\n" + r.layoutTables(engine+"channel_types = 8   # assumed: it is 8 in every game known\n"))
+	case engine == "":
+		b.WriteString(r.extends(base))
+	default:
+		b.WriteString(r.extends(base) + "\n[layout]\n" + engine)
+	}
+	if r.Packages != nil {
+		b.WriteString(r.Packages.tables())
+	}
+	return b.String()
+}
+
+func (r *Result) extends(base string) string {
+	return "# Built-in profiles that fit: " + strings.Join(r.Builtins, ", ") + "\n\nextends = " + schema.Quote(base) + "\n"
+}
+
+// base returns the built-in profile to extend, or "".
+func (r *Result) base() string {
+	preferred := profile.Default
+	if r.Strings == bitstream.Compact.String() {
+		preferred = "ut99"
+	}
+	if slices.Contains(r.Builtins, preferred) {
+		return preferred
+	}
+	if len(r.Builtins) == 0 {
+		return ""
+	}
+	return r.Builtins[0]
 }
 
 func (r *Result) layoutTables(extra string) string {
@@ -133,6 +176,7 @@ func (r *Result) layoutTables(extra string) string {
 			fmt.Fprintf(&b, "\n[layout.%s]\n", l.From)
 		}
 		fmt.Fprintf(&b, "prefix_bytes = %d\npacket_ids = %d\n", l.PrefixBytes, l.PacketIDs)
+		b.WriteString(schema.Extra("bunch_extra", l.extras.bunch) + schema.Extra("ack_extra", l.extras.ack))
 		for i, bound := range l.ranges() {
 			value, _ := roundest(bound, i)
 			if line := fmt.Sprintf("%s = %d", boundNames[i], value); bound.Min == bound.Max {

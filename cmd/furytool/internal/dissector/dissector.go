@@ -29,10 +29,21 @@ func quote(s string) string {
 	return `"` + b.String() + `"`
 }
 
-// Write writes the plug-in for g, whose server listens on port.
-func Write(w io.Writer, g *handshake.Game, port int) error {
+// protocolName returns a name for g's plug-in that no other profile's has, for when "unreal" is taken.
+func protocolName(g *handshake.Game) string {
+	return "unreal_" + strings.Map(func(c rune) rune {
+		if c >= 'a' && c <= 'z' || c >= '0' && c <= '9' {
+			return c
+		}
+		return '_'
+	}, strings.ToLower(g.Name))
+}
+
+// Write writes the plug-in for g, whose server listens on ports.
+func Write(w io.Writer, g *handshake.Game, ports []int) error {
 	return plugin.Execute(w, struct {
 		*handshake.Game
-		Port int
-	}{g, port})
+		Ports    []int
+		Protocol string
+	}{g, ports, protocolName(g)})
 }

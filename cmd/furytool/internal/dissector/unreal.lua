@@ -4,11 +4,13 @@
 -- run: tshark -X lua_script:unreal.lua. For another port, use Decode As > UNREAL.
 --
 -- Bits are read with arithmetic alone, since Lua 5.1, 5.2 and 5.4 share no bit operators.
+{{define "extra"}}{ bits = {{.Bits}}, after = {{lua .After.String}} }{{end -}}
 {{define "layout" -}}
-{ prefix = {{.PrefixBytes}}, ids = {{.PacketIDs}}, channels = {{.Channels}}, sequences = {{.Sequences}}, types = {{.ChannelTypes}}, max_packet = {{.MaxPacket}}, strings = {{lua .Strings.String}} }
+{ prefix = {{.PrefixBytes}}, ids = {{.PacketIDs}}, channels = {{.Channels}}, sequences = {{.Sequences}}, types = {{.ChannelTypes}}, max_packet = {{.MaxPacket}}, strings = {{lua .Strings.String}},
+  bunch_extra = {{template "extra" .BunchExtra}}, ack_extra = {{template "extra" .AckExtra}} }
 {{- end}}
 local profile = {{lua .Name}}
-local port = {{.Port}}
+local ports = { {{range .Ports}}{{.}}, {{end}}}
 local client_layout = {{template "layout" .Client.Layout}}
 local server_layout = {{template "layout" .Server.Layout}}
 local binary = {{.Codec.Binary}}
@@ -18,27 +20,37 @@ local messages = {
 {{- end}}
 }
 
-local unreal = Proto("unreal", "Unreal Engine packet")
+-- The first plug-in to be loaded is "unreal". Wireshark refuses a name twice, so others add their profile's.
+local protocol, title = "unreal", "Unreal Engine packet"
+local function taken(name)
+  local ok, dissector = pcall(Dissector.get, name)
+  return ok and dissector ~= nil
+end
+if taken(protocol) then protocol, title = {{lua .Protocol}}, title .. " of " .. {{lua .Protocol}} end
+while taken(protocol) do protocol, title = protocol .. "_", title .. "_" end
+local unreal = Proto(protocol, title)
 local type_names = { "control", "actor", "file", "voice" }
 local f = {
-  prefix = ProtoField.bytes("unreal.prefix", "Prefix"),
-  id = ProtoField.uint32("unreal.id", "Packet id"),
-  ack = ProtoField.uint32("unreal.ack", "Ack"),
-  bunch = ProtoField.none("unreal.bunch", "Bunch"),
-  open = ProtoField.bool("unreal.open", "Open"),
-  close = ProtoField.bool("unreal.close", "Close"),
-  reliable = ProtoField.bool("unreal.reliable", "Reliable"),
-  channel = ProtoField.uint32("unreal.channel", "Channel"),
-  seq = ProtoField.uint32("unreal.seq", "Sequence"),
-  type = ProtoField.uint32("unreal.type", "Channel type", base.DEC, type_names),
-  bits = ProtoField.uint32("unreal.bits", "Payload bits"),
-  data = ProtoField.string("unreal.data", "Payload"),
-  message = ProtoField.string("unreal.message", "Message"),
-  name = ProtoField.string("unreal.name", "Message name"),
-  unread = ProtoField.uint32("unreal.unread_bits", "Bits not understood"),
+  prefix = ProtoField.bytes(protocol .. ".prefix", "Prefix"),
+  id = ProtoField.uint32(protocol .. ".id", "Packet id"),
+  ack = ProtoField.uint32(protocol .. ".ack", "Ack"),
+  bunch = ProtoField.none(protocol .. ".bunch", "Bunch"),
+  open = ProtoField.bool(protocol .. ".open", "Open"),
+  close = ProtoField.bool(protocol .. ".close", "Close"),
+  reliable = ProtoField.bool(protocol .. ".reliable", "Reliable"),
+  channel = ProtoField.uint32(protocol .. ".channel", "Channel"),
+  seq = ProtoField.uint32(protocol .. ".seq", "Sequence"),
+  type = ProtoField.uint32(protocol .. ".type", "Channel type", base.DEC, type_names),
+  bits = ProtoField.uint32(protocol .. ".bits", "Payload bits"),
+  data = ProtoField.string(protocol .. ".data", "Payload"),
+  message = ProtoField.string(protocol .. ".message", "Message"),
+  name = ProtoField.string(protocol .. ".name", "Message name"),
+  extra = ProtoField.uint32(protocol .. ".extra", "Unknown bits"),
+  cut = ProtoField.none(protocol .. ".cut", "Cut by the capture's snap length"),
+  unread = ProtoField.uint32(protocol .. ".unread_bits", "Bits not understood"),
 }
 unreal.fields = f
-local malformed = ProtoExpert.new("unreal.malformed", "Malformed packet", expert.group.MALFORMED, expert.severity.ERROR)
+local malformed = ProtoExpert.new(protocol .. ".malformed", "Malformed packet", expert.group.MALFORMED, expert.severity.ERROR)
 unreal.experts = { malformed }
 
 local weight = { [0] = 1 }
@@ -181,14 +193,21 @@ local function read_bunch(r, layout)
     b[name] = bounded(r, bound)
     b.header[#b.header + 1] = { f[name], b[name], from, r.pos }
   end
+  local function extra(after)
+    if layout.bunch_extra.bits > 0 and layout.bunch_extra.after == after then read("extra", weight[layout.bunch_extra.bits]) end
+  end
   if bits(r, 1) == 1 then
     read("open", 2)
     read("close", 2)
   end
+  extra("close")
   read("reliable", 2)
+  extra("reliable")
   read("channel", layout.channels)
+  extra("channel")
   if b.reliable == 1 then read("seq", layout.sequences) end
   if b.reliable == 1 or b.open == 1 then read("type", layout.types) end
+  extra("type")
   read("bits", layout.max_packet * 8)
   b.start = r.pos
   r.failed = r.failed or r.pos + b.bits > r.stop
@@ -224,7 +243,8 @@ function unreal.dissector(tvb, pinfo, root)
   local tree = root:add(unreal, tvb()):append_text(" (" .. profile .. ")")
   local bytes = size > 0 and tvb:raw(0, size) or ""
   local last, stop = size > 0 and bytes:byte(size) or 0, 8 * size
-  if last > 0 then
+  local cut = tvb:reported_len() > size -- and so has no end marker
+  if last > 0 and not cut then
     stop = stop - 1
     while last < weight[stop % 8] do stop = stop - 1 end
   end
@@ -237,13 +257,17 @@ function unreal.dissector(tvb, pinfo, root)
     tree:add(f.id, range(tvb, at, r.pos), id)
     info[1] = string.format("id %.0f", id)
   end
-  r.failed = r.failed or last == 0
+  r.failed = r.failed or last == 0 and not cut
   local bunches = 0
   while not r.failed and r.pos < r.stop do
     at = r.pos
     if bits(r, 1) == 1 then
+      local width, first = layout.ack_extra.bits, layout.ack_extra.after == "is_ack"
+      local extra = first and bits(r, width)
       local ack = bounded(r, layout.ids)
+      extra = extra or bits(r, width)
       if r.failed then break end
+      if width > 0 then tree:add(f.extra, range(tvb, at, r.pos), extra) end
       tree:add(f.ack, range(tvb, at, r.pos), ack)
       info[#info + 1] = string.format("ack %.0f", ack)
     else
@@ -253,7 +277,10 @@ function unreal.dissector(tvb, pinfo, root)
       dissect_bunch(tvb, tree, bytes, b, at, layout, info)
     end
   end
-  if r.failed then
+  if cut then
+    tree:add(f.cut, range(tvb, at, 8 * size))
+    info[#info + 1] = "[cut]"
+  elseif r.failed then
     tree:add_proto_expert_info(malformed, string.format("Malformed from bit %.0f", at))
     info[#info + 1] = "[malformed]"
   elseif bunches == 0 then
@@ -264,4 +291,4 @@ function unreal.dissector(tvb, pinfo, root)
   return size
 end
 
-DissectorTable.get("udp.port"):add(port, unreal)
+for _, port in ipairs(ports) do DissectorTable.get("udp.port"):add(port, unreal) end

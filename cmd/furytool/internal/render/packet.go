@@ -7,8 +7,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/furytool/furytool/replay/words"
+
 	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 )
@@ -28,6 +29,8 @@ type Lines struct {
 	Palette Palette
 	Raw     bool      // add each datagram's hex
 	Start   time.Time // times count from here; if zero, from the first record that has one
+
+	archetypes map[connChannel]int
 }
 
 // Number returns what people call a record: its frame or, outside captures, its count.
@@ -112,6 +115,21 @@ func appendAcks(b []byte, r *replay.Record) []byte {
 		}
 	}
 	flush()
+	if first >= 0 {
+		b = appendAckExtras(b, r)
+	}
+	return b
+}
+
+// appendAckExtras appends the unknown bits of each ack that has any set.
+func appendAckExtras(b []byte, r *replay.Record) []byte {
+	for i := range r.Items {
+		it := &r.Items[i]
+		if it.IsAck && it.Extra != 0 {
+			b = appendInt(append(b, " ("...), it.Ack)
+			b = append(appendExtra(append(b, ": "...), it), ')')
+		}
+	}
 	return b
 }
 
@@ -132,7 +150,7 @@ func (l *Lines) AppendContent(b []byte, r *replay.Record) []byte {
 	for i := range r.Items {
 		if it := &r.Items[i]; !it.IsAck {
 			gap()
-			b = l.appendBunch(b, it)
+			b = l.appendBunch(b, r, it)
 		}
 	}
 	if e := r.Error; r.Cut {
@@ -161,7 +179,7 @@ func appendBytes(b, data []byte) []byte {
 	return hex.AppendEncode(b, data)
 }
 
-func (l *Lines) appendBunch(b []byte, it *replay.Item) []byte {
+func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte {
 	p := l.Palette
 	b = appendInt(append(p.on(b, Dim), "[ch "...), it.Channel)
 	if it.Reliable {
@@ -173,74 +191,104 @@ func (l *Lines) appendBunch(b []byte, it *replay.Item) []byte {
 	if it.Close {
 		b = append(b, " close"...)
 	}
+	if it.ExtraBits > 0 {
+		b = appendExtra(append(b, ' '), it)
+	}
 	if len(it.Messages) == 0 {
 		b = append(appendInt(append(b, ", "...), it.Bits), " bits"...)
 	}
-	if b = p.off(append(b, ']'), Dim); it.Resend {
+	b = p.off(append(b, ']'), Dim)
+	if it.Resend {
 		b = p.append(b, Yellow, " (resend)")
 	}
-	for i := range it.Messages {
-		if b = append(b, ' '); i > 0 {
+	for i, m := range it.Said() {
+		b = append(b, ' ')
+		if i > 0 {
 			b = append(b, "| "...)
 		}
-		b = p.off(appendEscaped(p.on(b, Bold), it.Messages[i].String()), Bold)
+		b = p.off(appendEscaped(p.on(b, Bold), m.String()), Bold)
 	}
-	if it.Actor != nil {
-		b = p.off(appendEscaped(p.on(append(b, ' '), Green), describeActor(it.Actor)), Green)
+	if it.Body != nil {
+		b = p.off(appendBody(p.on(b, Green), it.Body), Green)
 	}
-	return l.appendUnread(b, it)
-}
-
-func (l *Lines) appendUnread(b []byte, it *replay.Item) []byte {
-	switch understood := len(it.Messages) > 0 || it.Actor != nil; {
-	case it.Bits == 0:
-	case !understood && (it.Note == "" || !it.IsControl()):
-		b = appendBytes(append(b, ' '), it.Data)
-	case it.UnreadBits > 0:
-		r := it.Payload()
-		r.AppendBits(nil, "", it.Bits-it.UnreadBits)
-		b = append(appendInt(append(l.Palette.on(b, Yellow), " +"...), it.UnreadBits), " unread bits "...)
-		b = appendBytes(b, r.AppendBits(nil, "", it.UnreadBits))
-		b = l.Palette.off(append(appendEscaped(append(b, " ("...), it.Note), ')'), Yellow)
+	b = l.appendUnread(b, it)
+	if (it.Open || it.Close) && !it.IsControl() {
+		b = l.appendClosed(b, r, it)
 	}
 	return b
 }
 
-func describeActor(p *actor.Payload) string {
-	var parts []string
-	if p.Class != "" {
-		parts = append(parts, p.Class)
+// appendExtra appends a header's unknown bits, in reading order.
+func appendExtra(b []byte, it *replay.Item) []byte {
+	b = append(b, "extra "...)
+	for i := range it.ExtraBits {
+		b = append(b, '0'+byte(it.Extra>>i&1))
 	}
-	for i, v := range []actor.Value{p.Archetype, p.Location, p.Rotation} {
-		if v.Kind != actor.KindNone {
-			parts = append(parts, [...]string{"archetype ", "at ", "rotation "}[i]+v.String())
-		}
-	}
-	for _, u := range p.Fields {
-		switch value := u.Value.String(); {
-		case u.Call:
-			parts = append(parts, u.Name+"("+value[1:len(value)-1]+")")
-		case u.Index != actor.None:
-			parts = append(parts, fmt.Sprintf("%s[%d]=%s", u.Name, u.Index, value))
-		default:
-			parts = append(parts, u.Name+"="+value)
-		}
-	}
-	return strings.Join(parts, " ")
+	return b
 }
 
-// AppendMessages appends a line for each control message that a record says for the first time.
-func (l *Lines) AppendMessages(b []byte, r *replay.Record) []byte {
+type connChannel struct{ conn, channel int }
+
+// appendClosed says what a close closes. Without classes, that is the archetype of the channel's last open.
+func (l *Lines) appendClosed(b []byte, r *replay.Record, it *replay.Item) []byte {
+	const maxRemembered = 1 << 16
+	key := connChannel{r.Conn, it.Channel}
+	if it.Open && !it.Resend {
+		delete(l.archetypes, key)
+	}
+	if it.Open && !it.Resend && it.Body != nil && it.Class == nil {
+		if l.archetypes == nil || len(l.archetypes) >= maxRemembered {
+			l.archetypes = map[connChannel]int{}
+		}
+		l.archetypes[key] = it.Body.Spawn.Archetype
+	}
+	archetype, known := l.archetypes[key]
+	switch {
+	case !it.Close:
+	case it.Class != nil:
+		b = l.Palette.off(appendEscaped(append(l.Palette.on(b, Green), " closes "...), it.Class.Name), Green)
+	case known:
+		b = l.Palette.off(appendInt(append(l.Palette.on(b, Green), " closes archetype "...), archetype), Green)
+	}
+	return b
+}
+
+func (l *Lines) appendUnread(b []byte, it *replay.Item) []byte {
+	understood := len(it.Messages) > 0 || it.Body != nil
+	switch {
+	case it.Bits == 0:
+	case !understood && (it.Note == "" || !it.IsControl() && !it.Open):
+		b = appendBytes(append(b, ' '), it.Data)
+	case it.Messages != nil && it.Padding() > 0:
+		b = l.Palette.off(append(appendInt(append(l.Palette.on(b, Dim), " +"...), it.Padding()), " bits of padding"...), Dim)
+	case it.UnreadBits > 0:
+		b = append(appendInt(append(l.Palette.on(b, Yellow), " +"...), it.UnreadBits), " unread bits "...)
+		b = appendBytes(b, it.Tail(it.UnreadBits))
+		b = l.Palette.off(append(appendEscaped(append(b, " ("...), it.Note), ')'), Yellow)
+	case it.Note != "":
+		b = l.Palette.off(append(appendEscaped(append(l.Palette.on(b, Yellow), " ("...), it.Note), ')'), Yellow)
+	}
+	return b
+}
+
+// AppendMessages appends a line for each control message that a record says for the
+// first time. With fields, it also appends one for each property and call.
+func (l *Lines) AppendMessages(b []byte, r *replay.Record, fields bool) []byte {
 	for i := range r.Items {
 		it := &r.Items[i]
-		if it.IsAck || it.Resend || r.Duplicate || !it.IsControl() {
+		if it.IsAck || it.Resend || r.Duplicate {
 			continue
 		}
-		for _, m := range it.Messages {
+		for _, m := range it.Said() {
 			b = append(appendEscaped(l.appendSender(b, r), m.String()), '\n')
 		}
-		if it.UnreadBits > 0 {
+		if it.IsControl() && it.UnreadBits > 0 && it.Padding() == 0 {
 			b = append(l.appendUnread(l.appendSender(b, r), it), '\n')
+		}
+		for j := 0; fields && it.Body != nil && j < len(it.Body.Changes); j++ {
+			b = appendInt(append(l.appendSender(b, r), "[ch "...), it.Channel)
+			b = append(appendEscaped(append(b, "] "...), it.Class.Name), ' ')
+			b = append(AppendChange(b, &it.Body.Changes[j], it.Body.Numbers), '\n')
 		}
 	}
 	if r.Comment != "" {
@@ -275,7 +323,7 @@ func (l *Lines) AppendBits(b []byte, r *replay.Record) []byte {
 
 // Tally counts records for the line that ends a listing.
 type Tally struct {
-	packets, messages, keepAlives, resends, malformed, cut, duplicates int
+	packets, messages, keepAlives, resends, malformed, cut, duplicates, padded int
 
 	conns int
 	seen  []uint64 // a bit for each connection number
@@ -303,23 +351,29 @@ func (t *Tally) Add(r *replay.Record) {
 		t.keepAlives++
 	}
 	for i := range r.Items {
-		if it := &r.Items[i]; it.Resend {
+		it := &r.Items[i]
+		switch {
+		case it.Resend:
 			t.resends++
-		} else {
-			t.messages += len(it.Messages)
+		case it.Messages != nil:
+			t.messages += len(it.Said())
+			t.padded += min(1, it.Padding())
 		}
 	}
 }
 
 // String returns the summary.
 func (t *Tally) String() string {
-	s := fmt.Sprintf("%s, %s, %s, %s, %s, %d malformed", Count(t.packets, "packet"), Count(t.conns, "connection"),
-		Count(t.messages, "message"), Count(t.keepAlives, "keep-alive"), Count(t.resends, "resend"), t.malformed)
+	s := fmt.Sprintf("%s, %s, %s, %s, %s, %d malformed", words.Count(t.packets, "packet"), words.Count(t.conns, "connection"),
+		words.Count(t.messages, "message"), words.Count(t.keepAlives, "keep-alive"), words.Count(t.resends, "resend"), t.malformed)
 	if t.cut > 0 {
 		s += fmt.Sprintf(", %d cut", t.cut)
 	}
+	if t.padded > 0 {
+		s += ", " + words.Count(t.padded, "bunch") + " with padding"
+	}
 	if t.duplicates > 0 {
-		s += ", " + Count(t.duplicates, "duplicate")
+		s += ", " + words.Count(t.duplicates, "duplicate")
 	}
 	return s
 }

@@ -2,7 +2,6 @@
 package render
 
 import (
-	"fmt"
 	"strconv"
 	"unicode"
 	"unicode/utf8"
@@ -55,26 +54,31 @@ func (p Palette) off(b []byte, style Style) []byte {
 func Escape(s string) string { return string(appendEscaped(nil, s)) }
 
 func appendEscaped(b []byte, s string) []byte {
+	if isPlain(s) {
+		return append(b, s...)
+	}
 	for _, c := range s {
-		switch {
-		case c >= ' ' && c <= '~':
-			b = append(b, byte(c))
-		case unicode.IsPrint(c):
-			b = utf8.AppendRune(b, c)
-		default:
-			quoted := strconv.QuoteRune(c)
-			b = append(b, quoted[1:len(quoted)-1]...)
-		}
+		b = appendRune(b, c)
 	}
 	return b
 }
 
-// Count returns "1 packet" or "2 packets".
-func Count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// isPlain reports whether s is printable ASCII, with no quote or backslash.
+func isPlain[T string | []byte](s T) bool {
+	for i := range len(s) {
+		if s[i] < ' ' || s[i] > '~' || s[i] == '"' || s[i] == '\\' {
+			return false
+		}
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return true
+}
+
+func appendRune(b []byte, c rune) []byte {
+	if unicode.IsPrint(c) {
+		return utf8.AppendRune(b, c)
+	}
+	quoted := strconv.QuoteRune(c)
+	return append(b, quoted[1:len(quoted)-1]...)
 }
 
 const spaces = "                                                                "

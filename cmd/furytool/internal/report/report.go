@@ -5,17 +5,19 @@ package report
 import (
 	_ "embed"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"html/template"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
-	"github.com/furytool/furytool/cmd/furytool/internal/track"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // Past either limit a page would be too slow to open.
@@ -33,6 +35,8 @@ var (
 	pageCSS string
 	//go:embed page.js
 	pageJS string
+	//go:embed actors.js
+	actorsJS string
 
 	page = template.Must(template.New("").Parse(pageHTML))
 )
@@ -44,17 +48,22 @@ type data struct {
 	Conns    []*conn   `json:"conns"`
 	Traffic  traffic   `json:"traffic"`
 	Findings []finding `json:"findings"`
+	Actors   []*life   `json:"actors"`
+	// Elsewhere counts the findings about packets that are not shown, and Unlisted those past maxFindings.
+	Elsewhere int `json:"elsewhere"`
+	Unlisted  int `json:"unlisted"`
 }
 
 type packet struct {
 	Number  int     `json:"n"`
+	Link    int     `json:"l"` // names it in a link: its Number or, where those repeat, its count
 	Seconds float64 `json:"t"`
 	Conn    int     `json:"c"`
 	Side    int     `json:"s"`
 	Mark    string  `json:"m"`
 	ID      int     `json:"i"`
 	Acks    string  `json:"a,omitempty"`
-	Text    int     `json:"x"`
+	Text    []int   `json:"x"` // its lines
 	Kind    kind    `json:"k,omitempty"`
 	Raw     string  `json:"r"`
 	Fields  []int   `json:"f"` // group, name, width and value of each span in turn
@@ -77,8 +86,6 @@ type conn struct {
 	Ends   [2]string `json:"ends"`
 	Stage  string    `json:"stage"`
 	Rungs  []rung    `json:"rungs"`
-
-	stage handshake.Stage
 }
 
 // rung is a row of the ladder: one packet, or a fold that starts with it.
@@ -95,6 +102,8 @@ type finding struct {
 
 // Page gathers a report.
 type Page struct {
+	Damage error // why the input could not be read to its end, if it could not
+
 	title, profile string
 	data           data
 	checker        *check.Checker
@@ -105,18 +114,20 @@ type Page struct {
 	byN            map[int]int
 	start          time.Time
 	fields         int
+	actors         *actors
+	findings       []check.Finding
+	read, cut      int  // records, shown or not
+	number         int  // of the last record
+	restarts       bool // frame numbers do, as with several inputs
 }
 
 // New returns an empty page.
 func New(title string, g *handshake.Game) *Page {
 	p := &Page{title: title, profile: g.Name, strings: map[string]int{}, conns: map[int]*conn{}, byN: map[int]int{}}
-	p.data = data{Strings: []string{}, Packets: []packet{}, Conns: []*conn{}, Findings: []finding{}}
-	p.checker = check.New(g, track.MaxConns, func(f check.Finding) {
-		if i, shown := p.byN[f.N]; shown && len(p.data.Findings) < maxFindings {
-			f.Message = render.Escape(f.Message)
-			p.data.Findings = append(p.data.Findings, finding{f, i})
-		}
-	})
+	p.data = data{Strings: []string{}, Packets: []packet{}, Conns: []*conn{}, Findings: []finding{}, Actors: []*life{}}
+	p.checker = check.New(g, replay.DefaultMaxConns, p.found)
+	p.actors = newActors(p)
+	p.checker.Tap = p.actors.add
 	return p
 }
 
@@ -129,22 +140,30 @@ func (p *Page) intern(s string) int {
 	return i
 }
 
-// Add checks a record, which must have its spans, and puts it on the page if show is set.
-func (p *Page) Add(r *replay.Record, show bool) error {
-	defer p.checker.Add(r)
+// See takes every record, shown or not, for the findings and the actors.
+func (p *Page) See(r *replay.Record) {
 	if p.start.IsZero() {
 		p.start = r.Time
 	}
-	if !show {
-		return nil
+	p.read++
+	p.restarts = p.restarts || render.Number(r) < p.number
+	p.number = render.Number(r)
+	p.checker.Add(r)
+}
+
+// Show puts a record on the page. It must have been seen, and have its spans.
+func (p *Page) Show(r *replay.Record) error {
+	p.fields += len(r.Spans)
+	if r.Cut {
+		p.cut++
 	}
-	if p.fields += len(r.Spans); len(p.data.Packets) == MaxPackets || p.fields > maxFields {
+	if len(p.data.Packets) == MaxPackets || p.fields > maxFields {
 		return fmt.Errorf("a report holds at most %d packets and %d fields; choose some with a filter: --conn, --frames, --channel, --from or --message", MaxPackets, maxFields)
 	}
 	p.tally.Add(r)
 	out := packet{
-		Number: render.Number(r), Conn: r.Conn, Side: r.Side(), Mark: r.From.Mark(), ID: r.ID, Acks: render.Acks(r),
-		Text: p.intern(string(p.lines.AppendContent(nil, r))), Kind: kindOf(r), Raw: hex.EncodeToString(r.Raw), Fields: []int{},
+		Number: render.Number(r), Link: r.N, Conn: r.Conn, Side: r.Side(), Mark: r.From.Mark(), ID: r.ID, Acks: render.Acks(r),
+		Text: p.linesOf(r), Kind: kindOf(r), Raw: hex.EncodeToString(r.Raw), Fields: []int{},
 	}
 	if !r.Time.IsZero() {
 		out.Seconds = r.Time.Sub(p.start).Round(time.Microsecond).Seconds()
@@ -156,12 +175,12 @@ func (p *Page) Add(r *replay.Record, show bool) error {
 	for i := range r.Items {
 		if it := &r.Items[i]; !it.IsAck {
 			out.channels = append(out.channels, [2]int{it.Channel, it.Bits})
-			for _, m := range it.Messages {
-				c.stage = max(c.stage, m.Stage())
-			}
 		}
 	}
-	c.Stage = c.stage.String()
+	p.actors.locate(r)
+	if r.Stage != handshake.StageNone {
+		c.Stage = r.Stage.String()
+	}
 	c.climb(len(p.data.Packets), out.Kind)
 	p.byN[r.N], p.data.Packets = len(p.data.Packets), append(p.data.Packets, out)
 	return nil
@@ -213,6 +232,14 @@ func (c *conn) climb(packet int, k kind) {
 // Write writes the page. Call it once, at the end.
 func (p *Page) Write(w io.Writer) error {
 	p.checker.Finish()
+	if len(p.data.Packets) == 0 {
+		return errors.New("no packet is selected, so no page is written")
+	}
+	p.placeFindings()
+	p.actors.finish()
+	for i := 0; i < len(p.data.Packets) && !p.restarts; i++ {
+		p.data.Packets[i].Link = p.data.Packets[i].Number
+	}
 	slices.SortStableFunc(p.data.Findings, func(a, b finding) int { return a.Packet - b.Packet })
 	p.data.Traffic = measure(p.data.Packets)
 	// The template writes Data as JSON in which no text can end the script element.
@@ -221,5 +248,89 @@ func (p *Page) Write(w io.Writer) error {
 		Style                   template.CSS
 		Script                  template.JS
 		Data                    data
-	}{render.Escape(p.title), render.Escape(p.profile), p.tally.String(), template.CSS(pageCSS), template.JS(pageJS), p.data})
+	}{render.Escape(p.title), render.Escape(p.profileName()), p.summary(), template.CSS(pageCSS), template.JS(pageJS + actorsJS), p.data})
+}
+
+func (p *Page) found(f check.Finding) {
+	const maxHeld = 100 * maxFindings
+	if len(p.findings) < maxHeld {
+		p.findings = append(p.findings, f)
+	} else {
+		p.data.Unlisted++
+	}
+}
+
+// placeFindings lists those whose packets are shown, and counts the rest.
+func (p *Page) placeFindings() {
+	for _, f := range p.findings {
+		i, shown := p.byN[f.N]
+		switch {
+		case !shown:
+			p.data.Elsewhere++
+		case len(p.data.Findings) >= maxFindings:
+			p.data.Unlisted++
+		default:
+			f.Message = render.Escape(f.Message)
+			p.data.Findings = append(p.data.Findings, finding{f, i})
+		}
+	}
+}
+
+func (p *Page) summary() string {
+	text := p.tally.String()
+	if len(p.data.Packets) < p.read {
+		text = fmt.Sprintf("filtered to %d of %s: %s", len(p.data.Packets), words.Count(p.read, "packet"), text)
+	}
+	if p.cut > 0 {
+		text += " · " + words.Count(p.cut, "packet") + " cut by the capture's snap length"
+	}
+	if p.Damage != nil {
+		text += " · the input ends early: " + render.Escape(p.Damage.Error())
+	}
+	return text
+}
+
+// profileName says "profile" once, also for a file that is called that.
+func (p *Page) profileName() string {
+	if p.profile == "profile" {
+		return "profile.toml"
+	}
+	return "profile " + p.profile
+}
+
+// linesOf returns what a packet holds, with a line for each bunch and each later message of one.
+func (p *Page) linesOf(r *replay.Record) (lines []int) {
+	part := *r
+	part.Error, part.Comment = nil, ""
+	last := len(r.Items) - 1
+	for last > 0 && r.Items[last].IsAck {
+		last--
+	}
+	for i := range max(1, last+1) {
+		if i < last && r.Items[i].IsAck {
+			continue
+		}
+		part.Items = r.Items[i:min(i+1, len(r.Items))]
+		if i >= last {
+			part.Error, part.Comment = r.Error, r.Comment
+		}
+		text := string(p.lines.AppendContent(nil, &part))
+		for _, it := range part.Items {
+			text = p.splitMessages(&lines, text, it.Said())
+		}
+		lines = append(lines, p.intern(text))
+	}
+	return lines
+}
+
+// splitMessages ends a line before each message but the first, and returns what is left of text.
+func (p *Page) splitMessages(lines *[]int, text string, messages []handshake.Message) string {
+	for _, m := range messages[min(1, len(messages)):] {
+		before, _, found := strings.Cut(text, " | "+render.Escape(m.String()))
+		if found {
+			*lines = append(*lines, p.intern(before))
+			text = text[len(before)+1:]
+		}
+	}
+	return text
 }

@@ -17,17 +17,24 @@ type traffic struct {
 	Timed  bool     `json:"timed"` // if not, the axis counts packets
 	From   float64  `json:"from"`
 	To     float64  `json:"to"`
-	First  []int    `json:"first"` // each bucket's first packet, or -1
 	Series []series `json:"series"`
 }
 
 type series struct {
 	Name  string            `json:"name"`
 	Bytes [2][buckets]int64 `json:"bytes"`
+	First [2][buckets]int   `json:"first"` // the first packet of each bar that has any bytes
+}
+
+func (s *series) add(side, bucket, packet, bytes int) {
+	if s.Bytes[side][bucket] == 0 {
+		s.First[side][bucket] = packet
+	}
+	s.Bytes[side][bucket] += int64(bytes)
 }
 
 func measure(packets []packet) traffic {
-	t := traffic{First: slices.Repeat([]int{-1}, buckets), Series: []series{{Name: "headers and acks"}}}
+	t := traffic{Series: []series{{Name: "headers and acks"}}}
 	if len(packets) == 0 {
 		return t
 	}
@@ -56,19 +63,16 @@ func measure(packets []packet) traffic {
 			at = p.Seconds
 		}
 		bucket := min(buckets-1, int((at-t.From)/(t.To-t.From)*buckets))
-		if t.First[bucket] < 0 {
-			t.First[bucket] = i
-		}
 		rest := len(p.Raw) / 2
 		for _, c := range p.channels {
 			s := slices.Index(named, c[0]) + 1
 			if s == 0 {
 				s = len(t.Series) - 1
 			}
-			t.Series[s].Bytes[p.Side][bucket] += int64(c[1] / 8)
+			t.Series[s].add(p.Side, bucket, i, c[1]/8)
 			rest -= c[1] / 8
 		}
-		t.Series[0].Bytes[p.Side][bucket] += int64(rest)
+		t.Series[0].add(p.Side, bucket, i, rest)
 	}
 	return t
 }

@@ -4,6 +4,7 @@ package scan
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"iter"
@@ -15,6 +16,7 @@ import (
 	"unicode/utf16"
 
 	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch/actor"
 )
 
 // Hit is something found in a run of bits.
@@ -79,6 +81,19 @@ func sorted(hits []Hit) []Hit {
 	return hits
 }
 
+// mayBeCompact rules out, without reading it, nearly all that is no string with a compact count.
+func mayBeCompact(b []byte) bool {
+	const negative, more = 0x80, 0x40
+	count, size := int(b[0]&(more-1)), 1
+	if b[0]&more != 0 && len(b) > 1 {
+		count, size = count|int(b[1])<<6, 2
+	}
+	if b[0]&negative != 0 {
+		count *= 2
+	}
+	return count > 1 && size+count <= len(b) && b[size+count-1] == 0
+}
+
 // prefixedAt returns the string that b starts with, and its size in bytes, or 0.
 func prefixedAt(b []byte, form bitstream.StringForm) (string, int) {
 	// A one-byte count matches by chance far more often than a four-byte one.
@@ -87,6 +102,9 @@ func prefixedAt(b []byte, form bitstream.StringForm) (string, int) {
 		if minChars = 2; len(b) < 4 || b[2] != b[3] || b[3] != 0 && b[3] != 0xff {
 			return "", 0
 		}
+	}
+	if form != bitstream.Int32 && !mayBeCompact(b) {
+		return "", 0
 	}
 	r := bitstream.NewReader(b, 8*len(b))
 	s := r.String("", form)
@@ -111,9 +129,10 @@ func prefixedAt(b []byte, form bitstream.StringForm) (string, int) {
 type Pattern struct {
 	Kind, Value string
 	Bytes       []byte
+	Bits        int // how many of their bits count, if not all
 }
 
-// Patterns returns the forms in which a value of a kind (int, float, double or string) travels.
+// Patterns returns the forms in which a value of a kind (int, float, double, vector or string) travels.
 func Patterns(kind, value string) ([]Pattern, error) {
 	var (
 		b   []byte
@@ -131,6 +150,8 @@ func Patterns(kind, value string) ([]Pattern, error) {
 		var f float64
 		f, err = strconv.ParseFloat(value, 32)
 		b = binary.LittleEndian.AppendUint32(nil, math.Float32bits(float32(f)))
+	case "vector":
+		return vectorPatterns(value)
 	case "double":
 		var f float64
 		f, err = strconv.ParseFloat(value, 64)
@@ -140,13 +161,39 @@ func Patterns(kind, value string) ([]Pattern, error) {
 		if value == "" {
 			err = strconv.ErrSyntax
 		} else if b = wide; narrow != nil {
-			return []Pattern{{kind, value, narrow}, {"utf-16", value, wide}}, nil
+			return []Pattern{{kind, value, narrow, 0}, {"utf-16", value, wide, 0}}, nil
 		}
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%q is not a value for --%s", value, kind)
 	}
-	return []Pattern{{kind, value, b}}, nil
+	return []Pattern{{kind, value, b, 0}}, nil
+}
+
+// vectorPatterns returns a vector as three floats and, rounded, as each engine packs it.
+func vectorPatterns(value string) ([]Pattern, error) {
+	parts := strings.Split(strings.Trim(value, "[]()"), ",")
+	var t [3]float64
+	var floats []byte
+	for i, part := range parts {
+		x, err := strconv.ParseFloat(strings.TrimSpace(part), 32)
+		if err != nil || len(parts) != len(t) {
+			return nil, fmt.Errorf("%q is not a value for --vector, which takes X,Y,Z", value)
+		}
+		t[i] = x
+		floats = binary.LittleEndian.AppendUint32(floats, math.Float32bits(float32(x)))
+	}
+	patterns := []Pattern{{"vector", value, floats, 0}}
+	for _, engine := range []int{3, 1} {
+		var w bitstream.Writer
+		a := actor.Appender{Codec: &actor.Codec{Catalog: actor.Compile(actor.Dialect{Engine: engine}, nil, nil)}, Writer: &w}
+		packed := actor.TripleOf(t[0], t[1], t[2])
+		err := a.Value(&actor.Field{Type: actor.Vector}, &packed)
+		if err == nil && w.Len() != patterns[len(patterns)-1].Bits {
+			patterns = append(patterns, Pattern{"vector", value, w.Bytes(), w.Len()})
+		}
+	}
+	return patterns, nil
 }
 
 // parseInt reads decimal, or hex after 0x. A leading zero does not mean octal.
@@ -172,18 +219,27 @@ func Encodings(s string) (narrow, wide []byte) {
 	return narrow, wide
 }
 
+// endsAt reports whether the bits that follow a pattern's whole bytes stand in r at an offset.
+func (p *Pattern) endsAt(r bitstream.Reader, offset int) bool {
+	r.Skip("", offset)
+	return p.Bits%8 == 0 || byte(r.Bits("", p.Bits%8)) == p.Bytes[p.Bits/8] && r.Err() == nil
+}
+
 // Find returns every place in r where one of the patterns starts.
 func Find(r bitstream.Reader, patterns []Pattern) []Hit {
 	var hits []Hit
 	for shift, b := range Shifts(r) {
 		for _, p := range patterns {
 			for at := 0; ; at++ {
-				i := bytes.Index(b[at:], p.Bytes)
+				bits := cmp.Or(p.Bits, 8*len(p.Bytes))
+				i := bytes.Index(b[at:], p.Bytes[:bits/8])
 				if i < 0 {
 					break
 				}
 				at += i
-				hits = append(hits, Hit{p.Kind, shift + 8*at, 8 * len(p.Bytes), p.Value})
+				if p.endsAt(r, shift+8*at+bits&^7) {
+					hits = append(hits, Hit{p.Kind, shift + 8*at, bits, p.Value})
+				}
 			}
 		}
 	}

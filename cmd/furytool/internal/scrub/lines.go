@@ -1,16 +1,24 @@
 package scrub
 
 import (
-	"bytes"
+	"net/netip"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf16"
-
-	"github.com/furytool/furytool/bitstream"
-	"github.com/furytool/furytool/cmd/furytool/internal/scan"
-	"github.com/furytool/furytool/replay"
 )
+
+// keywords make private any key or field whose name holds one.
+var keywords = []string{"password", "passwd", "ticket", "token", "secret"}
+
+func containsFold(list []string, s string) bool {
+	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
+}
+
+func (s *Scrubber) isPrivate(name string) bool {
+	name = strings.ToLower(name)
+	return containsFold(s.profile.Private.Fields, name) || slices.ContainsFunc(keywords, func(word string) bool { return strings.Contains(name, word) })
+}
 
 // privateRun is a private value within a line.
 type privateRun struct {
@@ -18,117 +26,199 @@ type privateRun struct {
 	start, end int // in bytes
 }
 
-// privateRuns finds the values of private keys and URL options in a line. If the
-// whole message is private, that is every value and every word of free text.
-func (s *Scrubber) privateRuns(line, wholly string) []privateRun {
-	var runs []privateRun
+// aboutPackages are the messages whose NAME is a package's, and not a player's.
+var aboutPackages = []string{"USES", "HAVE", "SKIP"}
+
+// privateRuns finds the values of private keys and URL options in a line, and its
+// addresses. If the whole message is private, that is every value and every word of free text.
+func (s *Scrubber) privateRuns(line string) []privateRun {
+	runs := addressesIn(line)
+	name, _, _ := strings.Cut(strings.TrimSpace(line), " ")
+	wholly := ""
+	if containsFold(s.profile.Private.Messages, name) {
+		wholly = name
+	}
 	for at := 0; at < len(line); {
 		start := at
 		end := start + indexOrEnd(line[start:], " \t?=")
-		key, isOption := line[start:end], start > 0 && line[start-1] == '?'
-		if at = end + 1; end == len(line) || line[end] != '=' {
-			if wholly != "" && end > start && (start > 0 || !strings.EqualFold(key, wholly)) {
+		word := line[start:end]
+		at = end + 1
+		if end == len(line) || line[end] != '=' {
+			if wholly != "" && word != "" && start > strings.Index(line, name) {
 				runs = append(runs, privateRun{wholly, start, end})
 			}
 			continue
 		}
-		if wholly == "" && !s.isPrivate(key) {
+		key := word[len(strings.TrimRightFunc(word, inKey)):]
+		if wholly == "" && (!s.isPrivate(key) || strings.EqualFold(key, "Name") && containsFold(aboutPackages, name)) {
 			continue
 		}
-		switch value := line[at:]; {
-		case strings.HasPrefix(value, `"`):
-			at++
-			end = at + indexOrEnd(line[at:], `"`)
-		case isOption: // a name may hold spaces, so it runs to the next option or key
-			end = at + beforeNextKey(value[:indexOrEnd(value, "?")])
-		default:
-			end = at + indexOrEnd(value, " \t")
+		s.matched[strings.ToLower(key)] = true
+		run := valueAt(line, at, start > 0 && line[start-1] == '?')
+		run.field = strings.TrimSpace(wholly + " " + key)
+		if run.end > run.start {
+			runs = append(runs, run)
 		}
-		if end > at {
-			runs = append(runs, privateRun{strings.TrimSpace(wholly + " " + key), at, end})
-		}
-		at = end + 1
+		at = run.end + 1
 	}
 	return runs
 }
 
-func indexOrEnd(s, chars string) int {
-	if i := strings.IndexAny(s, chars); i >= 0 {
-		return i
+func inKey(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) || c == '_' }
+
+// valueAt returns the value that starts at an offset. A URL's option runs to the next one, whatever it holds.
+func valueAt(line string, at int, isOption bool) privateRun {
+	if isOption {
+		return privateRun{start: at, end: at + indexOrEnd(line[at:], "?")}
 	}
-	return len(s)
+	if !strings.HasPrefix(line[at:], `"`) {
+		return privateRun{start: at, end: at + indexOrEnd(line[at:], " \t")}
+	}
+	closing := at + 1 + indexOrEnd(line[at+1:], `"`)
+	end := closing + indexOrEnd(line[closing:], " \t")
+	if end <= closing+1 {
+		end = closing
+	}
+	return privateRun{start: at + 1, end: end}
 }
 
-// beforeNextKey returns where s ends, or else where its first " KEY=" starts.
-func beforeNextKey(s string) int {
-	for i, c := range s {
-		if c != ' ' {
+func indexOrEnd(s, chars string) int {
+	i := strings.IndexAny(s, chars)
+	if i < 0 {
+		return len(s)
+	}
+	return i
+}
+
+var (
+	likeAnAddress = regexp.MustCompile(`(?i)(?:\d{1,3}\.){3}\d{1,3}|(?:[0-9a-f]{0,4}:){2,7}(?:(?:\d{1,3}\.){3}\d{1,3}|[0-9a-f]{0,4})`)
+	nextKey       = regexp.MustCompile(`\s\w+=`)
+)
+
+func addressesIn(line string) (runs []privateRun) {
+	if strings.Count(line, ".") < 3 && strings.Count(line, ":") < 2 {
+		return nil
+	}
+	for _, at := range likeAnAddress.FindAllStringIndex(line, -1) {
+		a, err := netip.ParseAddr(line[at[0]:at[1]])
+		// Without a digit, or this short, it is more likely a name such as Face::Add.
+		plausible := at[1]-at[0] >= len("1.2.3.4") && strings.ContainsAny(line[at[0]:at[1]], "0123456789")
+		if err == nil && plausible && isPersonal(a) {
+			runs = append(runs, privateRun{"address", at[0], at[1]})
+		}
+	}
+	return runs
+}
+
+func isPersonal(a netip.Addr) bool { return !a.IsLoopback() && !a.IsUnspecified() }
+
+// learnLine notes the private values of a line. end is the character that follows it, if that is known.
+func (s *Scrubber) learnLine(line, end string) {
+	const contextBytes = 16
+	for _, run := range s.privateRuns(line) {
+		value := line[run.start:run.end]
+		x := s.values.searchFor(run.field, value)
+		if x.isShort() {
+			before := line[max(0, run.start-contextBytes):run.start]
+			before = before[max(0, strings.LastIndexAny(before[:max(0, len(before)-1)], "? ")):]
+			after := []rune(line[run.end:] + end)
+			x.addContext(strings.ToValidUTF8(before, ""), string(after[:min(1, len(after))]))
+		}
+		// An option may have run on over what is not part of the value, which elsewhere stands alone.
+		core := strings.Trim(nextKey.Split(value, 2)[0], "\" \t")
+		if core != value && core != "" {
+			s.values.searchFor(run.field, core)
+		}
+	}
+}
+
+// opening is what a private line shows of itself among bits that are not understood.
+type opening uint8
+
+const (
+	keyOpening opening = iota + 1
+	messageOpening
+	addressOpening
+)
+
+func (s *Scrubber) indexOpenings() *searcher[opening] {
+	const digits, hex = "0123456789", "0123456789abcdef"
+	found := newSearcher[opening]()
+	for _, word := range keywords {
+		found.addText(word, keyOpening)
+	}
+	for _, key := range s.profile.Private.Fields {
+		found.addText(key+"=", keyOpening)
+	}
+	for _, name := range s.profile.Private.Messages {
+		found.addText(name+" ", messageOpening)
+	}
+	for _, a := range digits {
+		for _, b := range digits {
+			found.addText(string([]rune{a, '.', b}), addressOpening)
+		}
+		for _, b := range hex + ":" {
+			found.addText(string([]rune{a, ':', b}), addressOpening)
+		}
+	}
+	return found
+}
+
+// maxLine bounds, in bits, the text that is read around an opening.
+const maxLine = 8 << 12
+
+// learnHidden notes the private text in bits that are not understood: a LOGIN that
+// was cut or split still holds a password. It returns the bit from which more bits could add to that.
+func (s *Scrubber) learnHidden(b bits) (pending int) {
+	var found []match[opening]
+	found, pending = s.openings.find(found, b)
+	var covered [16]int // by alignment, how far text has been read
+	for _, m := range found {
+		if m.encoding == multi {
+			m.encoding = latin1
+		}
+		if m.end <= covered[m.start%16] && m.value != messageOpening {
 			continue
 		}
-		rest := strings.TrimLeftFunc(s[i+1:], func(c rune) bool { return unicode.IsLetter(c) || unicode.IsDigit(c) })
-		if strings.HasPrefix(rest, "=") {
-			return i
+		start := m.start
+		if m.value != messageOpening {
+			start = startOfText(b, m)
+		}
+		line, end, terminator := textAt(b, start, m.encoding)
+		s.learnLine(line, terminator)
+		covered[m.start%16] = end
+		if terminator == "" && end-start < maxLine {
+			pending = min(pending, start)
 		}
 	}
-	return len(s)
+	return pending
 }
 
-func containsFold(list []string, s string) bool {
-	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
-}
-
-func (s *Scrubber) isPrivate(field string) bool { return containsFold(s.profile.Private.Fields, field) }
-
-// opening is how private text starts, in lower case: a key and its =, or a message's name.
-type opening struct {
-	bytes   []byte
-	width   int // of a character
-	message string
-}
-
-func (s *Scrubber) addOpening(text, message string) {
-	narrow, wide := scan.Encodings(text)
-	for _, o := range []opening{{lower(narrow), 8, message}, {lower(wide), 16, message}} {
-		if len(o.bytes) > 0 {
-			s.openings[o.bytes[0]] = append(s.openings[o.bytes[0]], o)
-		}
-	}
-}
-
-// hidden returns the private text in bits that were not understood: a LOGIN
-// that the capture cut, or that the profile has no table for, still holds a password.
-func (s *Scrubber) hidden(data []byte, in replay.Span) (fields []field) {
-	for shift, b := range scan.Shifts(bitsOf(data, in)) {
-		folded := lower(b)
-		for at := 0; at < len(b); at++ {
-			for _, o := range s.openings[folded[at]] {
-				before := at - o.width/8
-				inWord := before >= 0 && folded[before] >= 'a' && folded[before] <= 'z'
-				if inWord || !bytes.HasPrefix(folded[at:], o.bytes) {
-					continue
-				}
-				if before >= 0 && b[before] == '?' {
-					at = before
-				}
-				f := field{width: o.width, text: textAt(b[at:], o.width), line: true, message: o.message}
-				f.Bit, f.Len = in.Bit+shift+8*at, o.width*len(units(f.text))
-				fields, at = append(fields, f), at+max(len(o.bytes), f.Len/8)-1
-				break
-			}
-		}
-	}
-	return fields
-}
-
-// textAt returns the characters that b starts with, up to a control character.
-func textAt(b []byte, width int) string {
-	var text []uint16
-	for r := bitstream.NewReader(b, 8*len(b)); r.Left() >= width; {
-		c := uint16(r.Bits("", width))
-		if c < ' ' {
+// startOfText returns where the printable ASCII before a match starts.
+func startOfText(b bits, m match[opening]) int {
+	start, width := m.start, m.encoding.width()
+	for start >= width && m.start-start < maxLine/2 {
+		c, _ := m.encoding.decode(b, start-width)
+		if c < ' ' || c > '~' {
 			break
 		}
-		text = append(text, c)
+		start -= width
 	}
-	return string(utf16.Decode(text))
+	return start
+}
+
+// textAt returns the text from a bit on, where it ends, and the control character that ends it, if one does.
+func textAt(b bits, start int, e encoding) (text string, end int, terminator string) {
+	var chars []rune
+	for end = start; end-start < maxLine; {
+		c, next := e.decode(b, end)
+		if next > b.n {
+			break
+		}
+		if c < ' ' && c != '\t' {
+			return string(chars), end, string(c)
+		}
+		chars, end = append(chars, c), next
+	}
+	return string(chars), end, ""
 }

@@ -1,34 +1,36 @@
 // Package scrub removes addresses, names, passwords and account ids from a
 // capture. Every replacement has the length of what it replaces, so no bit moves.
 //
-// It takes two passes, because a name may turn up in an actor's payload before
-// the message that shows it to be a name.
+// It reads the input three times. A name may turn up in an actor's payload before
+// the message that shows it to be a name, so the first pass only learns. A value may
+// be split between bunches, so the second finds those. The third writes, and checks what it writes.
 package scrub
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"net/netip"
 	"slices"
-	"strconv"
-	"strings"
-	"unicode/utf16"
 
-	"github.com/furytool/furytool/bitstream"
-	"github.com/furytool/furytool/cmd/furytool/internal/scan"
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
 )
 
-// Report says what was replaced. It never holds the private values themselves.
+// Report says what was replaced and what was kept. It never holds a value that was removed.
 type Report struct {
 	Packets      int           `json:"packets"`
 	Addresses    int           `json:"addresses"`
 	Replacements []Replacement `json:"replacements"`
-	// Uninterpreted payload bits were searched for the values found elsewhere,
-	// and may hold others.
-	Uninterpreted int `json:"uninterpreted_bits"`
+	// Uninterpreted payload bits were searched for the values found elsewhere, and may hold others.
+	Uninterpreted int      `json:"uninterpreted_bits"`
+	Chance        int      `json:"chance_matches"`     // short matches over a header or a length, which were left
+	Vocabulary    int      `json:"vocabulary_matches"` // matches within the game's own words, which were left
+	Kept          []string `json:"kept"`               // the distinct texts of the output
+	Unlisted      int      `json:"unlisted,omitempty"` // texts for which Kept had no room
+	Unknown       []string `json:"-"`                  // entries of [private] that name nothing
 }
 
 // Replacement is one private value.
@@ -38,119 +40,99 @@ type Replacement struct {
 	Count int    `json:"count"`
 }
 
-// Scrubber learns from every record of an input, and then rewrites each. The
-// records must have been decoded with their spans.
+// Scrubber scrubs one input.
 type Scrubber struct {
-	profile   *profile.Profile
-	secrets   []*secret
-	byValue   map[string]*secret
-	aliases   int
-	openings  [256][]opening // these two by first byte
-	patterns  [256][]pattern
-	indexed   bool
+	profile    *profile.Profile
+	catalog    *actor.Catalog
+	vocabulary []string
+	openings   *searcher[opening]
+	sensitive  map[*actor.Field]bool
+	matched    map[string]bool // private keys that were seen, in lower case
+
+	values    values
 	addresses map[netip.Addr]netip.Addr
+	joiner    joiner
+	mended    map[bunchKey][]edit
+	within    []payload // of the current record
 	report    Report
 }
 
 // New returns a Scrubber that also removes the extra strings, wherever they are.
 func New(p *profile.Profile, extra []string) *Scrubber {
-	s := &Scrubber{profile: p, byValue: map[string]*secret{}, addresses: map[netip.Addr]netip.Addr{}}
+	s := &Scrubber{
+		profile: p, catalog: p.Classes(), vocabulary: vocabularyOf(p), sensitive: map[*actor.Field]bool{}, matched: map[string]bool{},
+		values:    values{byText: map[string]*secret{}, aliases: map[string]bool{}, counters: map[aliasShape]int{}},
+		addresses: map[netip.Addr]netip.Addr{}, mended: map[bunchKey][]edit{}, report: Report{Kept: []string{}, Replacements: []Replacement{}},
+	}
+	s.openings = s.indexOpenings()
 	for _, value := range extra {
-		s.secretFor("(given)", value).asked = true
-	}
-	for _, key := range p.Private.Fields {
-		s.addOpening(key+"=", "")
-	}
-	for _, name := range p.Private.Messages {
-		s.addOpening(name+" ", name)
+		s.values.searchFor("(given)", value).asked = true
 	}
 	return s
 }
 
-// field is a span of a payload, with what scrub needs to know of it.
-type field struct {
-	replay.Span
-	width   int    // of a string's characters; 0 if it is no string
-	text    string // of a string
-	line    bool   // it is a text message, whose keys say what is private
-	message string // the name of its message, if the whole of that is private
-}
+// Pass reads the input from its start, and calls do with each record, which must have its typed values.
+type Pass func(do func(*replay.Record) error) error
 
-// fields returns the fields of r's payloads, and the ranges of bits that hold payload.
-func (s *Scrubber) fields(r *replay.Record) (fields []field, payloads []replay.Span) {
-	message := ""
-	for i, span := range r.Spans {
-		inPayload := strings.Contains(span.Group, "/")
-		switch {
-		case span.Name == "bits" && !inPayload:
-			n, _ := strconv.Atoi(span.Value)
-			payloads = append(payloads, replay.Span{Bit: span.Bit + span.Len, Len: min(n, 8*len(r.Raw)-span.Bit-span.Len)})
-		case span.Group == "" && span.Name == "prefix", span.Group == "" && span.Name == replay.Unread:
-			payloads = append(payloads, span)
-		}
-		if span.Name == replay.Unread {
-			fields = append(fields, s.hidden(r.Raw, span)...)
-		}
-		if !inPayload || strings.HasSuffix(span.Name, " count") || strings.HasSuffix(span.Name, " present") {
-			continue
-		}
-		control := strings.Contains(span.Group, "/message ")
-		f := field{Span: span, line: control && !s.profile.Codec.Binary}
-		if count := r.Spans[i-1]; count.Name == span.Name+" count" {
-			if f.width = 8; strings.HasPrefix(count.Value, "-") {
-				f.width = 16
+// Learn finds the private values. If the input is damaged, it learns what precedes that, and leaves the error to [Scrubber.Write].
+func (s *Scrubber) Learn(pass Pass) {
+	s.follow(pass, s.learnRecord, func(d *replay.Delivery) {
+		s.joiner.add(d, func(w *window, seam int) int {
+			if unreadBits(d.Item) == 0 && seam == 0 {
+				return w.n
 			}
-			f.text, _ = strconv.Unquote(span.Value) // the trace quoted it
-		}
-		switch first := r.Spans[i-1].Group != span.Group; {
-		case !control:
-			message = ""
-		case f.line:
-			message, _, _ = strings.Cut(strings.TrimSpace(f.text), " ")
-		case first: // a binary message's id
-			message = span.Value
-			continue
-		}
-		if containsFold(s.profile.Private.Messages, message) {
-			f.message = message
-		}
-		fields = append(fields, f)
-	}
-	return fields, payloads
-}
-
-// runs returns the private parts of a field's text, or of its number.
-func (s *Scrubber) runs(f *field) (string, []privateRun) {
-	text := f.text
-	if f.width == 0 {
-		text = f.Value
-	}
-	switch {
-	case text == "":
-		return text, nil
-	case !f.line && (s.isPrivate(f.Name) || f.message != ""):
-		return text, []privateRun{{f.Name, 0, len(text)}}
-	case f.width == 0:
-		return text, nil
-	}
-	return text, s.privateRuns(text, f.message)
-}
-
-// Learn notes a record's private values.
-func (s *Scrubber) Learn(r *replay.Record) {
-	for _, a := range []netip.Addr{r.Src.Addr(), r.Dst.Addr()} {
-		if _, known := s.addresses[a]; !known && a.IsValid() {
-			if s.addresses[a] = standIn(a, len(s.addresses)+1); !a.IsLoopback() && !a.IsUnspecified() {
-				s.secretFor("address", a.String())
+			pending := s.learnHidden(w.bits)
+			if unreadBits(d.Item) == 0 {
+				return w.n
 			}
+			return pending
+		})
+	})
+	s.values.index(s.profile.Client.Layout.Strings, s.profile.Server.Layout.Strings)
+	s.follow(pass, func(*replay.Record) {}, s.mend)
+}
+
+func (s *Scrubber) follow(pass Pass, see func(*replay.Record), deliver func(*replay.Delivery)) {
+	sequencer := replay.NewSequencer(&s.profile.Game, deliver)
+	_ = pass(func(r *replay.Record) error {
+		see(r)
+		sequencer.Add(r)
+		return nil
+	})
+	sequencer.Finish()
+}
+
+func (s *Scrubber) learnRecord(r *replay.Record) {
+	s.learnAddress(r.Src.Addr())
+	s.learnAddress(r.Dst.Addr())
+	s.within = s.payloads(s.within[:0], r)
+	// Text that reads as a packet by chance lies over headers, and not all bunches are delivered.
+	undelivered := r.Error != nil || r.Duplicate || r.Link.Reused || len(s.within) != 1 && mayBeText(r.Raw)
+	for _, p := range s.within {
+		undelivered = undelivered || p.Resend || unreadBits(p.Item) > 0 && mayBeText(r.Raw)
+		for i := range p.Messages {
+			s.learnLine(p.Messages[i].Text, "\x00")
+		}
+		for _, f := range s.fields(p) {
+			s.learnField(&f, p.bits())
 		}
 	}
-	fields, _ := s.fields(r)
-	for i := range fields {
-		text, runs := s.runs(&fields[i])
-		for _, run := range runs {
-			s.secretFor(run.field, text[run.start:run.end])
-		}
+	if undelivered {
+		s.learnHidden(bits{r.Raw, 8 * len(r.Raw)})
+	}
+}
+
+// mayBeText reports whether a datagram holds an equals sign or a dot, as a private key or an address would at a byte's start.
+func mayBeText(datagram []byte) bool { return bytes.ContainsAny(datagram, "=.:") }
+
+func (s *Scrubber) learnAddress(a netip.Addr) {
+	_, known := s.addresses[a]
+	if known || !a.IsValid() {
+		return
+	}
+	s.addresses[a] = standIn(a, len(s.addresses)+1)
+	if isPersonal(a) {
+		s.values.searchFor("address", a.WithZone("").String())
 	}
 }
 
@@ -165,110 +147,113 @@ func standIn(a netip.Addr, n int) netip.Addr {
 	return netip.AddrFrom16(b)
 }
 
-// Rewrite returns a record's datagram without its private values or its comment.
-func (s *Scrubber) Rewrite(r *replay.Record) capture.Datagram {
-	if !s.indexed {
-		s.indexed = true
-		s.index(s.profile.Client.Layout.Strings, s.profile.Server.Layout.Strings)
-	}
-	d := r.Datagram()
-	d.Data, d.Comment = bytes.Clone(r.Raw), ""
-	if d.Src.IsValid() {
-		d.Src = netip.AddrPortFrom(s.addresses[d.Src.Addr()], d.Src.Port())
-		d.Dst = netip.AddrPortFrom(s.addresses[d.Dst.Addr()], d.Dst.Port())
-	}
-	fields, payloads := s.fields(r)
-	var kept []replay.Span // the names and keys of messages, which give them their structure
-	for i := range fields {
-		kept = append(kept, s.rewriteField(d.Data, &fields[i])...)
-	}
-	for _, p := range payloads {
-		s.rewriteBits(d.Data, p, kept)
-	}
-	s.report.Packets++
-	for _, span := range r.Spans {
-		if span.Name == replay.Unread {
-			s.report.Uninterpreted += span.Len
+// Write writes each datagram without its private values or its comment. A [*LeftError] means that the output must not be kept.
+func (s *Scrubber) Write(pass Pass, w capture.Writer) error {
+	v := newVerifier(s)
+	var buf []byte
+	err := pass(func(r *replay.Record) error {
+		d := r.Datagram()
+		buf = append(buf[:0], r.Raw...)
+		d.Data, d.Comment = buf, ""
+		if d.Src.IsValid() {
+			d.Src = netip.AddrPortFrom(s.addresses[d.Src.Addr()], d.Src.Port())
+			d.Dst = netip.AddrPortFrom(s.addresses[d.Dst.Addr()], d.Dst.Port())
 		}
-	}
-	return d
+		s.rewrite(r, bits{buf, 8 * len(buf)})
+		s.report.Packets++
+		err := v.check(&d)
+		if err != nil {
+			return err
+		}
+		return w.Write(&d)
+	})
+	v.sequencer.Finish()
+	return cmp.Or(v.err, err)
 }
 
-// rewriteField replaces a field's private parts, and returns the bits of a line that must stay.
-func (s *Scrubber) rewriteField(data []byte, f *field) (kept []replay.Span) {
-	text, runs := s.runs(f)
-	at := func(offset int) int { return f.Bit + f.width*len(units(text[:offset])) }
-	for _, run := range runs {
-		x := s.secretFor(run.field, text[run.start:run.end])
-		x.Count++
-		if f.width > 0 {
-			for i, unit := range utf16.Encode([]rune(x.Alias)) {
-				put(data, at(run.start)+i*f.width, uint64(unit), f.width)
-			}
-			continue
+func (s *Scrubber) rewrite(r *replay.Record, out bits) {
+	s.within = s.payloads(s.within[:0], r)
+	for _, p := range s.within {
+		if len(s.mended) > 0 {
+			s.applyMended(p, keyOf(r.Conn, &p.Bunch), out)
 		}
-		n, _ := strconv.ParseUint(x.Alias, 10, 64) // a GUID or the like becomes zeros
-		for bit := 0; bit < f.Len; bit, n = bit+64, 0 {
-			put(data, f.Bit+bit, n, min(64, f.Len-bit))
-		}
-	}
-	if f.line {
-		for start := 0; start < len(text); {
-			end := start + indexOrEnd(text[start:], " ?=")
-			if start == 0 || strings.HasPrefix(text[end:], "=") {
-				kept = append(kept, replay.Span{Bit: at(start), Len: at(end) - at(start)})
-			}
-			start = end + 1
-		}
-	}
-	return kept
-}
-
-// rewriteBits replaces every secret that lies in a range of data, at any bit offset.
-func (s *Scrubber) rewriteBits(data []byte, in replay.Span, kept []replay.Span) {
-	for shift, b := range scan.Shifts(bitsOf(data, in)) {
-		b = lower(b)
-		for i := 0; i < len(b); i++ {
-			bit := in.Bit + shift + 8*i
-			for _, p := range s.patterns[b[i]] {
-				inKey := func(k replay.Span) bool { return bit >= k.Bit && bit+8*len(p.find) <= k.Bit+k.Len }
-				if !bytes.HasPrefix(b[i:], p.find) || !p.secret.asked && slices.ContainsFunc(kept, inKey) {
-					continue
-				}
-				for j, c := range p.put {
-					put(data, bit+8*(p.skip+j), uint64(c), 8)
-				}
-				p.secret.Count++
-				i += len(p.find) - 1
-				break
+		for _, f := range s.fields(p) {
+			if f.replaced {
+				s.replaceField(&f, out, p.start)
 			}
 		}
 	}
-}
-
-// bitsOf returns a reader of one span of data.
-func bitsOf(data []byte, in replay.Span) bitstream.Reader {
-	r := bitstream.NewReader(data, in.Bit+in.Len)
-	r.AppendBits(nil, "", in.Bit)
-	return r
-}
-
-// put overwrites n bits of data with v.
-func put(data []byte, bit int, v uint64, n int) {
-	for i := range n {
-		at, shift := (bit+i)/8, (bit+i)%8
-		data[at] = data[at]&^(1<<shift) | byte(v>>i&1)<<shift
+	// A stand-in and its neighbours may by chance spell another value.
+	const rounds = 4
+	for range rounds {
+		if !s.replaceMatches(r, out) {
+			return
+		}
 	}
 }
 
-// Report returns what Rewrite has done so far.
+func (s *Scrubber) applyMended(p payload, key bunchKey, out bits) {
+	for _, e := range s.mended[key] {
+		for bit := max(0, e.bit); bit < min(p.Bits, e.end()); bit++ {
+			out.put(p.start+bit, uint64(bits{data: e.put}.word(bit-e.bit)), 1)
+		}
+	}
+}
+
+// replaceMatches replaces the values that lie anywhere in a datagram, and reports whether there were any.
+func (s *Scrubber) replaceMatches(r *replay.Record, out bits) bool {
+	found, _ := s.values.patterns.find(nil, out)
+	var edits []edit
+	for _, m := range found {
+		if !s.inVocabulary(m, out) && !s.isChance(m, out, r, s.within) {
+			edits = append(edits, editFor(m, out))
+		}
+	}
+	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.bit-b.bit, b.end()-a.end()) })
+	done := 0
+	for _, e := range edits {
+		if e.end() > done { // or it lies within a longer one
+			e.apply(out)
+			e.of.Count++
+			done = e.end()
+		}
+	}
+	return edits != nil
+}
+
+// isBrief reports whether a match is short enough to come about by chance in a long capture.
+func isBrief(m match[*pattern]) bool { return m.end-m.start < 6*8 }
+
+func (s *Scrubber) isChance(m match[*pattern], b bits, r *replay.Record, payloads []payload) bool {
+	if !isBrief(m) || r.Error != nil {
+		return false
+	}
+	e := editFor(m, b)
+	return s.overlapsStructure(payloads, e.bit, e.end())
+}
+
+// label returns the field in which a value was found, unless that name holds a private value itself.
+func (s *Scrubber) label(x *secret) string {
+	name := bits{[]byte(x.Field + "="), 8*len(x.Field) + 8}
+	found, _ := s.values.patterns.find(nil, name)
+	if slices.ContainsFunc(found, func(m match[*pattern]) bool { return !s.inVocabulary(m, name) }) {
+		return "(a key)"
+	}
+	return x.Field
+}
+
+// Report returns what Write has done. Call it once.
 func (s *Scrubber) Report() *Report {
-	r := s.report
-	r.Addresses, r.Replacements = len(s.addresses), []Replacement{}
-	for _, x := range s.secrets {
+	r := &s.report
+	r.Addresses = len(s.addresses)
+	for _, x := range s.values.all {
 		if x.Count > 0 || x.asked {
-			r.Replacements = append(r.Replacements, x.Replacement)
+			r.Replacements = append(r.Replacements, Replacement{s.label(x), x.Alias, x.Count})
 		}
 	}
-	return &r
+	base, err := profile.Open(s.profile.Base, profile.Options{})
+	if err == nil {
+		r.Unknown = s.unknownEntries(base.Private.Fields)
+	}
+	return r
 }

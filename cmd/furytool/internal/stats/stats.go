@@ -1,4 +1,4 @@
-// Package stats sums up a capture by connection, channel, message and handle, in bounded memory.
+// Package stats sums up a capture by connection, channel, message, class and field, in bounded memory.
 package stats
 
 import (
@@ -8,17 +8,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
-	"github.com/furytool/furytool/cmd/furytool/internal/track"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 )
 
-// maxNames bounds the rows of messages and of handles; later names share one row.
+// maxNames bounds the rows of messages; later names share one row.
 const (
 	maxNames = 4096
 	other    = "(other)"
+	padding  = "(padding)"
 )
 
 // Report is the statistics of an input.
@@ -31,7 +32,9 @@ type Report struct {
 	Unlisted    int          `json:"unlisted_connections,omitempty"`
 	Channels    []Channel    `json:"channels"`
 	Messages    []Message    `json:"messages"`
+	Classes     []Class      `json:"classes"`
 	Handles     []Handle     `json:"handles"`
+	Unread      []Unread     `json:"unread"`
 	Payloads    []Payload    `json:"payloads"`
 }
 
@@ -40,8 +43,11 @@ type Connection struct {
 	Conn    int     `json:"conn"`
 	Stage   string  `json:"stage"`
 	Seconds float64 `json:"seconds"`
-	Client  End     `json:"client"`
-	Server  End     `json:"server"`
+	Client  *End    `json:"client,omitempty"`
+	Server  *End    `json:"server,omitempty"`
+	// Where the client is unknown, the ends are A and B, as decode calls them.
+	A *End `json:"a,omitempty"`
+	B *End `json:"b,omitempty"`
 }
 
 // End is what one end of a connection sent.
@@ -73,23 +79,17 @@ type Message struct {
 	Resends int    `json:"resends"`
 }
 
-// Handle counts an actor field. One that the schema lacks has no name.
-type Handle struct {
-	Class  string `json:"class"`
-	Handle int    `json:"handle"`
-	Name   string `json:"name,omitempty"`
-	Count  int    `json:"count"`
-}
-
 type conn struct {
 	first, last time.Time
 	stage       handshake.Stage
 	ends        [2]end
+	known       bool      // which end is the client
+	low         []*groups // these two by channel
+	high        map[uint16]*groups
 }
 
 type end struct {
 	End
-	ids track.IDs
 	// One packet at a time is timed, as in TCP, so that nothing is stored per packet.
 	probe   int
 	probeAt time.Time
@@ -101,17 +101,18 @@ type end struct {
 type Collector struct {
 	game     *handshake.Game
 	report   Report
-	conns    track.Table[conn]
+	conns    replay.Table[conn]
 	channels [][3]Channel // by sender
 	messages map[Message]*Message
-	handles  map[Handle]int
+	actors   actorCounter
 	payloads payloadCounter
 }
 
 // New returns an empty Collector.
 func New(g *handshake.Game) *Collector {
-	c := &Collector{game: g, messages: map[Message]*Message{}, handles: map[Handle]int{}}
-	c.conns.Limit, c.conns.Forget = track.MaxConns, c.finishConn
+	c := &Collector{game: g, messages: map[Message]*Message{}}
+	c.actors = actorCounter{classes: map[*actor.Class]*classCounts{}, groups: map[int]*groups{}}
+	c.conns.Forget = c.finishConn
 	return c
 }
 
@@ -123,8 +124,10 @@ func (c *Collector) Add(r *replay.Record) {
 		c.report.Duplicates++
 		return
 	}
-	k, side := c.conns.Get(r.Conn), r.Side()
-	e, peer := &k.ends[side], &k.ends[1-side]
+	k, side := c.conns.Get(r.Conn), r.Sender()
+	e, peer := &k.ends[side], &k.ends[side.Peer()]
+	k.known = k.known || r.From != capture.Unknown
+	k.stage = max(k.stage, r.Stage)
 	if e.Packets == 0 && r.Src.IsValid() {
 		e.Address, peer.Address = r.Src.String(), r.Dst.String()
 	}
@@ -136,29 +139,28 @@ func (c *Collector) Add(r *replay.Record) {
 		c.report.Malformed++
 		return
 	}
-	bound := replay.Layout(c.game, r.From).PacketIDs
-	id := e.ids.Add(r.ID, bound)
+	e.Lost += r.Link.Skipped
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.IsAck {
-			peer.acked(it.Ack, bound, r.Time)
+			peer.acked(it.Unwrapped, r.Time)
 			continue
 		}
 		if e.probeAt.IsZero() {
-			e.probe, e.probeAt = id, r.Time
+			e.probe, e.probeAt = r.Link.ID, r.Time
 		}
 		if it.Resend {
 			e.Resends++
 		}
-		c.addBunch(k, it, r.From)
+		c.addBunch(k, r, it)
 	}
 }
 
-func (e *end) acked(wire, bound int, at time.Time) {
+func (e *end) acked(id int, at time.Time) {
 	if e.probeAt.IsZero() {
 		return
 	}
-	switch id := link.Unwrap(wire, e.probe, bound); {
+	switch {
 	case id == e.probe && !at.Before(e.probeAt):
 		e.rtt += at.Sub(e.probeAt)
 		e.samples++
@@ -168,18 +170,20 @@ func (e *end) acked(wire, bound int, at time.Time) {
 	}
 }
 
-func (c *Collector) addBunch(k *conn, it *replay.Item, from capture.Sender) {
+func (c *Collector) addBunch(k *conn, r *replay.Record, it *replay.Item) {
 	for len(c.channels) <= it.Channel {
 		c.channels = append(c.channels, [3]Channel{})
 	}
-	ch := &c.channels[it.Channel][from]
+	ch := &c.channels[it.Channel][r.From]
 	ch.Bunches++
 	if ch.Bytes += len(it.Data); it.Reliable {
 		ch.Reliable++
 	}
-	for i := range it.Messages {
-		k.stage = max(k.stage, it.Messages[i].Stage())
-		c.addMessage(it.Messages[i].Name, from, it.Resend)
+	for _, m := range it.Said() {
+		c.addMessage(m.Name, r.From, it.Resend)
+	}
+	if it.Messages != nil && it.Padding() > 0 {
+		c.addMessage(padding, r.From, it.Resend)
 	}
 	if it.Resend {
 		ch.Resends++
@@ -188,20 +192,13 @@ func (c *Collector) addBunch(k *conn, it *replay.Item, from capture.Sender) {
 	if it.Bits > 0 && it.Messages == nil {
 		c.payloads.add(it)
 	}
-	if a := it.Actor; a != nil {
-		for _, u := range a.Fields {
-			c.handles[Handle{Class: a.Class, Handle: u.Handle, Name: u.Name}]++
-		}
-		if h := (Handle{Class: a.Class, Handle: a.UnknownHandle}); a.Unknown && (len(c.handles) < 16*maxNames || c.handles[h] > 0) {
-			c.handles[h]++
-		}
-	}
+	c.actors.add(k, r, it)
 }
 
 func (c *Collector) addMessage(name string, from capture.Sender, resend bool) {
 	const maxLength = 64
 	key := Message{Name: name[:min(len(name), maxLength)], From: from.String()}
-	if !c.game.Codec.Binary {
+	if !c.game.Codec.Binary && name != padding {
 		key.Name = strings.ToUpper(key.Name)
 	}
 	if c.messages[key] == nil && len(c.messages) >= maxNames {
@@ -221,25 +218,32 @@ func (c *Collector) addMessage(name string, from capture.Sender, resend bool) {
 }
 
 func (c *Collector) finishConn(number int, k *conn) {
-	if len(c.report.Connections) == track.MaxConns {
+	if len(c.report.Connections) == replay.DefaultMaxConns {
 		c.report.Unlisted++
 		return
 	}
 	for i := range k.ends {
 		e := &k.ends[i]
-		if e.Lost = e.ids.Lost(); e.samples > 0 {
+		e.Lost = max(0, e.Lost) // a filter may keep a late packet, and not the one that skipped it
+		if e.samples > 0 {
 			e.RTT = float64((e.rtt / time.Duration(e.samples)).Microseconds()) / 1000
 		}
 	}
-	c.report.Connections = append(c.report.Connections, Connection{
-		Conn: number, Stage: k.stage.String(), Seconds: k.last.Sub(k.first).Seconds(), Client: k.ends[0].End, Server: k.ends[1].End,
-	})
+	row := Connection{Conn: number, Stage: k.stage.String(), Seconds: k.last.Sub(k.first).Seconds()}
+	client, server := k.ends[link.Client].End, k.ends[link.Server].End
+	if k.known {
+		row.Client, row.Server = &client, &server
+	} else {
+		row.A, row.B = &client, &server
+	}
+	c.report.Connections = append(c.report.Connections, row)
 }
 
 // Report returns what was counted. Call it once, at the end.
 func (c *Collector) Report() *Report {
 	r := &c.report
-	r.Connections, r.Channels, r.Messages, r.Handles = append([]Connection{}, r.Connections...), []Channel{}, []Message{}, []Handle{}
+	r.Connections = append([]Connection{}, r.Connections...)
+	r.Channels, r.Messages = []Channel{}, []Message{}
 	c.conns.Clear()
 	slices.SortStableFunc(r.Connections, func(a, b Connection) int { return a.Conn - b.Conn })
 	for number, senders := range c.channels {
@@ -255,13 +259,7 @@ func (c *Collector) Report() *Report {
 	slices.SortFunc(r.Messages, func(a, b Message) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.From, b.From), cmp.Compare(a.Name, b.Name))
 	})
-	for h, n := range c.handles {
-		h.Count = n
-		r.Handles = append(r.Handles, h)
-	}
-	slices.SortFunc(r.Handles, func(a, b Handle) int {
-		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Class, b.Class), a.Handle-b.Handle)
-	})
+	c.actors.fill(r)
 	r.Payloads = c.payloads.top()
 	return r
 }

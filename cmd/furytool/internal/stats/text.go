@@ -7,6 +7,8 @@ import (
 	"io"
 	"strconv"
 
+	"github.com/furytool/furytool/replay/words"
+
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 )
 
@@ -17,18 +19,22 @@ const maxRows = 40
 func (r *Report) WriteText(w io.Writer) error {
 	n := strconv.Itoa
 	var b bytes.Buffer
-	fmt.Fprintf(&b, "%s, %s, %s, %d malformed, %s\n", render.Count(r.Packets, "packet"), render.Count(r.Bytes, "byte"),
-		render.Count(len(r.Connections)+r.Unlisted, "connection"), r.Malformed, render.Count(r.Duplicates, "duplicate"))
+	fmt.Fprintf(&b, "%s, %s, %s, %d malformed, %s\n", words.Count(r.Packets, "packet"), words.Count(r.Bytes, "byte"),
+		words.Count(len(r.Connections)+r.Unlisted, "connection"), r.Malformed, words.Count(r.Duplicates, "duplicate"))
 	errs := []error{
 		table(&b, "Connections", r.Connections, func(c Connection) [][]string {
-			row := func(from string, e End, lead ...string) []string {
+			row := func(from string, e *End, lead ...string) []string {
 				rtt := "-"
 				if e.RTT > 0 {
 					rtt = fmt.Sprintf("%.1f ms", e.RTT)
 				}
 				return append(lead, from, cmp.Or(e.Address, "-"), n(e.Packets), n(e.Bytes), n(e.Lost), n(e.Resends), rtt)
 			}
-			return [][]string{row("client", c.Client, n(c.Conn), c.Stage, fmt.Sprintf("%.1f", c.Seconds)), row("server", c.Server, "", "", "")}
+			lead := []string{n(c.Conn), c.Stage, fmt.Sprintf("%.1f", c.Seconds)}
+			if c.Client == nil {
+				return [][]string{row("A", c.A, lead...), row("B", c.B, "", "", "")}
+			}
+			return [][]string{row("client", c.Client, lead...), row("server", c.Server, "", "", "")}
 		}, "conn", "stage", "seconds", "from", "address", "packets", "bytes", "lost", "resends", "round trip"),
 		table(&b, "Channels", r.Channels, func(c Channel) [][]string {
 			return [][]string{{n(c.Channel), c.From, n(c.Bunches), n(c.Reliable), n(c.Resends), n(c.Bytes)}}
@@ -36,9 +42,19 @@ func (r *Report) WriteText(w io.Writer) error {
 		table(&b, "Messages", r.Messages, func(m Message) [][]string {
 			return [][]string{{m.Name, m.From, n(m.Count), n(m.Resends)}}
 		}, "message", "from", "count", "resends"),
-		table(&b, "Handles", r.Handles, func(h Handle) [][]string {
-			return [][]string{{h.Class, n(h.Handle), cmp.Or(h.Name, "(unknown)"), n(h.Count)}}
-		}, "class", "handle", "name", "count"),
+		table(&b, "Classes", r.Classes, func(c Class) [][]string {
+			return [][]string{{c.Class, n(c.Opens), n(c.Bunches), n(c.Bits), n(c.Unread)}}
+		}, "class", "opens", "bunches", "bits", "unread bits"),
+		table(&b, "Fields", r.Handles, func(h Handle) [][]string {
+			return [][]string{{h.Class, n(h.Handle), cmp.Or(h.Name, "(unknown)"), n(h.Count), n(h.Bits)}}
+		}, "class", "handle", "name", "count", "bits"),
+		table(&b, "Unread actor payloads", r.Unread, func(u Unread) [][]string {
+			archetype := "?"
+			if u.Archetype != nil {
+				archetype = n(*u.Archetype)
+			}
+			return [][]string{{archetype, u.From, u.Leading, n(u.Count), n(u.MinBits), n(u.MaxBits)}}
+		}, "archetype", "from", "leading bits", "count", "shortest", "longest"),
 		table(&b, "Repeated payloads", r.Payloads, func(p Payload) [][]string {
 			return [][]string{{n(p.Count), n(p.Channel), n(p.Bits), p.Data}}
 		}, "count", "channel", "bits", "data"),

@@ -1,0 +1,103 @@
+package lives
+
+import (
+	"strconv"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/world"
+	"github.com/furytool/furytool/replay"
+)
+
+// Fields says which fields are to be shown. It is nil for all.
+type Fields func(*actor.Field) bool
+
+func (keep Fields) has(f *actor.Field) bool { return keep == nil || keep(f) }
+
+func appendNumber(b []byte, key string, n int) []byte {
+	return strconv.AppendInt(append(b, key...), int64(n), 10)
+}
+
+func appendKnown(b []byte, key string, n int) []byte {
+	if n == 0 {
+		return b
+	}
+	return appendNumber(b, key, n)
+}
+
+func appendString(b []byte, key, s string) []byte {
+	text := actor.TextOf(s)
+	return replay.AppendJSON(append(b, key...), nil, &text)
+}
+
+// FieldName returns a field's name, with the index of an element.
+func FieldName(c *actor.Change) string {
+	if c.Index == actor.None {
+		return c.Field.Name
+	}
+	return c.Field.Name + "[" + strconv.Itoa(c.Index) + "]"
+}
+
+// AppendActorJSON appends an actor and its last values, as a line.
+func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
+	b = appendNumber(b, `{"conn":`, c.Number)
+	b = appendNumber(b, `,"actor":`, a.Number)
+	b = appendNumber(b, `,"channel":`, a.Channel)
+	if a.Class != nil {
+		b = appendString(b, `,"class":`, a.Class.Name)
+	}
+	if a.Archetype != actor.None {
+		b = appendNumber(b, `,"archetype":`, a.Archetype)
+	}
+	if a.Location.Form() != actor.Absent {
+		b = replay.AppendJSON(append(b, `,"location":`...), nil, &a.Location)
+	}
+	if a.Rotation.Form() == actor.IsTriple {
+		b = replay.AppendJSON(append(b, `,"rotation":`...), nil, &a.Rotation)
+	}
+	b = appendKnown(b, `,"opened":`, a.Opened)
+	b = appendKnown(b, `,"closed":`, a.Closed)
+	if a.Alive() {
+		b = appendKnown(b, `,"disconnected":`, c.Over)
+	}
+	b = appendNumber(b, `,"bunches":`, a.Bunches)
+	b = appendNumber(b, `,"bits":`, a.Bits)
+	b = appendKnown(b, `,"gaps":`, a.Gaps)
+	b = append(b, `,"fields":{`...)
+	comma := ""
+	for v := range a.Values() {
+		if keep.has(v.Field) {
+			b = replay.AppendJSON(append(appendString(b, comma, FieldName(v)), ':'), v.Field, &v.Value)
+			comma = ","
+		}
+	}
+	b = append(b, `},"calls":{`...)
+	comma = ""
+	for _, calls := range a.Calls() {
+		if keep.has(calls.Field) {
+			b = appendNumber(appendString(b, comma, calls.Field.Name), ":", calls.Count)
+			comma = ","
+		}
+	}
+	return append(b, "}}\n"...)
+}
+
+// AppendChangeJSON appends a property that was sent, or a call, as a line.
+func AppendChangeJSON(b []byte, d *replay.Delivery, a *world.Actor, c *actor.Change) []byte {
+	b = appendNumber(b, `{"frame":`, d.Number())
+	if !d.Time.IsZero() {
+		b = append(replay.AppendTime(append(b, `,"time":"`...), d.Time), '"')
+	}
+	b = appendNumber(b, `,"conn":`, d.Conn)
+	b = appendNumber(b, `,"actor":`, a.Number)
+	b = appendNumber(b, `,"channel":`, a.Channel)
+	b = appendString(b, `,"class":`, a.Class.Name)
+	if d.From.String() != "" {
+		b = appendString(b, `,"from":`, d.From.String())
+	}
+	b = appendString(b, `,"field":`, FieldName(c))
+	key := `,"value":`
+	if c.Field.Type == actor.Call {
+		key = `,"args":`
+	}
+	return append(replay.AppendJSON(append(b, key...), c.Field, &c.Value), "}\n"...)
+}

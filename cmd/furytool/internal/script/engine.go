@@ -1,0 +1,227 @@
+// Package script runs Starlark files as the handler of a server or of a client.
+// docs/scripts.md is the reference of what they see.
+package script
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"go.starlark.net/lib/math"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/world"
+	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/words"
+)
+
+// maxSteps bounds one run of a hook. It is some tens of milliseconds.
+const maxSteps = 5_000_000
+
+var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
+
+// Program is a compiled script. Any number of servers and bots may run it.
+type Program struct {
+	path string
+	code *starlark.Program
+}
+
+// Open reads and compiles a script.
+func Open(path string) (*Program, error) {
+	source, err := profile.ReadText(path)
+	if err != nil {
+		return nil, err
+	}
+	return Compile(path, source)
+}
+
+// Compile compiles source. Errors name path, the line and the column.
+func Compile(path, source string) (*Program, error) {
+	isPredeclared := func(name string) bool { return name == "world" || name == "vars" || name == "math" }
+	_, code, err := starlark.SourceProgramOptions(dialect, path, source, isPredeclared)
+	if err != nil {
+		return nil, err
+	}
+	return &Program{path, code}, nil
+}
+
+// realm is where a script runs: in a server, or in a client.
+type realm interface {
+	actors() *world.World
+	codec() *actor.Codec
+	uptime() time.Duration
+	reference(a *world.Actor) actor.Datum
+	// change sets a property or makes a call, for the usual audience.
+	change(a *world.Actor, c *actor.Change) error
+	after(d time.Duration, c *client, f func()) error
+	owner(a *world.Actor) *client
+	clients() []*client
+}
+
+// engine is one script's state.
+type engine struct {
+	realm   realm
+	profile *profile.Profile
+	print   func(text string)
+	failed  func(err error)
+	hooks   map[string]int // that are not for a call, with how many arguments each is given
+
+	predeclared starlark.StringDict
+	globals     starlark.StringDict
+	onCall      map[string]starlark.Value // by the call's name in lower case
+	state       *starlark.Dict
+	random      *rand.Rand
+	defaults    map[*actor.Class][]actor.Update
+
+	loads   int // attempts to load
+	loaded  int // the attempt that is in force
+	loading bool
+}
+
+func newEngine(r realm, p *profile.Profile, seed uint64, methods map[string]method) *engine {
+	e := &engine{realm: r, state: new(starlark.Dict), random: rand.New(rand.NewPCG(seed, 0))}
+	e.predeclared = starlark.StringDict{"math": math.Module, "world": e.newWorld(methods)}
+	e.setProfile(p)
+	return e
+}
+
+func (e *engine) setProfile(p *profile.Profile) {
+	e.profile = p
+	e.defaults = map[*actor.Class][]actor.Update{}
+	vars := new(starlark.Dict)
+	for _, v := range p.Vars {
+		put(vars, v.Name, starlark.String(v.Values[0]))
+	}
+	vars.Freeze()
+	e.predeclared["vars"] = vars
+}
+
+// errEndless marks a run that the step limit stopped.
+var errEndless = errors.New("it was stopped after 5,000,000 steps; does it loop for ever?")
+
+// run gives do a thread, and returns its error with the place in the script.
+func (e *engine) run(do func(*starlark.Thread) error) error {
+	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { e.print(text) }}
+	thread.SetMaxExecutionSteps(maxSteps)
+	err := do(thread)
+	evaluation, ok := errors.AsType[*starlark.EvalError](err)
+	if !ok {
+		return err
+	}
+	f := &failure{cause: errors.New(evaluation.Msg)}
+	if thread.ExecutionSteps() >= maxSteps {
+		f.cause = errEndless
+	}
+	for _, frame := range slices.Backward(evaluation.CallStack) {
+		if frame.Pos.Line > 0 {
+			f.place = fmt.Sprintf("%v: in %s", frame.Pos, frame.Name)
+			return f
+		}
+	}
+	return f.cause
+}
+
+// failure is an error at a place in a script.
+type failure struct {
+	place string
+	cause error
+}
+
+func (f *failure) Error() string { return f.place + ": " + f.cause.Error() }
+
+func (f *failure) Unwrap() error { return f.cause }
+
+// load runs p's top level, and takes its hooks. After an error, the old ones stay.
+func (e *engine) load(p *Program) error {
+	e.loads++
+	e.loading = true
+	defer func() { e.loading = false }()
+	var globals starlark.StringDict
+	err := e.run(func(thread *starlark.Thread) (err error) {
+		globals, err = p.code.Init(thread, e.predeclared)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	onCall := map[string]starlark.Value{}
+	for _, name := range globals.Keys() {
+		call, isHook := strings.CutPrefix(name, "on_")
+		function, isFunction := globals[name].(*starlark.Function)
+		if !isHook || !isFunction {
+			continue
+		}
+		err = e.checkHook(call, function)
+		if err != nil {
+			return fmt.Errorf("%v: %s: %w", function.Position(), name, err)
+		}
+		if _, builtIn := e.hooks[call]; !builtIn {
+			onCall[strings.ToLower(call)] = function
+		}
+	}
+	e.globals, e.onCall = globals, onCall
+	e.loaded = e.loads
+	return nil
+}
+
+func (e *engine) checkHook(name string, f *starlark.Function) error {
+	const callArguments = 3 // client, actor, args
+	given, builtIn := e.hooks[name]
+	if !builtIn {
+		given = callArguments
+	}
+	catalog := e.profile.Classes()
+	if !builtIn && !slices.ContainsFunc(catalog.Fields(name), isCall) {
+		calls := slices.DeleteFunc(catalog.FieldNames(), func(name string) bool { return !slices.ContainsFunc(catalog.Fields(name), isCall) })
+		return fmt.Errorf("no class has a call %s%s", name, words.Nearest(name, slices.AppendSeq(calls, maps.Keys(e.hooks))))
+	}
+	if f.HasVarargs() || f.HasKwargs() {
+		return nil
+	}
+	if f.NumParams() < given || f.NumParams() > given && f.ParamDefault(given) == nil {
+		return fmt.Errorf("it is given %s, and takes %d", words.Count(given, "argument"), f.NumParams())
+	}
+	return nil
+}
+
+func isCall(f *actor.Field) bool { return f.Type == actor.Call }
+
+// invoke calls a function of the script, and reports its failure.
+func (e *engine) invoke(f starlark.Value, args ...starlark.Value) (result starlark.Value, err error) {
+	err = e.run(func(thread *starlark.Thread) (err error) {
+		result, err = starlark.Call(thread, f, args, nil)
+		return err
+	})
+	if err != nil {
+		e.failed(err)
+	}
+	return result, err
+}
+
+// hook calls the hook of that name, if the script has it.
+func (e *engine) hook(name string, args ...starlark.Value) {
+	f, ok := e.globals[name].(starlark.Callable)
+	if ok {
+		_, _ = e.invoke(f, args...) // it has been reported
+	}
+}
+
+// called passes a call to its own hook, or else to on_call.
+func (e *engine) called(c *client, a *world.Actor, call *actor.Change) {
+	own := e.onCall[strings.ToLower(call.Field.Name)]
+	if own == nil && e.globals["on_call"] == nil {
+		return
+	}
+	args := record{call.Field.Name, e.members(call.Field, &call.Value)}
+	if own == nil {
+		e.hook("on_call", c, actorValue{e, a}, starlark.String(call.Field.Name), args)
+		return
+	}
+	_, _ = e.invoke(own, c, actorValue{e, a}, args) // it has been reported
+}

@@ -1,0 +1,194 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"go.starlark.net/starlark"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/world"
+	"github.com/furytool/furytool/handshake/host"
+	"github.com/furytool/furytool/replay/profile"
+)
+
+// Server is a [host.Handler] that runs a script. Use it only on the host's loop.
+type Server struct {
+	engine   *engine
+	first    *Program
+	host     *host.Host
+	byHost   map[*host.Client]*client
+	conn     int // that the running hook is about, or 0
+	log      func(conn int, text string)
+	failures map[string]*tally // by place
+	console  starlark.StringDict
+}
+
+// NewServer returns a handler that runs first when the host starts. That may be
+// nil, for a console alone. log takes what is printed, and errors.
+func NewServer(first *Program, p *profile.Profile, log func(conn int, text string)) *Server {
+	s := &Server{first: first, byHost: map[*host.Client]*client{}, log: log, failures: map[string]*tally{}, console: starlark.StringDict{}}
+	s.engine = newEngine(s, p, 1, map[string]method{
+		"spawn": s.spawn, "set": s.set, "call": s.call, "destroy": s.destroy, "give": s.give, "owner": about(s.ownerValue),
+	})
+	s.engine.hooks = map[string]int{"start": 0, "join": 1, "leave": 1, "message": 2, "call": 4}
+	s.engine.print = func(text string) { log(s.conn, text) }
+	s.engine.failed = s.report
+	return s
+}
+
+// Try reports why a server could not load a script, by loading it in one that has no clients.
+func Try(program *Program, p *profile.Profile) error {
+	s := NewServer(nil, p, func(int, string) {})
+	host.New(host.Config{Game: &p.Game, Write: func(netip.AddrPort, []byte) {}, Handler: s}).Advance(time.Unix(1, 0))
+	return s.Reload(program)
+}
+
+// Reload switches to another script. The clients, the world and the state stay, and after an error the old script does too.
+func (s *Server) Reload(program *Program) error {
+	s.conn = 0
+	clear(s.failures)
+	return s.engine.load(program)
+}
+
+// SetProfile is for when the host has been given another game.
+func (s *Server) SetProfile(p *profile.Profile) { s.engine.setProfile(p) }
+
+// Handle runs the hook for an event.
+func (s *Server) Handle(h *host.Host, e *host.Event) {
+	if e.Kind == host.Traffic || e.Kind == host.Remark {
+		return
+	}
+	c := s.byHost[e.Client]
+	s.conn = 0
+	if c != nil {
+		s.conn = c.id
+	}
+	switch e.Kind {
+	case host.Started:
+		s.start(h)
+	case host.Connected:
+		s.byHost[e.Client] = &client{
+			id: e.Client.ID, hosted: e.Client, state: new(starlark.Dict), login: &e.Client.Login, session: e.Client.Session, kick: e.Client.Kick,
+		}
+	case host.Heard:
+		s.engine.hook("on_message", c, messageValue(e.Message))
+	case host.Joined:
+		s.engine.hook("on_join", c)
+	case host.Called:
+		if e.Actor != nil {
+			s.engine.called(c, e.Actor, e.Call)
+		}
+	case host.Left:
+		s.engine.hook("on_leave", c)
+	case host.Disconnected:
+		delete(s.byHost, e.Client)
+	case host.Traffic, host.Remark:
+	}
+}
+
+func (s *Server) start(h *host.Host) {
+	s.host = h
+	if s.first == nil {
+		return
+	}
+	err := s.engine.load(s.first)
+	if err != nil {
+		s.report(err)
+	}
+	s.engine.hook("on_start")
+}
+
+// tally counts the failures at one place.
+type tally struct {
+	count  int
+	causes []string // that have been logged
+}
+
+// report logs a failure. Past a place's first few causes, only its 10th, 100th, ... is.
+func (s *Server) report(err error) {
+	const maxCauses = 3
+	place := ""
+	if f, ok := errors.AsType[*failure](err); ok {
+		place = f.place
+	}
+	if s.failures[place] == nil {
+		s.failures[place] = new(tally)
+	}
+	t, text := s.failures[place], err.Error()
+	t.count++
+	switch {
+	case len(t.causes) < maxCauses && !slices.Contains(t.causes, text):
+		t.causes = append(t.causes, text)
+		s.log(s.conn, text)
+	case isPowerOfTen(t.count):
+		s.log(s.conn, fmt.Sprintf("%s (%d times so far)", text, t.count))
+	}
+}
+
+// Eval runs a typed line among the script's globals, and returns its value, or "" for None or a statement.
+func (s *Server) Eval(line string) (string, error) {
+	const name = "console"
+	s.conn = 0
+	scope := maps.Clone(s.engine.predeclared)
+	maps.Copy(scope, s.engine.globals)
+	maps.Copy(scope, s.console)
+	result := starlark.Value(starlark.None)
+	err := s.engine.run(func(thread *starlark.Thread) error {
+		expression, err := dialect.ParseExpr(name, line, 0)
+		if err == nil {
+			result, err = starlark.EvalExprOptions(dialect, thread, expression, scope)
+			return err
+		}
+		statements, err := dialect.Parse(name, line, 0)
+		if err != nil {
+			return err
+		}
+		return starlark.ExecREPLChunk(statements, thread, scope)
+	})
+	for name, v := range scope {
+		if !s.engine.predeclared.Has(name) && !s.engine.globals.Has(name) {
+			s.console[name] = v
+		}
+	}
+	if err != nil || result == starlark.None {
+		return "", err
+	}
+	return result.String(), nil
+}
+
+func (s *Server) actors() *world.World                 { return s.host.World() }
+func (s *Server) codec() *actor.Codec                  { return s.host.Codec() }
+func (s *Server) uptime() time.Duration                { return s.host.Uptime() }
+func (s *Server) reference(a *world.Actor) actor.Datum { return host.Ref(a) }
+func (s *Server) owner(a *world.Actor) *client         { return s.byHost[s.host.Owner(a)] }
+
+func (s *Server) change(a *world.Actor, c *actor.Change) error {
+	return s.host.Change(a, c, host.Audience{})
+}
+
+func (s *Server) after(d time.Duration, c *client, f func()) error {
+	_, err := s.host.After(d, c.inHost(), func() {
+		s.conn = 0
+		f()
+	})
+	return err
+}
+
+func (s *Server) clients() []*client {
+	var joined []*client
+	for _, c := range s.host.Clients() {
+		if c.Joined() {
+			joined = append(joined, s.byHost[c])
+		}
+	}
+	return joined
+}
+
+func isPowerOfTen(n int) bool { return strings.TrimRight(strconv.Itoa(n), "0") == "1" }

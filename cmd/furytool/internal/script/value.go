@@ -1,0 +1,332 @@
+package script
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay/words"
+)
+
+// put adds to a dictionary that is not frozen, which cannot fail for a string key.
+func put(d *starlark.Dict, key string, v starlark.Value) { _ = d.SetKey(starlark.String(key), v) }
+
+// value returns d, one element of f, as a script sees it.
+func (e *engine) value(f *actor.Field, d *actor.Datum) starlark.Value {
+	switch d.Form() {
+	case actor.Absent:
+		zero := f.Zero()
+		if zero.Form() == actor.Absent {
+			return starlark.None
+		}
+		return e.value(f, &zero)
+	case actor.IsFloat:
+		return starlark.Float(d.Float())
+	case actor.IsTriple:
+		return tripleValue(d.Triple(), f.Type == actor.Rotator)
+	case actor.IsActor:
+		_, number := d.Actor()
+		return e.actorOrNone(e.realm.actors().Actor(number))
+	case actor.IsObject:
+		return e.objectValue(int(d.Int()))
+	case actor.IsStruct:
+		return e.members(f, d)
+	case actor.IsList:
+		elements := make(starlark.Tuple, len(d.Parts()))
+		for i := range elements {
+			elements[i] = e.value(f, d.Part(i))
+		}
+		return elements
+	case actor.IsBool, actor.IsInt, actor.IsText:
+	}
+	return textValue(d.Value(f))
+}
+
+func tripleValue(xyz [3]float64, whole bool) starlark.Tuple {
+	t := make(starlark.Tuple, len(xyz))
+	for i, x := range xyz {
+		t[i] = starlark.Float(x)
+		if whole {
+			t[i] = starlark.MakeInt(int(x))
+		}
+	}
+	return t
+}
+
+// objectValue returns an object's path or, where that is not known, its number.
+func (e *engine) objectValue(number int) starlark.Value {
+	numbers := e.realm.codec().Numbers
+	if numbers == nil || numbers.Path(number) == "" {
+		return starlark.MakeInt(number)
+	}
+	return starlark.String(numbers.Path(number))
+}
+
+// members returns a struct, or a call's arguments, as a frozen dictionary.
+func (e *engine) members(f *actor.Field, d *actor.Datum) *starlark.Dict {
+	complete := f.Complete(d)
+	members := starlark.NewDict(len(f.Members))
+	for i := range f.Members {
+		put(members, f.Members[i].Name, e.value(&f.Members[i], complete.Part(i)))
+	}
+	members.Freeze()
+	return members
+}
+
+// textValue returns a value of which no field is known, or a scalar.
+func textValue(v actor.Value) starlark.Value {
+	switch v.Kind {
+	case actor.KindBool:
+		return starlark.Bool(v.Text == "true")
+	case actor.KindNumber:
+		return numberValue(v.Text)
+	case actor.KindText:
+		return starlark.String(v.Text)
+	case actor.KindList:
+		var items starlark.Tuple
+		for _, item := range v.Items {
+			items = append(items, textValue(item))
+		}
+		return items
+	case actor.KindTable:
+		table := new(starlark.Dict)
+		for _, item := range v.Items {
+			put(table, item.Name, textValue(item))
+		}
+		table.Freeze()
+		return table
+	case actor.KindNone:
+	}
+	return starlark.None
+}
+
+func numberValue(text string) starlark.Value {
+	signed, err := strconv.ParseInt(text, 10, 64)
+	if err == nil {
+		return starlark.MakeInt64(signed)
+	}
+	unsigned, err := strconv.ParseUint(text, 10, 64)
+	if err == nil {
+		return starlark.MakeUint64(unsigned)
+	}
+	x, _ := strconv.ParseFloat(text, 64) // it is a number of some kind
+	return starlark.Float(x)
+}
+
+// wants says what a script must give for each type.
+var wants = map[actor.Type]string{
+	actor.Bool: "True or False", actor.Float: "a number", actor.Double: "a number", actor.String: "a string", actor.Name: "a string",
+	actor.Enum: "a value's name or number", actor.Object: "an actor, an object's path or None", actor.Vector: "three numbers",
+	actor.Rotator: "three numbers", actor.Struct: "a dict", actor.Array: "[], since a dynamic array sends nothing",
+}
+
+// datum returns v as one element of f. Ranges are checked when it is written.
+func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Datum, error) {
+	switch v := v.(type) {
+	case starlark.NoneType:
+		if f.Type == actor.Object {
+			return e.realm.reference(nil), nil
+		}
+	case actorValue:
+		if f.Type == actor.Object {
+			return e.realm.reference(v.Actor), v.check()
+		}
+	case starlark.Bool:
+		if f.Type == actor.Bool {
+			return actor.BoolOf(bool(v)), nil
+		}
+	case starlark.Int, starlark.Float:
+		if takesNumber(f, v) {
+			return e.realm.codec().Parse(f, actor.Value{Kind: actor.KindNumber, Text: v.String()})
+		}
+	case starlark.String:
+		if f.Type == actor.String || f.Type == actor.Name || f.Type == actor.Enum || f.Type == actor.Object || f.Width > 64 {
+			return e.realm.codec().Parse(f, actor.Value{Kind: actor.KindText, Text: e.pathFor(f, string(v))})
+		}
+	case starlark.IterableMapping:
+		if f.Type == actor.Struct {
+			return e.structOf(f, nil, v.Items())
+		}
+	case starlark.Indexable:
+		return e.sequenceDatum(f, v)
+	}
+	return actor.Datum{}, mismatch(f, v)
+}
+
+func mismatch(f *actor.Field, v starlark.Value) error {
+	const longest = 40
+	if f.Type == actor.Unknown {
+		return &actor.UnknownError{Field: f.Name, Why: f.Why}
+	}
+	want, listed := wants[f.Type]
+	if !listed {
+		want = "a whole number"
+	}
+	return fmt.Errorf("%s needs %s, and not the %s %.*s", f.Name, want, v.Type(), longest, v)
+}
+
+func takesNumber(f *actor.Field, v starlark.Value) bool {
+	_, whole := v.(starlark.Int)
+	switch f.Type {
+	case actor.Float, actor.Double:
+		return true
+	case actor.Byte, actor.Short, actor.Int, actor.Uint, actor.Bits, actor.Enum, actor.Name, actor.Object:
+		return whole
+	default:
+		return false
+	}
+}
+
+// pathFor lets a class's bare name stand for its path, where f is a reference.
+func (e *engine) pathFor(f *actor.Field, text string) string {
+	if f.Type != actor.Object || strings.Contains(text, ".") {
+		return text
+	}
+	class := e.realm.codec().Catalog.Class(text)
+	if class == nil || class.Package == "" {
+		return text
+	}
+	return class.Package + "." + class.Name
+}
+
+func elementsOf(v starlark.Indexable) starlark.Tuple {
+	all := make(starlark.Tuple, v.Len())
+	for i := range all {
+		all[i] = v.Index(i)
+	}
+	return all
+}
+
+func (e *engine) sequenceDatum(f *actor.Field, v starlark.Indexable) (actor.Datum, error) {
+	switch {
+	case f.Type == actor.Array && v.Len() == 0:
+		return actor.ListOf(), nil
+	case f.Type == actor.Struct && v.Len() == len(f.Members):
+		return e.structOf(f, elementsOf(v), nil)
+	case f.Type != actor.Vector && f.Type != actor.Rotator || v.Len() != 3:
+		return actor.Datum{}, mismatch(f, v)
+	}
+	var xyz [3]float64
+	for i := range xyz {
+		x, ok := starlark.AsFloat(v.Index(i))
+		if !ok {
+			return actor.Datum{}, mismatch(f, v)
+		}
+		xyz[i] = x
+	}
+	return actor.TripleOf(xyz[0], xyz[1], xyz[2]), nil
+}
+
+// structOf returns a struct, or a call's arguments, from parts that are given by position or by name.
+func (e *engine) structOf(f *actor.Field, positional starlark.Tuple, named []starlark.Tuple) (actor.Datum, error) {
+	if len(positional) > len(f.Members) {
+		return actor.Datum{}, fmt.Errorf("%s takes %s (%s), and is given %d",
+			f.Name, words.Count(len(f.Members), "argument"), strings.Join(memberNames(f), ", "), len(positional))
+	}
+	given := make([]starlark.Value, len(f.Members))
+	copy(given, positional)
+	for _, pair := range named {
+		name, _ := starlark.AsString(pair[0])
+		i := f.Member(name)
+		switch {
+		case i == actor.None:
+			return actor.Datum{}, fmt.Errorf("%s has no %v%s", f.Name, pair[0], words.Nearest(name, memberNames(f)))
+		case given[i] != nil:
+			return actor.Datum{}, fmt.Errorf("%s is given %s twice", f.Name, name)
+		}
+		given[i] = pair[1]
+	}
+	parts := make([]actor.Datum, len(given))
+	for i, v := range given {
+		var err error
+		parts[i], err = e.memberDatum(&f.Members[i], v)
+		if err != nil {
+			return actor.Datum{}, fmt.Errorf("%s: %w", f.Name, err)
+		}
+	}
+	return actor.StructOf(parts...), nil
+}
+
+func memberNames(f *actor.Field) []string {
+	names := make([]string, len(f.Members))
+	for i := range names {
+		names[i] = f.Members[i].Name
+	}
+	return names
+}
+
+// memberDatum is datum for a member, which is absent if v is nil, and may be a fixed array.
+func (e *engine) memberDatum(f *actor.Field, v starlark.Value) (actor.Datum, error) {
+	if v == nil {
+		return actor.Datum{}, nil
+	}
+	if f.Count == 0 {
+		return e.datum(f, v)
+	}
+	elements, err := e.elements(f, v)
+	for len(elements) < f.Count {
+		elements = append(elements, f.Zero())
+	}
+	return actor.ListOf(elements...), err
+}
+
+// elements returns the first elements of a fixed array.
+func (e *engine) elements(f *actor.Field, v starlark.Value) ([]actor.Datum, error) {
+	list, ok := v.(starlark.Indexable)
+	if _, isText := v.(starlark.String); !ok || isText || list.Len() > f.Count {
+		return nil, fmt.Errorf("%s is an array, and needs a list of up to %d values", f.Name, f.Count)
+	}
+	elements := make([]actor.Datum, list.Len())
+	for i := range elements {
+		var err error
+		elements[i], err = e.datum(f, list.Index(i))
+		if err != nil {
+			return nil, err
+		}
+	}
+	return elements, nil
+}
+
+// record is a frozen dictionary whose keys may also be read as attributes.
+type record struct {
+	name string
+	*starlark.Dict
+}
+
+func (r record) Type() string { return "record" }
+
+func (r record) CompareSameType(op syntax.Token, y starlark.Value, depth int) (bool, error) {
+	return r.Dict.CompareSameType(op, y.(record).Dict, depth)
+}
+
+func (r record) AttrNames() []string {
+	var names []string
+	for _, key := range r.Keys() {
+		name, _ := starlark.AsString(key)
+		names = append(names, name)
+	}
+	return names
+}
+
+func (r record) Attr(name string) (starlark.Value, error) {
+	for key, v := range r.Entries() {
+		text, _ := starlark.AsString(key)
+		if strings.EqualFold(text, name) {
+			return v, nil
+		}
+	}
+	method, err := r.Dict.Attr(name)
+	if method != nil {
+		return method, err
+	}
+	return nil, noAttribute(r.name, name, r.AttrNames())
+}
+
+func noAttribute(of, name string, names []string) error {
+	return errors.New(of + " has no " + name + words.Nearest(name, names))
+}

@@ -1,0 +1,199 @@
+package stats
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
+)
+
+// Class is what the actors of one class were sent, without resends.
+type Class struct {
+	Class   string `json:"class"`
+	Opens   int    `json:"opens"`
+	Bunches int    `json:"bunches"`
+	Bits    int    `json:"bits"`
+	Unread  int    `json:"unread_bits"`
+}
+
+// Handle counts an actor field. One that the schema lacks has no name.
+type Handle struct {
+	Class  string `json:"class"`
+	Handle int    `json:"handle"`
+	Name   string `json:"name,omitempty"`
+	Count  int    `json:"count"`
+	Bits   int    `json:"bits"`
+}
+
+// Unread is actor payloads of which nothing is understood, and that start alike.
+// They start with a handle, so those of one group are likely to be one field.
+type Unread struct {
+	Archetype *int   `json:"archetype,omitempty"` // of the last open on their channel
+	From      string `json:"from,omitempty"`
+	Leading   string `json:"leading"` // their first bits, in reading order
+	Count     int    `json:"count"`
+	MinBits   int    `json:"min_bits"`
+	MaxBits   int    `json:"max_bits"`
+}
+
+const (
+	leadingBits   = 6       // the fewest that a handle takes in most real classes
+	maxArchetypes = 1 << 12 // the rest count as unknown
+	maxHandles    = 1 << 21 // counters, over all classes
+)
+
+// actorCounter counts actor payloads in tables that need no hashing for each field.
+type actorCounter struct {
+	classes    map[*actor.Class]*classCounts
+	handles    int
+	groups     map[int]*groups // by archetype
+	classless  groups
+	lastClass  *actor.Class
+	lastCounts *classCounts
+}
+
+type classCounts struct {
+	Class
+	fields []fieldCounts // by handle
+}
+
+type fieldCounts struct{ count, bits int }
+
+// groups is the unread payloads of one archetype, by sender and by leading bits.
+// Those that are shorter have a 1 after their last.
+type groups [3][2 << leadingBits]struct{ count, shortest, longest int32 }
+
+func (a *actorCounter) add(k *conn, r *replay.Record, it *replay.Item) {
+	body := it.Body
+	if it.Open {
+		k.occupy(it.Channel, a.groupsOf(body))
+	}
+	switch {
+	case body != nil && body.Class != nil:
+		a.addBody(it)
+	case !it.Open && it.Bits > 0 && !it.IsControl():
+		g := &cmp.Or(k.occupant(it.Channel), &a.classless)[r.From][leading(it)]
+		if g.count == 0 || int32(it.Bits) < g.shortest {
+			g.shortest = int32(it.Bits)
+		}
+		g.count++
+		g.longest = max(g.longest, int32(it.Bits))
+	}
+}
+
+func leading(it *replay.Item) int {
+	n := min(it.Bits, leadingBits)
+	return 1<<n | int(it.Data[0])&(1<<n-1)
+}
+
+func (a *actorCounter) groupsOf(body *actor.Body) *groups {
+	if body == nil || body.Class != nil {
+		return nil
+	}
+	number := body.Spawn.Archetype
+	if a.groups[number] == nil && len(a.groups) < maxArchetypes {
+		a.groups[number] = new(groups)
+	}
+	return a.groups[number]
+}
+
+// occupy notes whose payloads a channel now has. Most games use low channels, so a slice serves those.
+func (k *conn) occupy(channel int, g *groups) {
+	const dense = 64
+	switch {
+	case channel >= dense && k.high == nil:
+		k.high = map[uint16]*groups{uint16(channel): g}
+	case channel >= dense:
+		k.high[uint16(channel)] = g
+	default:
+		k.low = append(k.low, make([]*groups, max(0, channel+1-len(k.low)))...)
+		k.low[channel] = g
+	}
+}
+
+func (k *conn) occupant(channel int) *groups {
+	if channel < len(k.low) {
+		return k.low[channel]
+	}
+	return k.high[uint16(channel)]
+}
+
+func (a *actorCounter) addBody(it *replay.Item) {
+	body := it.Body
+	if body.Class != a.lastClass {
+		if a.classes[body.Class] == nil {
+			a.classes[body.Class] = &classCounts{Class: Class{Class: body.Class.Name}}
+		}
+		a.lastClass, a.lastCounts = body.Class, a.classes[body.Class]
+	}
+	c := a.lastCounts
+	c.Bunches++
+	c.Bits += it.Bits
+	c.Unread += it.UnreadBits
+	if it.Open {
+		c.Opens++
+	}
+	for i := range body.Changes {
+		a.addField(c, body.Changes[i].Field.Handle, body.Changes[i].Bits)
+	}
+	if body.Stopped != actor.None {
+		a.addField(c, body.Stopped, 0)
+	}
+}
+
+func (a *actorCounter) addField(c *classCounts, handle, bits int) {
+	more := handle + 1 - len(c.fields)
+	if more > 0 {
+		if a.handles+more > maxHandles {
+			return
+		}
+		a.handles += more
+		c.fields = append(c.fields, make([]fieldCounts, more)...)
+	}
+	c.fields[handle].count++
+	c.fields[handle].bits += bits
+}
+
+func (a *actorCounter) fill(r *Report) {
+	r.Classes, r.Handles = []Class{}, []Handle{}
+	r.Unread = a.classless.rows([]Unread{}, nil)
+	for class, c := range a.classes {
+		r.Classes = append(r.Classes, c.Class)
+		for handle, counts := range c.fields {
+			row := Handle{Class: class.Name, Handle: handle, Count: counts.count, Bits: counts.bits}
+			if class.Field(handle) != nil {
+				row.Name = class.Field(handle).Name
+			}
+			if row.Count > 0 {
+				r.Handles = append(r.Handles, row)
+			}
+		}
+	}
+	for _, number := range slices.Sorted(maps.Keys(a.groups)) {
+		r.Unread = a.groups[number].rows(r.Unread, &number)
+	}
+	slices.SortFunc(r.Classes, func(a, b Class) int { return cmp.Or(b.Bits-a.Bits, cmp.Compare(a.Class, b.Class)) })
+	slices.SortFunc(r.Handles, func(a, b Handle) int {
+		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Class, b.Class), a.Handle-b.Handle)
+	})
+	slices.SortStableFunc(r.Unread, func(a, b Unread) int { return b.Count - a.Count })
+}
+
+func (g *groups) rows(rows []Unread, archetype *int) []Unread {
+	for from := range g {
+		for key, counts := range g[from] {
+			if counts.count == 0 {
+				continue
+			}
+			var digits []byte
+			for ; key > 1; key >>= 1 {
+				digits = append(digits, '0'+byte(key&1))
+			}
+			rows = append(rows, Unread{archetype, capture.Sender(from).String(), string(digits), int(counts.count), int(counts.shortest), int(counts.longest)})
+		}
+	}
+	return rows
+}

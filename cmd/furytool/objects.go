@@ -1,0 +1,118 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/cmd/furytool/internal/render"
+	"github.com/furytool/furytool/replay/gamefile/library"
+	"github.com/furytool/furytool/replay/words"
+)
+
+func (t *tool) objectsCommand() *cli.Command {
+	return &cli.Command{
+		Name: "objects", Usage: "look objects up by their numbers on the wire, or by their paths", ArgsUsage: "[NUMBER|PATTERN...]",
+		Description: "A pattern fits an object's path or its own name, and * is any run of characters. Exits 1 if one is not found.\n\n" +
+			examples("objects --packages game --capture match.pcap 356 'Arena.Skin*'", "objects --packages game --placed"),
+		Flags: slices.Concat([]cli.Flag{
+			listFlag("class", "only objects of the class `NAME`, or of a subclass"),
+			switchFlag("placed", "only the actors in a map"),
+		}, numberingFlags(), resultFlags()),
+		Action: func(c *cli.Context) error { return t.printing(c, listObjects) },
+	}
+}
+
+type objectRow struct {
+	Number   *int        `json:"number,omitempty"`
+	Path     string      `json:"path"`
+	Class    string      `json:"class"`
+	Location *[3]float64 `json:"location,omitempty"`
+}
+
+// objectList prints the rows of the objects command.
+type objectList struct {
+	*job
+	classes []string
+	seen    map[string]bool // the names of classes, for one that is misspelt
+	err     error
+}
+
+func listObjects(j *job) error {
+	files, wanted := splitPackageArgs(j.c)
+	p, err := j.loadPackages(files...)
+	if err != nil {
+		return err
+	}
+	numbers, err := j.numbering(p)
+	if err != nil {
+		return err
+	}
+	l := &objectList{job: j, classes: names(j.c, "class"), seen: map[string]bool{}}
+	unmet := false
+	if len(wanted) == 0 {
+		wanted = []string{"*"}
+	}
+	for _, arg := range wanted {
+		if !l.find(numbers, arg) {
+			unmet = j.c.NArg() > len(files)
+			j.notice("no object fits " + strconv.Quote(arg))
+		}
+	}
+	for _, name := range l.classes {
+		known := p.Classes().Class(name) != nil || slices.ContainsFunc(slices.Collect(maps.Keys(l.seen)), func(s string) bool { return strings.EqualFold(s, name) })
+		if !known {
+			return fmt.Errorf("--class: there is no class %q%s", name, words.Nearest(name, slices.Collect(maps.Keys(l.seen))))
+		}
+	}
+	return unmetIf(unmet, l.err)
+}
+
+// find prints what a number or a pattern stands for, and reports whether there is any.
+func (l *objectList) find(numbers *library.Numbers, arg string) bool {
+	if number, err := strconv.Atoi(arg); err == nil {
+		o, ok := numbers.Object(number)
+		return ok && l.print(&o)
+	}
+	fits := func(path string) bool {
+		return matchesPattern(arg, path) || matchesPattern(arg, path[strings.LastIndexByte(path, '.')+1:])
+	}
+	found := false
+	for o := range numbers.Objects(numbers.Assumed(), fits) {
+		found = l.print(&o) || found
+		if l.err != nil {
+			break
+		}
+	}
+	return found
+}
+
+func (l *objectList) print(o *library.Object) bool {
+	for class := o.Class; class != nil; class = class.Parent {
+		l.seen[class.Name] = true
+	}
+	if l.c.Bool("placed") && !o.Placed || l.classes != nil && !slices.ContainsFunc(l.classes, o.Class.Is) {
+		return false
+	}
+	row := objectRow{Path: o.Path, Class: o.Class.Name, Location: o.Location}
+	number, location := "-", ""
+	if o.Number != actor.None {
+		row.Number, number = &o.Number, strconv.Itoa(o.Number)
+	}
+	if o.Location != nil {
+		location = fmt.Sprintf("  at %v,%v,%v", o.Location[0], o.Location[1], o.Location[2])
+	}
+	l.records++
+	if l.c.Bool("json") {
+		l.err = cmp.Or(l.err, writeJSON(l.out, row))
+		return true
+	}
+	_, l.err = fmt.Fprintf(l.out, "%8s  %-24s %s%s\n", number, render.Escape(row.Class), render.Escape(row.Path), location)
+	return true
+}

@@ -1,0 +1,124 @@
+package main
+
+import (
+	"os"
+	"slices"
+	"time"
+
+	"github.com/urfave/cli/v2"
+
+	"github.com/furytool/furytool/cmd/furytool/internal/script"
+	"github.com/furytool/furytool/handshake/host"
+	"github.com/furytool/furytool/replay/profile"
+)
+
+const pollInterval = 100 * time.Millisecond
+
+type fileState struct {
+	size     int64
+	modified time.Time
+}
+
+// watch notices when files are saved. Polling, unlike file events, works with
+// every editor's way of saving, and across WSL's file systems.
+type watch struct {
+	paths            []string
+	loaded, previous []fileState
+}
+
+// follow switches to other files, taking them as they now are.
+func (w *watch) follow(paths ...string) {
+	if !slices.Equal(paths, w.paths) {
+		w.paths = paths
+		w.loaded = w.states()
+	}
+}
+
+func (w *watch) states() []fileState {
+	states := make([]fileState, len(w.paths))
+	for i, path := range w.paths {
+		info, err := os.Stat(path)
+		if err == nil {
+			states[i] = fileState{info.Size(), info.ModTime()}
+		}
+	}
+	return states
+}
+
+// saved reports a change once the files have stopped changing, so that none is read half-written.
+func (w *watch) saved() bool {
+	now := w.states()
+	settled := slices.Equal(now, w.previous)
+	w.previous = now
+	if !settled || slices.Equal(now, w.loaded) {
+		return false
+	}
+	w.loaded = now
+	return true
+}
+
+// reloadOnSave watches the profile's files and the script, until the server stops.
+func (s *serving) reloadOnSave(c *cli.Context, p *profile.Profile) {
+	var rules, source watch
+	rules.follow(p.Files...)
+	source.follow(scriptPath(c, p))
+	ticker := time.NewTicker(pollInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-s.out.ctx.Done():
+			return
+		case <-ticker.C:
+		}
+		if rules.saved() {
+			p = s.reloadProfile(c, p)
+			rules.follow(p.Files...)
+		}
+		path := scriptPath(c, p)
+		if path != "" && (path != source.paths[0] || source.saved()) {
+			source.follow(path)
+			s.reloadScript(path)
+		}
+		if p.Packages != nil {
+			s.warnAll(p.Packages.Notices())
+		}
+	}
+}
+
+func (s *serving) warnAll(warnings []string) {
+	for _, text := range warnings {
+		s.out.warn("%s", text)
+	}
+}
+
+// reloadProfile returns the profile that is then in use.
+func (s *serving) reloadProfile(c *cli.Context, old *profile.Profile) *profile.Profile {
+	next, err := openProfile(c)
+	if err == nil {
+		err = s.server.SetGame(&next.Game)
+	}
+	if err != nil {
+		s.out.warn("%v; the old rules stay", err)
+		return old
+	}
+	_ = s.server.Do(func(*host.Host) error { // it fails only once the server has stopped
+		s.script.SetProfile(next)
+		return nil
+	})
+	s.out.game.Store(&next.Game)
+	s.warnAll(next.Warnings)
+	s.out.warn("reloaded %s", old.Files[0])
+	return next
+}
+
+func (s *serving) reloadScript(path string) {
+	program, err := script.Open(path)
+	if err == nil {
+		err = s.server.Do(func(*host.Host) error { return s.script.Reload(program) })
+	}
+	if err != nil {
+		s.out.warn("%v; the old script stays", err)
+		return
+	}
+	s.out.warn("reloaded %s", path)
+}
