@@ -47,6 +47,7 @@ linters:
           list-mode: lax
           files: ["**/bunch/link/*.go", "!$test"]
           allow:
+            - github.com/furytool/furytool/bunch/internal/channels$
             - github.com/furytool/furytool/bitstream$
             - github.com/furytool/furytool/bunch$
           deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
@@ -54,6 +55,7 @@ linters:
           list-mode: lax
           files: ["**/bunch/actor/*.go", "!$test"]
           allow:
+            - github.com/furytool/furytool/bunch/internal/channels$
             - github.com/furytool/furytool/bitstream$
             - github.com/furytool/furytool/bunch$
             - github.com/furytool/furytool/bunch/link$
@@ -67,6 +69,38 @@ linters:
             - github.com/furytool/furytool/bunch/link$
             - github.com/furytool/furytool/bunch/actor$
           deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
+        world:
+          list-mode: lax
+          files: ["**/bunch/world/*.go", "!$test"]
+          allow:
+            - github.com/furytool/furytool/bunch$
+            - github.com/furytool/furytool/bunch/link$
+            - github.com/furytool/furytool/bunch/actor$
+            - github.com/furytool/furytool/bunch/internal/channels$
+          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
+        host:
+          list-mode: lax
+          files: ["**/handshake/host/*.go", "!$test"]
+          allow:
+            - github.com/furytool/furytool/bitstream$
+            - github.com/furytool/furytool/bunch$
+            - github.com/furytool/furytool/bunch/link$
+            - github.com/furytool/furytool/bunch/actor$
+            - github.com/furytool/furytool/bunch/world$
+            - github.com/furytool/furytool/handshake$
+          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
+        gamefile:
+          list-mode: lax
+          files: ["**/replay/gamefile/*.go", "!$test"]
+          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
+        library:
+          list-mode: lax
+          files: ["**/replay/gamefile/library/*.go", "!$test"]
+          allow:
+            - github.com/furytool/furytool/bunch/actor$
+            - github.com/furytool/furytool/replay/gamefile$
+            - github.com/furytool/furytool/replay/words$
+          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
         capture:
           list-mode: lax
           files: ["**/replay/capture/*.go", "!$test"]
@@ -77,6 +111,8 @@ linters:
           list-mode: lax
           files: ["**/replay/profile/*.go", "!$test"]
           allow:
+            - github.com/furytool/furytool/replay/words$
+            - github.com/furytool/furytool/replay/gamefile/library$
             - github.com/furytool/furytool/bitstream$
             - github.com/furytool/furytool/bunch$
             - github.com/furytool/furytool/bunch/link$
@@ -90,6 +126,7 @@ linters:
           list-mode: lax
           files: ["**/replay/*.go", "!$test"]
           allow:
+            - github.com/furytool/furytool/replay/words$
             - github.com/furytool/furytool/bitstream$
             - github.com/furytool/furytool/bunch$
             - github.com/furytool/furytool/bunch/link$
@@ -99,12 +136,12 @@ linters:
             - github.com/furytool/furytool/replay/profile$
             - github.com/furytool/furytool/replay/internal/textfile$
             - github.com/furytool/furytool/replay/internal/keys$
-            - github.com/furytool/furytool/replay/internal/words$
           deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
         diff:
           list-mode: lax
           files: ["**/replay/diff/*.go", "!$test"]
           allow:
+            - github.com/furytool/furytool/replay/words$
             - github.com/furytool/furytool/bitstream$
             - github.com/furytool/furytool/bunch$
             - github.com/furytool/furytool/bunch/link$
@@ -114,13 +151,13 @@ linters:
             - github.com/furytool/furytool/replay/profile$
             - github.com/furytool/furytool/replay$
             - github.com/furytool/furytool/replay/internal/keys$
-            - github.com/furytool/furytool/replay/internal/words$
-            - github.com/furytool/furytool/replay/internal/deliver$
           deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
         live:
           list-mode: lax
           files: ["**/replay/live/*.go", "!$test"]
           allow:
+            - github.com/furytool/furytool/replay/words$
+            - github.com/furytool/furytool/handshake/host$
             - github.com/furytool/furytool/bitstream$
             - github.com/furytool/furytool/bunch$
             - github.com/furytool/furytool/bunch/link$
@@ -130,7 +167,6 @@ linters:
             - github.com/furytool/furytool/replay/profile$
             - github.com/furytool/furytool/replay$
             - github.com/furytool/furytool/replay/diff$
-            - github.com/furytool/furytool/replay/internal/deliver$
           deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
         corpus:
           list-mode: lax
@@ -152,7 +188,7 @@ linters:
     rules:
       - path: ^cmd/|_test\.go$
         linters: [forbidigo]
-      - path: ^replay/live/(loop|server|replay)\.go$
+      - path: ^replay/live/(loop|server|client)\.go$
         text: time\.
         linters: [forbidigo]
 

@@ -28,7 +28,7 @@ const (
 	gameName    = "game"
 )
 
-//go:embed */capture.* */packets */golden.jsonl */profile.toml
+//go:embed */capture.* */packets */golden.jsonl */profile.toml */game
 var builtin embed.FS
 
 // Builtin returns furytool's own cases. Their Fury packets are reconstructed

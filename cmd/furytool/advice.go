@@ -20,7 +20,7 @@ func advise(p replay.Problem) string {
 		replay.OtherFlows:   " (--all or --port N takes them)",
 		replay.CutPackets:   "; capture whole packets with dumpcap -s 0, tcpdump -s 0 or pktmon start --capture --pkt-size 0 (pktmon's default is 128 bytes)",
 		replay.WrongProfile: "; if this is another game, `furytool detect` works out its layout",
-		replay.OtherProfile: "; give its file, or choose another, with --profile",
+		replay.OtherProfile: "; give its file with --profile, or choose another",
 		replay.NoSenders:    "; start hex lines with C>S or S>C, or put c2s or s2c in file names",
 		replay.NoOpens:      "; `furytool detect INPUT --packages GAME -o my.toml` works that out",
 	}[p.Kind]

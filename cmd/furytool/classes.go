@@ -36,7 +36,7 @@ func splitPackageArgs(c *cli.Context) (paths, others []string) {
 		if err == nil && !info.IsDir() {
 			_, err = gamefile.Open(arg)
 		}
-		if err == nil && !c.IsSet("packages") && (!info.IsDir() || !c.IsSet("profile")) {
+		if err == nil && !c.IsSet("packages") && (!info.IsDir() || len(paths)+len(others) == 0) {
 			paths = append(paths, arg)
 		} else {
 			others = append(others, arg)

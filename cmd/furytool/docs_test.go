@@ -31,7 +31,11 @@ func workshop(t *testing.T) string {
 			t.Fatal(err)
 		}
 	}
+	if err := os.CopyFS(filepath.Join(dir, "game"), os.DirFS(arenaGame)); err != nil {
+		t.Fatal(err)
+	}
 	for name, source := range map[string]string{
+		"match.pcap": arenaMatch, "server.star": root + "/docs/examples/server.star", "bot.star": root + "/docs/examples/bot.star",
 		"capture.pcap": handshakePcap, "good.pcap": handshakePcap, "mine.pcap": handshakePcap, "golden.jsonl": root + "/corpus/handshake/golden.jsonl",
 	} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(read(t, source)), 0o644); err != nil {
@@ -51,6 +55,8 @@ func try(t *testing.T, dir, command string, mayDiffer bool) string {
 		return ""
 	case words[0] == "tshark":
 		program(t, "tshark")
+	case words[1] == "replay" && strings.Contains(command, "--script"):
+		command += " --stay 2s --to " + listen(t, "serve", "--packages", arenaGame, "--script", root+"/docs/examples/server.star").address
 	case words[1] == "replay":
 		command += " --to " + listen(t, "serve", "--playback", handshakePcap).address
 	case words[1] == "serve", words[1] == "relay":
@@ -145,7 +151,7 @@ func TestEveryHelpHasExamplesThatRun(t *testing.T) {
 	}
 }
 
-var completions = map[string]string{"de": "decode detect", "decode --str": "--strict", "diff --by m": "messages", "serve --profile u": "ut99"}
+var completions = map[string]string{"de": "detect decode", "decode --str": "--strict", "diff --by m": "messages", "serve --profile u": "ut99"}
 
 func TestPowerShellCompletion(t *testing.T) {
 	script, want := ok(t, "", "completion", "powershell"), ""

@@ -249,7 +249,7 @@ func TestASlowTerminalDropsLinesAndBlocksNothing(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var notices bytes.Buffer
 		terminal, w := io.Pipe()
-		q := newLineQueue(w, &notices)
+		q := newLineQueue(w, &notices, nil)
 		line := strings.Repeat("x", 1023) + "\n"
 		fmt.Fprintf(q, "%s", line)
 		synctest.Wait() // the terminal is stuck on that line
@@ -257,7 +257,7 @@ func TestASlowTerminalDropsLinesAndBlocksNothing(t *testing.T) {
 			fmt.Fprintf(q, "%s", line)
 		}
 		go func() { _, _ = io.Copy(io.Discard, terminal) }()
-		q.close()
+		_ = q.close()
 		_ = w.Close()
 		contains(t, notices.String(), "7 lines of the log were dropped")
 	})
@@ -267,11 +267,12 @@ func TestQuietLoopbackBringsAHint(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		for _, heard := range []bool{false, true} {
 			var stderr bytes.Buffer
-			out := (&tool{stdout: io.Discard, stderr: &stderr}).newConsole(&handshake.Game{}, logAsText, false)
+			out := (&tool{stdout: io.Discard, stderr: &stderr}).newLog(t.Context(), &handshake.Game{}, logAsText, false)
 			out.heard.Store(heard)
 			out.hintIfQuiet(&net.UDPAddr{IP: net.IPv4(127, 0, 0, 1), Port: 7777})
 			<-time.After(quietHint + time.Second)
-			if out.close(); strings.Contains(stderr.String(), "--listen 0.0.0.0:7777") == heard {
+			_ = out.close()
+			if strings.Contains(stderr.String(), "--listen 0.0.0.0:7777") == heard {
 				t.Errorf("heard %v: %q", heard, &stderr)
 			}
 		}

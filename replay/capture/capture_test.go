@@ -197,6 +197,7 @@ func TestWrittenFramesReadBack(t *testing.T) {
 			t.Errorf("%s: note kept: %v, %v", format, kept, err)
 		}
 		all, notices, err := readAll(file.Bytes(), capture.Options{})
+		want.Hop.TTL = 64
 		if err != nil || fmt.Sprint(all[0]) != fmt.Sprint(want) || all[1].Time.Unix() != 0 || len(all[1].Data) != 0 {
 			t.Errorf("%s: %v, %v", format, all, err)
 		}

@@ -200,11 +200,12 @@ func (f *File) readGenerations(c *cursor) {
 	f.ID = c.id()
 	for range c.bounded(c.i32(), maxGenerations, "generations") {
 		var g Generation
-		g.Objects = c.bounded(c.i32(), maxEntries, "exports in a generation")
+		objects := c.i32()
 		g.Names = c.bounded(c.i32(), maxEntries, "names in a generation")
 		if f.Version >= 322 {
-			g.Objects = c.bounded(c.i32(), maxEntries, "objects in a generation")
+			objects = c.i32() // its exports then number nothing
 		}
+		g.Objects = c.bounded(objects, maxEntries, "objects in a generation")
 		f.Generations = append(f.Generations, g)
 	}
 }

@@ -153,7 +153,7 @@ func (v *view) replicated(c *class) ([]actor.Field, error) {
 		slices.SortStableFunc(found, byIndex)
 	case Reversed:
 		slices.Reverse(found)
-		if !slices.IsSortedFunc(found, byIndex) {
+		if c.t.File.IsFury() && !slices.IsSortedFunc(found, byIndex) {
 			v.notice("%s: in %s the order of exports is not the reversed chain that handles follow; detect --packages can tell which is right", c.t.File.Path, c.Name)
 		}
 	case Chained:

@@ -135,19 +135,27 @@ func (l *Library) withAbsent(scripts []string) []string {
 
 // level returns the name of the level's package, if there is one.
 func (l *Library) level() []string {
-	const shown = 20
 	name, _, _ := strings.Cut(l.rules.Level, "?")
 	files := l.byName[strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))]
-	if files != nil {
-		return []string{files[0].Name}
+	if files == nil {
+		return nil
+	}
+	return []string{files[0].Name}
+}
+
+// noteMissingLevel is for a server, whose clients would be welcomed to a map that is not announced.
+func (l *Library) noteMissingLevel() {
+	const shown = 20
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.rules.Order != nil || l.level() != nil {
+		return
 	}
 	maps := l.maps()
 	if len(maps) > shown {
 		maps = append(maps[:shown], "and "+words.Count(len(maps)-shown, "other"))
 	}
-	l.notice("the level %q is not among the game's files, so the order of packages has none; the maps are: %s",
-		l.rules.Level, cmp.Or(strings.Join(maps, ", "), "none"))
-	return nil
+	l.notice("the level %q is not among the game's files, so no map is announced; the maps are: %s", l.rules.Level, cmp.Or(strings.Join(maps, ", "), "none"))
 }
 
 // Imports returns the packages that a package imports, in the order of its table.
@@ -200,6 +208,7 @@ func (l *Library) scriptOrder() []string {
 
 // Announce returns a USES line for each package of [Library.Order] that the folder has.
 func (l *Library) Announce() []string {
+	l.noteMissingLevel()
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	var lines []string

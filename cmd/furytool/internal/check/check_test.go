@@ -143,6 +143,7 @@ func TestEachFindingIsRaisedAndNotRaised(t *testing.T) {
 		{AckUnsent, "packet 7 was acked", func(c *talker, bad bool) {
 			c.send(server, ack(7))
 			c.ids[client] = pick(bad, 5, 8)
+			c.now = c.now.Add(5 * time.Second) // longer than any reordering
 			c.send(client)
 		}},
 		{AckLoop, "16 packets", func(c *talker, bad bool) { c.idle(50, pick(bad, 0, beat)) }},
@@ -168,11 +169,12 @@ func TestEachFindingIsRaisedAndNotRaised(t *testing.T) {
 			}
 			c.send(client)
 		}},
-		{LeftoverBits, "handle 38", func(c *talker, bad bool) {
-			c.say(server, pick(bad, onChannel(true, 67, "\x2a\xfd\x00\x00\x40\x95\xb0\x09\x02"), onChannel(true, 65, "\x2a\xfd\x00\x00\x40\x95\xf0\x04\x01")))
+		{LeftoverBits, "left over", func(c *talker, bad bool) { // the last field lacks a bit
+			c.say(server, onChannel(true, pick(bad, 64, 65), "\x2a\xfd\x00\x00\x40\x95\xf0\x04\x01"))
 		}},
 	}
-	untested := len(advice)
+	const needPackages = 7 // kinds that the command's own tests raise, on a whole game
+	untested := len(advice) - needPackages
 	for i, c := range cases {
 		if i == 0 || c.kind != cases[i-1].kind {
 			untested--

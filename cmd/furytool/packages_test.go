@@ -1,0 +1,188 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const (
+	arenaGame  = root + "/corpus/arena/game"
+	arenaMatch = root + "/corpus/arena/capture.pcap"
+)
+
+type answer struct {
+	N, Channel int
+	Actor      map[string]any
+}
+
+func answersOf(t *testing.T, args ...string) (all []answer) {
+	t.Helper()
+	type named struct {
+		N     int
+		Items []struct {
+			answer
+			Resend bool
+		}
+	}
+	for _, r := range parse[named](t, ok(t, "", append([]string{"decode", "--json"}, args...)...)) {
+		for _, it := range r.Items {
+			if it.Actor != nil && !it.Resend {
+				all = append(all, answer{r.N, it.Channel, it.Actor})
+			}
+		}
+	}
+	return all
+}
+
+func TestMadeUpGames(t *testing.T) {
+	for _, name := range []string{"fury", "ue1", "ue2", "ue3-cooked"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir, temp := shared(t, "packages/made/"+name), t.TempDir()
+			match, given := dir+"/match.pcap", []string{"--packages", dir + "/game", "--profile", dir + "/profile.toml"}
+			with := func(args ...string) string { return ok(t, "", append(args, given...)...) }
+			want := parse[answer](t, read(t, dir+"/answers.jsonl"))
+			ok(t, "", "detect", match, "--packages", dir+"/game", "-o", temp+"/found.toml")
+			for _, args := range [][]string{given, {"--profile", temp + "/found.toml"}} {
+				if !reflect.DeepEqual(answersOf(t, append(args, match)...), want) {
+					t.Errorf("with %v, the actors are not the answers", args)
+				}
+			}
+			contains(t, with("check", match), "0 errors, 0 warnings")
+			for _, row := range table(t, dir+"/handles.tsv") {
+				if row[1] == "7" || row[1] == "20" {
+					contains(t, with("classes", row[0], "--json"), fmt.Sprintf(`{"handle":%s,"name":%q`, row[1], row[2]))
+				}
+			}
+
+			with("classes", "--capture", match, "-o", temp+"/alone.toml")
+			for _, args := range [][]string{given, {"--profile", temp + "/alone.toml"}} {
+				records := ok(t, "", append([]string{"decode", "--json", match}, args...)...)
+				bare := regexp.MustCompile(`"bits":\d+,"data":"\w+","actor"`).ReplaceAllString(records, `"actor"`)
+				if strings.Contains(records, "unread_bits") || bare == records || ok(t, bare, append([]string{"encode"}, args...)...) != with("encode", match) {
+					t.Errorf("with %v, the actors alone do not give the same bytes", args)
+				}
+			}
+
+			changes := 0
+			for _, a := range want {
+				fields, _ := a.Actor["fields"].([]any)
+				changes += len(fields)
+			}
+			got := strings.Count(with("actors", match, "--changes", "--json"), "\n")
+			if got != changes {
+				t.Errorf("%d changes, and the answers have %d", got, changes)
+			}
+			values := func(input string) (all []string) {
+				for _, a := range parse[struct{ Class, Values json.RawMessage }](t, ok(t, input, append([]string{"actors", "-", "--json"}, given...)...)) {
+					all = append(all, string(a.Class)+string(a.Values))
+				}
+				slices.Sort(all)
+				return all
+			}
+			lines := strings.SplitAfter(with("encode", match), "\n")
+			inOrder := values(strings.Join(lines, ""))
+			for i := 20; i+3 < len(lines); i += 7 {
+				lines[i], lines[i+2] = lines[i+2], lines[i]+lines[i+2]
+			}
+			if len(inOrder) < 5 || !slices.Equal(values(strings.Join(lines, "")), inOrder) {
+				t.Error("doubling and reordering change the final values")
+			}
+
+			late := strings.Join(strings.SplitAfter(with("decode", "--json", match), "\n")[500:], "")
+			ok(t, late, append([]string{"encode", "-o", temp + "/late.pcap"}, given...)...)
+			contains(t, ok(t, "", "detect", temp+"/late.pcap", "--packages", dir+"/game", "-o", temp+"/late.toml"), "ArenaPawn")
+			contains(t, ok(t, "", "decode", temp+"/late.pcap", "--profile", temp+"/late.toml"), "Health=")
+		})
+	}
+}
+
+func TestRealPackages(t *testing.T) {
+	dir := shared(t, "packages/real")
+	type summary struct {
+		Version, Licensee, Names, Imports, Exports int
+		Generations                                []int
+		ID                                         string
+	}
+	listings := map[string]string{}
+	for _, row := range table(t, dir+"/expected.tsv") {
+		file := filepath.Join(dir, row[0])
+		if row[4] == "package" {
+			p := parse[summary](t, ok(t, "", "packages", "--json", file))[0]
+			contains(t, row[5], fmt.Sprintf("version=%d/%d names=%d imports=%d exports=%d generations=%d guid=%s", p.Version, p.Licensee, p.Names, p.Imports, p.Exports, len(p.Generations), p.ID))
+			continue
+		}
+		if listings[file+row[1]] == "" {
+			listings[file+row[1]] = ok(t, "", "classes", "--json", "--packages", file, row[1])
+		}
+		contains(t, listings[file+row[1]], row[3])
+	}
+}
+
+func TestBadPackagesAreNamed(t *testing.T) {
+	dir := t.TempDir()
+	if err := os.CopyFS(dir, os.DirFS(arenaGame)); err != nil {
+		t.Fatal(err)
+	}
+	cut := dir + "/System/Arena.u"
+	if err := os.Truncate(cut, 200); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, 1, "", []string{"check", arenaMatch, "--packages", dir}, "Arena.u: offset", "missing-package")
+	expect(t, 2, "", []string{"decode", arenaGame + "/System/Engine.u"}, "one of a game's packages", "furytool classes")
+	expect(t, 2, "", []string{"packages", t.TempDir()}, "package")
+}
+
+func TestCheckFindsWhatAClientIgnores(t *testing.T) {
+	number := func(path string) string {
+		return regexp.MustCompile(`"number":(\d+)`).FindStringSubmatch(ok(t, "", "objects", "--json", "--packages", arenaGame, "--capture", arenaMatch, path))[1]
+	}
+	handshake := strings.Join(strings.SplitAfter(read(t, root+"/corpus/arena/golden.jsonl"), "\n")[:10], "")
+	open := func(seq int, archetype, fields string) string {
+		return fmt.Sprintf(`{"kind":"bunch","open":true,"reliable":true,"channel":5,"seq":%d,"type":"actor","actor":{"archetype":%s,"location":[0,0,0],"fields":[%s]}}`, seq, archetype, fields)
+	}
+	controller := number("Arena.Default__ArenaController")
+	for kind, items := range map[string]string{
+		"abstract-open":      open(1, number("Engine.Default__Actor"), ""),
+		"unknown-object":     open(1, "999999", ""),
+		"reopened-channel":   open(1, controller, "") + "," + open(2, controller, ""),
+		"unopened-reference": open(1, controller, `{"name":"Pawn","value":{"channel":77}}`),
+		"wrong-way":          open(1, controller, `{"name":"ServerSay","args":{"Text":"x"}}`),
+	} {
+		last := parse[record](t, handshake)
+		server := slices.DeleteFunc(last, func(r record) bool { return r.From != "server" })
+		r := server[len(server)-1]
+		line := fmt.Sprintf(`{"src":%q,"dst":%q,"time":%q,"from":"server","id":%d,"items":[%s]}`, r.Src, r.Dst, r.Time, r.ID+1, items)
+		expect(t, 1, handshake+line+"\n", []string{"check", "-", "--packages", arenaGame}, kind)
+	}
+}
+
+func TestActorsAsASheet(t *testing.T) {
+	records := strings.Replace(ok(t, "", "decode", "--json", arenaMatch, "--packages", arenaGame), `"name":"PlayerName","value":"`, `"name":"PlayerName","value":"=1+`, 1)
+	bare := regexp.MustCompile(`"bits":\d+,"data":"\w+","actor"`).ReplaceAllString(records, `"actor"`)
+	contains(t, ok(t, bare, "actors", "-", "--packages", arenaGame, "--changes", "--csv", "--field", "PlayerName"), "'=1+")
+	expect(t, 2, "", []string{"actors", arenaMatch, "--packages", arenaGame, "--class", "ArenaPorn"}, "ArenaPawn")
+}
+
+func TestAScriptedServerAndItsConsole(t *testing.T) {
+	source := write(t, "server.star", read(t, root+"/docs/examples/server.star"))
+	p := listen(t, "serve", "--packages", arenaGame, "--level", "Yard", "--script", source)
+	bots := []string{"replay", "--to", p.address, "--packages", arenaGame, "--script", root + "/docs/examples/bot.star"}
+	expect(t, 1, "", append(bots, "--stay", "100ms"), "bot.star:", "nobody else moved")
+	expect(t, 0, "", append(bots, "--stay", "2s", "--clients", "2"), "client 2: I see", "2 of 2 clients")
+	fmt.Fprintln(p.stdin, ":actors\n:6 * 7000")
+	p.await("GameReplicationInfo ")
+	p.await("42000")
+	if err := os.WriteFile(source, []byte("def on_join(client:\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, p.await("the old script stays"), "server.star:")
+	p.end(os.Interrupt, 0)
+}

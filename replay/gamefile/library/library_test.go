@@ -1,0 +1,45 @@
+package library_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/furytool/furytool/replay/gamefile/library"
+)
+
+const game = "../../../corpus/arena/game"
+
+func Example() {
+	folder, _ := library.Scan(game)
+	pawn := library.New(folder, folder.Defaults()).Class("ArenaPawn")
+	fmt.Println(pawn.Handles, pawn.Named("Health").Handle, pawn.Parent.Name)
+	// Output: 44 34 Pawn
+}
+
+func FuzzPackage(f *testing.F) {
+	seeds, _ := filepath.Glob(game + "/*/*")
+	for _, path := range seeds {
+		data, _ := os.ReadFile(path)
+		f.Add(data)
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		path := filepath.Join(t.TempDir(), "Arena.u")
+		if err := os.WriteFile(path, data, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		folder, err := library.Scan(path, game+"/System/Core.u", game+"/System/Engine.u")
+		if err != nil {
+			t.Fatal("one bad file has lost the others:", err)
+		}
+		l := library.New(folder, folder.Defaults())
+		for _, class := range l.Classes() {
+			l.Defaults(class)
+		}
+		numbers := l.Numbering(nil)
+		for object := range numbers.Objects(true, func(string) bool { return true }) {
+			numbers.Archetype(object.Number)
+		}
+	})
+}
