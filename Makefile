@@ -38,7 +38,7 @@ fuzz:
 	  done; \
 	done
 
-# Needs tcpdump and tshark. To add ten million packets: make bench BENCHFLAGS=-long
+# Needs tcpdump. To add ten million packets: make bench BENCHFLAGS=-long
 bench: build
 	go run ./cmd/furytool/internal/bench $(BENCHFLAGS)
 

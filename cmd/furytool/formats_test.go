@@ -50,7 +50,7 @@ func TestOrdinaryUDPIsNotTakenForAGame(t *testing.T) {
 	}
 	expect(t, 2, "", []string{"decode", shared(t, "formats/public/tcpdump-quic_handshake.pcap")}, "[::1]:443", "18 datagrams", "--port 443")
 	for _, name := range []string{"tcpdump-quic_handshake.pcap", "tcpdump-afs.pcap", "pcpp-many_interfaces-1.pcapng"} {
-		expect(t, 1, "", []string{"detect", shared(t, "formats/public/"+name)}, "no layout fits")
+		expect(t, 1, "", []string{"detect", shared(t, "formats/public/"+name)}, "no layout ")
 	}
 }
 

@@ -96,7 +96,7 @@ func TestMadeUpGames(t *testing.T) {
 				t.Error("doubling and reordering change the final values")
 			}
 
-			late := strings.Join(strings.SplitAfter(with("decode", "--json", match), "\n")[500:], "")
+			late := strings.Join(strings.SplitAfter(with("encode", match), "\n")[500:], "")
 			ok(t, late, append([]string{"encode", "-o", temp + "/late.pcap"}, given...)...)
 			contains(t, ok(t, "", "detect", temp+"/late.pcap", "--packages", dir+"/game", "-o", temp+"/late.toml"), "ArenaPawn")
 			contains(t, ok(t, "", "decode", temp+"/late.pcap", "--profile", temp+"/late.toml"), "Health=")
@@ -160,7 +160,7 @@ func TestCheckFindsWhatAClientIgnores(t *testing.T) {
 		server := slices.DeleteFunc(last, func(r record) bool { return r.From != "server" })
 		r := server[len(server)-1]
 		line := fmt.Sprintf(`{"src":%q,"dst":%q,"time":%q,"from":"server","id":%d,"items":[%s]}`, r.Src, r.Dst, r.Time, r.ID+1, items)
-		expect(t, 1, handshake+line+"\n", []string{"check", "-", "--packages", arenaGame}, kind)
+		expect(t, 1, handshake+line+"\n", []string{"check", "-", "--packages", arenaGame, "--profile", root + "/corpus/arena/profile.toml"}, kind)
 	}
 }
 

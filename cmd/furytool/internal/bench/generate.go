@@ -31,7 +31,11 @@ type sender struct {
 
 // generate writes a capture that looks like play: each connection has its
 // handshake, and then packets of acks and up to three actor bunches.
-func generate(path string, packets int) error {
+func generate(path string, packets int, game *play) error {
+	return generateFor(connections, path, packets, game)
+}
+
+func generateFor(clients int, path string, packets int, game *play) error {
 	p, err := profile.Load("fury")
 	if err != nil {
 		return err
@@ -49,25 +53,23 @@ func generate(path string, packets int) error {
 		l      = &p.Client.Layout
 		server = netip.MustParseAddrPort("192.0.2.1:7777")
 		d      = capture.Datagram{Time: time.Unix(1_700_000_000, 0)}
-		lines  = []string{p.Hello, "CHALLENGE NONCE=0 VER=2797 MINVER=2327", "LOGIN RESPONSE=-1812032818 URL=entry.fmap", "WELCOME LEVEL=EL1_Mortem", "JOIN"}
 	)
 	for i := 0; i < packets && err == nil; i++ {
-		conn, side, turn := dice.IntN(connections), dice.IntN(2), i/connections
-		if turn < len(lines) {
-			conn, side = i%connections, turn%2
+		conn, side := dice.IntN(clients), dice.IntN(2)
+		turn := i / clients
+		if turn < len(game.start) {
+			conn, side = i%clients, game.start[turn].side
 		}
 		me, peer := &conns[conn][side], &conns[conn][1-side]
 		packet := bunch.Packet{ID: me.id % l.PacketIDs}
 		for me.id++; me.acked < peer.id; me.acked++ {
 			packet.Items = append(packet.Items, bunch.Item{IsAck: true, Ack: me.acked % l.PacketIDs})
 		}
-		if turn < len(lines) {
-			var text bitstream.Writer
-			text.String(lines[turn], l.Strings)
-			packet.Items = append(packet.Items, me.number(l, bunch.Bunch{Open: turn == 0, Reliable: true, Type: bunch.Control, Bits: text.Len(), Data: text.Bytes()}))
+		if turn < len(game.start) {
+			packet.Items = append(packet.Items, me.number(l, game.start[turn].Bunch))
 		} else {
 			for range [...]int{0, 1, 1, 2, 2, 2, 3, 3}[dice.IntN(8)] {
-				b := actorBunch(dice)
+				b := game.next(dice, side)
 				if me.seqs[b.Channel]+peer.seqs[b.Channel] == 0 {
 					b.Open, b.Reliable = true, true
 				}
@@ -94,7 +96,36 @@ func (s *sender) number(l *bunch.Layout, b bunch.Bunch) bunch.Item {
 	return bunch.Item{Bunch: b}
 }
 
-func actorBunch(dice *rand.Rand) bunch.Bunch {
+// play is what each connection says: some bunches in turn, and then any at random.
+type play struct {
+	start []turn
+	next  func(dice *rand.Rand, side int) bunch.Bunch
+}
+
+type turn struct {
+	side int
+	bunch.Bunch
+}
+
+func control(line string, open bool) bunch.Bunch {
+	var text bitstream.Writer
+	text.String(line, bitstream.Int32)
+	return bunch.Bunch{Open: open, Reliable: true, Type: bunch.Control, Bits: text.Len(), Data: text.Bytes()}
+}
+
+// rawPlay has payloads of random bits.
+func rawPlay() *play {
+	game := &play{next: actorBunch}
+	for i, line := range []string{
+		"HELLO P=1 REVISION=0 MINVER=2327 VER=2797", "CHALLENGE NONCE=0 VER=2797 MINVER=2327",
+		"LOGIN RESPONSE=-1812032818 URL=entry.fmap?Name=Alicia?Password=hunter22", "WELCOME LEVEL=EL1_Mortem", "JOIN",
+	} {
+		game.start = append(game.start, turn{i % 2, control(line, i == 0)})
+	}
+	return game
+}
+
+func actorBunch(dice *rand.Rand, _ int) bunch.Bunch {
 	b := bunch.Bunch{Channel: 1 + dice.IntN(actorsEach), Reliable: dice.IntN(reliableOdds) == 0, Type: bunch.Actor, Bits: 10 + dice.IntN(291)}
 	if dice.IntN(largeOdds) == 0 {
 		b.Bits = 300 + dice.IntN(700)

@@ -1,6 +1,6 @@
 //go:build unix
 
-// Command bench times whole furytool commands beside tcpdump and tshark, and
+// Command bench times whole furytool commands beside tcpdump, and
 // loads a server with many clients. docs/performance.md gives the method.
 package main
 
@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
-	"strconv"
 	"syscall"
 	"time"
 )
@@ -26,12 +25,21 @@ func main() {
 	clients := flag.Int("clients", 1000, "clients at once; 0 skips the server")
 	long := flag.Bool("long", false, "also time the commands on ten times the packets")
 	keep := flag.String("keep", "", "only write the capture, to this file")
+	named := flag.Bool("named", false, "with -keep, write the capture whose fields have names")
+	bots := flag.Int("bots", 64, "scripted clients that all see each other; 0 skips them")
+	old := flag.String("old", "", "an earlier binary to time beside this one, without a schema")
 	flag.Parse()
-	var err error
-	if *keep != "" {
-		err = generate(*keep, *packets)
-	} else {
-		err = errors.Join(timeCommands(*tool, *packets, *runs, *long), loadServer(*tool, *clients))
+	game, err := namedPlay()
+	switch {
+	case err != nil:
+	case *keep != "" && *named:
+		err = generate(*keep, *packets, game)
+	case *keep != "":
+		err = generate(*keep, *packets, rawPlay())
+	default:
+		s := session{tool: *tool, old: *old, packets: *packets, runs: *runs, long: *long}
+		err = errors.Join(s.time(rawPlay(), nil), s.time(game, []string{"--packages", arena + "/game"}), s.timeScrub(),
+			loadServer(*tool, *clients), loadWorld(*tool, *bots))
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -51,7 +59,6 @@ func peakMiB(p *os.ProcessState) float64 {
 type command struct {
 	name  string
 	args  []string
-	scale float64 // what its time is multiplied by, to stand for the whole file
 	goal  float64
 	times []time.Duration
 	peak  float64
@@ -61,7 +68,8 @@ func (c *command) run(stdout io.Writer) error {
 	cmd := exec.Command(c.args[0], c.args[1:]...)
 	cmd.Stdout = stdout
 	start := time.Now()
-	if err := cmd.Run(); err != nil {
+	err := cmd.Run()
+	if err != nil {
 		return fmt.Errorf("%v: %w", c.args, err)
 	}
 	c.times, c.peak = append(c.times, time.Since(start)), max(c.peak, peakMiB(cmd.ProcessState))
@@ -70,28 +78,59 @@ func (c *command) run(stdout io.Writer) error {
 
 func (c *command) seconds() float64 {
 	slices.Sort(c.times)
-	return c.times[len(c.times)/2].Seconds() * c.scale
+	return c.times[len(c.times)/2].Seconds()
 }
 
-// prepare writes a capture and its golden in dir, and returns the capture's path
-// and furytool's commands on it.
-func prepare(tool, dir string, packets int) (string, []*command, error) {
-	path := filepath.Join(dir, strconv.Itoa(packets)+".pcap")
-	golden := path + ".jsonl"
-	err := generate(path, packets)
-	if err == nil {
-		err = (&command{args: []string{tool, "decode", "--json", "--strict", path, "-o", golden}}).run(nil)
+// session is how the commands are timed.
+type session struct {
+	tool, old     string
+	packets, runs int
+	long          bool
+}
+
+// commands returns a binary's commands on a capture and its golden. flags give the schema, if there is one.
+func commands(tool, path string, flags []string) []*command {
+	named := func(name string, goal float64, args ...string) *command {
+		return &command{name: name, args: slices.Concat([]string{tool}, args, []string{path}, flags), goal: goal}
 	}
-	return path, []*command{
-		{name: "stats", args: []string{tool, "stats", path}, scale: 1, goal: 5},
-		{name: "decode", args: []string{tool, "decode", path}, scale: 1, goal: 3},
-		{name: "decode --json", args: []string{tool, "decode", "--json", path}, scale: 1, goal: 2},
-		{name: "diff, equal golden", args: []string{tool, "diff", golden, path}, scale: 1, goal: 1},
-	}, err
+	if flags == nil {
+		return []*command{
+			named("stats", 5, "stats"), named("decode", 3, "decode"), named("decode --json", 2, "decode", "--json"),
+			named("diff, equal golden", 1, "diff", path+".jsonl"),
+		}
+	}
+	return []*command{
+		named("stats", 4, "stats"), named("actors", 4, "actors"), named("check", 4, "check"), named("decode", 3, "decode"),
+		named("decode --json", 3, "decode", "--json"), named("actors --changes --csv", 3, "actors", "--changes", "--csv"),
+		named("diff, equal golden", 1.5, "diff", path+".jsonl"),
+	}
 }
 
-func timeCommands(tool string, packets, runs int, long bool) error {
-	if packets == 0 {
+// prepare writes a capture and its golden.
+func (s *session) prepare(path string, packets int, game *play, flags []string) error {
+	err := generate(path, packets, game)
+	if err != nil {
+		return err
+	}
+	return (&command{args: append([]string{s.tool, "decode", "--json", "--strict", path, "-o", path + ".jsonl"}, flags...)}).run(nil)
+}
+
+// inTurns runs the commands one after another, so that a busy spell of the machine hits them alike.
+func (s *session) inTurns(all []*command) error {
+	syscall.Sync() // so that writing back does not slow the runs
+	for range s.runs {
+		for _, c := range all {
+			err := c.run(nil)
+			if err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (s *session) time(game *play, flags []string) error {
+	if s.packets == 0 {
 		return nil
 	}
 	dir, err := os.MkdirTemp("", "furytool-bench-")
@@ -99,33 +138,29 @@ func timeCommands(tool string, packets, runs int, long bool) error {
 		return err
 	}
 	defer os.RemoveAll(dir)
-	tenth := filepath.Join(dir, "tenth.pcap")
-	whole, ours, err := prepare(tool, dir, packets)
+	whole, long := filepath.Join(dir, "whole.pcap"), filepath.Join(dir, "long.pcap")
+	err = s.prepare(whole, s.packets, game, flags)
+	ours := commands(s.tool, whole, flags)
 	var tenfold []*command
-	if err = errors.Join(err, generate(tenth, packets/10)); err == nil && long {
-		_, tenfold, err = prepare(tool, dir, 10*packets)
+	if err == nil && s.long {
+		err = s.prepare(long, 10*s.packets, game, flags)
+		tenfold = commands(s.tool, long, flags)
 	}
-	if err != nil {
-		return err
-	}
-	syscall.Sync() // so that writing back does not slow the runs
-	others := []*command{
-		{name: "tcpdump -nr", args: []string{"tcpdump", "-nr", whole}, scale: 1},
-		{name: "tshark -T fields (a tenth, x10)", args: []string{"tshark", "-r", tenth, "-T", "fields", "-e", "udp.payload"}, scale: 10},
-	}
-	// The commands take turns, so that a busy spell of the machine hits them alike.
-	for range runs {
-		for _, c := range slices.Concat(others, ours, tenfold) {
-			if err := c.run(nil); err != nil {
-				return err
-			}
+	others := []*command{{name: "tcpdump -nr", args: []string{"tcpdump", "-nr", whole}}, {name: "cat", args: []string{"cat", whole}}}
+	if s.old != "" && flags == nil {
+		for _, c := range commands(s.old, whole, nil) {
+			c.name = "earlier binary: " + c.name
+			others = append(others, c)
 		}
 	}
-	info, err := os.Stat(whole)
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.inTurns(slices.Concat(others, ours, tenfold))
 	}
-	fmt.Printf("%d packets, %.0f MB, %d cores, median of %d runs, output discarded\n", packets, float64(info.Size())/1e6, runtime.NumCPU(), runs)
+	info, statErr := os.Stat(whole)
+	if err != nil || statErr != nil {
+		return errors.Join(err, statErr)
+	}
+	fmt.Printf("\n%d packets %v, %.0f MB, %d cores, median of %d runs, output discarded\n", s.packets, flags, float64(info.Size())/1e6, runtime.NumCPU(), s.runs)
 	printTimes(others, ours, tenfold)
 	return nil
 }

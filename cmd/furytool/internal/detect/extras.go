@@ -22,18 +22,18 @@ func possibleExtras() (all []extras) {
 // withExtras is an exact search in layouts that have those bits. It has a budget of its own.
 func (s *searcher) withExtras(e extras, ordered, all []sample) []box {
 	const budget = maxFlowWork / 32
-	limit, exhausted := s.limit, s.exhausted
+	before := *s
 	s.extras, s.limit = e, s.work+budget
 	boxes := s.exact(ordered, all)
-	s.extras, s.limit = extras{}, limit
-	s.exhausted = exhausted
+	s.extras, s.exhausted = extras{}, before.exhausted
+	s.work, s.limit = before.work, before.limit
 	return boxes
 }
 
 // fitExtras looks for a layout with unknown bits in its headers, which has nothing odd about it.
 func (r *Result) fitExtras(s *searcher, ordered, all []sample, anchored bool) bool {
 	s.anchored = anchored
-	if anchored && ordered[0].side != 0 {
+	if s.picky || anchored && ordered[0].side != 0 {
 		return false
 	}
 	for _, e := range possibleExtras() {

@@ -175,7 +175,7 @@ func (v *verdict) judgeBunch(b *bunch.Bunch, me *sender, bounds Range, note func
 func isText(b *bunch.Bunch, form bitstream.StringForm) bool {
 	r := b.Payload()
 	messages, err := new(handshake.Codec).Decode(nil, &r, form)
-	return err == nil && messages[0].Name != "" && !strings.ContainsFunc(messages[0].Name, func(c rune) bool { return !unicode.IsPrint(c) })
+	return err == nil && len(messages) > 0 && messages[0].Name != "" && !strings.ContainsFunc(messages[0].Name, func(c rune) bool { return !unicode.IsPrint(c) })
 }
 
 // dialect returns the string form and the kind of control messages, or "" for

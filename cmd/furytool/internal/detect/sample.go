@@ -122,9 +122,10 @@ func collect(source replay.Source, port int) ([]*flow, error) {
 // samplesFor returns f's samples, and some of each other flow with the same server.
 func samplesFor(f *flow, flows []*flow) []sample {
 	const limit = 3 * restSamples
-	all := slices.Concat(f.head, f.rest)
+	all, opens := slices.Concat(f.head, f.rest), f.opens()
 	for _, other := range flows {
-		if other != f && other.ends[1] == f.ends[1] {
+		// A server browser asks on the same port, but opens nothing.
+		if other != f && other.ends[1] == f.ends[1] && (other.opens() || !opens && other.count > len(f.head)/4) {
 			for _, more := range [][]sample{other.head, other.rest} {
 				all = append(all, more[:max(0, min(len(more), headSamples/4, limit-len(all)))]...)
 			}

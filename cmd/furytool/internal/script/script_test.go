@@ -78,7 +78,7 @@ func newLab(p *profile.Profile, source string, seed uint64) *lab {
 	l := &lab{profile: p, now: time.Unix(1_700_000_000, 0), dice: rand.New(rand.NewPCG(seed, 0))}
 	l.server = NewServer(must(Compile("server.star", source)), p, func(_ int, text string) { l.log = append(l.log, text) })
 	remarks := host.HandlerFunc(func(_ *host.Host, e *host.Event) {
-		if e.Kind == host.Remark {
+		if e.Kind == host.Remark && e.Client.Joined() {
 			l.log = append(l.log, e.Text)
 		}
 	})
