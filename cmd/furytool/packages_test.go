@@ -159,8 +159,10 @@ func TestCheckFindsWhatAClientIgnores(t *testing.T) {
 		last := parse[record](t, handshake)
 		server := slices.DeleteFunc(last, func(r record) bool { return r.From != "server" })
 		r := server[len(server)-1]
-		line := fmt.Sprintf(`{"src":%q,"dst":%q,"time":%q,"from":"server","id":%d,"items":[%s]}`, r.Src, r.Dst, r.Time, r.ID+1, items)
-		expect(t, 1, handshake+line+"\n", []string{"check", "-", "--packages", arenaGame, "--profile", root + "/corpus/arena/profile.toml"}, kind)
+		line := fmt.Sprintf(`{"src":%q,"dst":%q,"time":%q,"conn":1,"from":"server","id":%d,"items":[%s]}`, r.Src, r.Dst, r.Time, r.ID+1, items)
+		t.Run(kind, func(t *testing.T) {
+			expect(t, 1, handshake+line+"\n", []string{"check", "-", "--packages", arenaGame, "--profile", root + "/corpus/arena/profile.toml"}, kind)
+		})
 	}
 }
 

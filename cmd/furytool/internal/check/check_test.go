@@ -169,8 +169,10 @@ func TestEachFindingIsRaisedAndNotRaised(t *testing.T) {
 			}
 			c.send(client)
 		}},
-		{LeftoverBits, "left over", func(c *talker, bad bool) { // the last field lacks a bit
-			c.say(server, onChannel(true, pick(bad, 64, 65), "\x2a\xfd\x00\x00\x40\x95\xf0\x04\x01"))
+		{LeftoverBits, "left over", func(c *talker, bad bool) {
+			it := line(3, "CHAT")
+			it.Bits -= pick(bad, 8, 0)
+			c.say(server, it)
 		}},
 	}
 	const needPackages = 7 // kinds that the command's own tests raise, on a whole game

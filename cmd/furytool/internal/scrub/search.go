@@ -103,7 +103,8 @@ const anchor = 24
 //
 // A table of the ways in which a pattern can start rules out nearly every offset. At the others, a trie is walked.
 type searcher[T comparable] struct {
-	firstTwo   [1 << 16 / 64]uint64 // small enough to stay in the cache
+	// shifts gives, for the two whole bytes that lie within an anchor, at which bits of the byte before it may start.
+	shifts     [1 << 16]uint8
 	firstThree []uint64
 	edges      map[edge]int32
 	ends       []T // by node; the zero T where no pattern ends
@@ -187,7 +188,9 @@ func (s *searcher[T]) allow(start []byte) {
 	low := bits{data: start}.word(0) & (1<<known - 1)
 	for high := range uint32(1) << (anchor - known) {
 		w := low | high<<known
-		s.firstTwo[w&0xffff/64] |= 1 << (w % 64)
+		for shift := range 8 {
+			s.shifts[uint16(w>>(8-shift))] |= 1 << shift
+		}
 		s.firstThree[w/64] |= 1 << (w % 64)
 	}
 }
@@ -210,9 +213,9 @@ func (s *searcher[T]) find(dst []match[T], b bits) (_ []match[T], pending int) {
 		if at+3 < len(b.data) {
 			window |= uint64(b.data[at+3]) << 24
 		}
-		for shift := range 8 {
+		for shift, possible := 0, s.shifts[uint16(window>>8)]; possible>>shift != 0; shift++ {
 			w := window >> shift & (1<<anchor - 1)
-			if s.firstTwo[w&0xffff/64]>>(w%64)&1 != 0 && s.firstThree[w/64]>>(w%64)&1 != 0 {
+			if possible>>shift&1 != 0 && s.firstThree[w/64]>>(w%64)&1 != 0 {
 				dst, pending = s.tryAt(dst, pending, b, 8*at+shift)
 			}
 		}

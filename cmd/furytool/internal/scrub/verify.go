@@ -129,7 +129,7 @@ func (v *verifier) listFields(p payload) {
 
 func (v *verifier) listAmong(b bits, from int, form bitstream.StringForm, minBare int) {
 	const shortest = 32 // bits of a string
-	if b.n-from < shortest {
+	if b.n-from < shortest || minBare >= 8 && !mayHoldText(b.data[from/8:]) {
 		return
 	}
 	r := bitstream.NewReader(b.data, b.n)
@@ -143,6 +143,31 @@ func (v *verifier) listAmong(b bits, from int, form bitstream.StringForm, minBar
 			v.list(hit.Value)
 		}
 	}
+}
+
+// mayHoldText spares most payloads the search for texts. It looks at all eight shifts at once, a bit
+// for each, for eight printable bytes in a row, or for the end of a string: two characters and a zero, or two zeros.
+func mayHoldText(data []byte) bool {
+	var ascii, letters, zeros uint64 // the last bytes' masks, the newest lowest
+	for i := range data {
+		w := uint64(data[i])
+		if i+1 < len(data) {
+			w |= uint64(data[i+1]) << 8
+		}
+		set := w | w>>4
+		set |= set >> 2
+		set |= set >> 1
+		zeros = zeros<<8 | ^set&0xff
+		letters = letters<<8 | (w>>5|w>>6)&0xff
+		ascii = ascii<<8 | letters&^(w>>7)&0xff
+		run := ascii & (ascii >> 32)
+		run &= run >> 16
+		run &= run >> 8
+		if (run|zeros&(zeros>>8|letters>>8&(letters>>16)))&0xff != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // readsAsWords tells text from the printable bytes that numbers make by chance, which have many signs and few letters.
