@@ -84,7 +84,8 @@ func (r *Reader) Int(field string, bound int) int {
 		return 0
 	}
 	v := r.word(r.pos) & (1<<(n&63) - 1)
-	if top := uint64(1) << (n & 63) >> 1; v|top >= uint64(bound) {
+	top := uint64(1) << (n & 63) >> 1
+	if v|top >= uint64(bound) {
 		v &^= top
 		n--
 	}
@@ -132,7 +133,8 @@ func (r *Reader) Skip(field string, n int) {
 
 // word returns at least wordBits bits from pos, with zeros past the buffer.
 func (r *Reader) word(pos int) uint64 {
-	if last := len(r.buf) - 8; last >= 0 {
+	last := len(r.buf) - 8
+	if last >= 0 {
 		at := min(pos>>3, last) // near the end, load the last eight bytes and shift further
 		return binary.LittleEndian.Uint64(r.buf[at:]) >> uint(pos-8*at)
 	}

@@ -55,7 +55,10 @@ func (p *Packet) Decode(b []byte, l *Layout) error { return p.DecodeTrace(b, l, 
 
 // DecodeTrace is [Packet.Decode], adding a span to t for each field read.
 func (p *Packet) DecodeTrace(b []byte, l *Layout, t *bitstream.Trace) error {
-	p.Prefix, p.ID, p.Items, p.store = nil, NoID, p.Items[:0], p.store[:0]
+	p.Prefix = nil
+	p.ID = NoID
+	p.Items = p.Items[:0]
+	p.store = p.store[:0]
 	end, ended := 8*len(b), len(b) > 0 && b[len(b)-1] != 0
 	if ended {
 		end -= bits.LeadingZeros8(b[len(b)-1]) + 1
@@ -66,7 +69,8 @@ func (p *Packet) DecodeTrace(b []byte, l *Layout, t *bitstream.Trace) error {
 		p.store = r.AppendBits(p.store, "prefix", 8*l.PrefixBytes)
 		p.Prefix = p.store[:len(p.store):len(p.store)]
 	}
-	if id := r.Int("id", l.PacketIDs); r.Err() == nil {
+	id := r.Int("id", l.PacketIDs)
+	if r.Err() == nil {
 		p.ID = id
 	}
 	if !ended {
@@ -76,7 +80,8 @@ func (p *Packet) DecodeTrace(b []byte, l *Layout, t *bitstream.Trace) error {
 	for r.More() {
 		n := len(p.Items)
 		p.Items = append(p.Items, Item{})
-		if p.store = p.Items[n].read(&r, l, p.store); r.Err() != nil {
+		p.store = p.Items[n].read(&r, l, p.store)
+		if r.Err() != nil {
 			p.Items = p.Items[:n]
 		}
 	}
@@ -106,7 +111,8 @@ func (p *Packet) Append(dst []byte, l *Layout) ([]byte, error) {
 		p.Items[i].write(&w, l)
 	}
 	w.Bit(true)
-	if err := w.Err(); err != nil {
+	err := w.Err()
+	if err != nil {
 		return dst, err
 	}
 	return w.Bytes(), nil

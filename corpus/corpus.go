@@ -47,11 +47,12 @@ type Case struct {
 // Find returns the cases at or under dir, in order. Finding none is an error.
 // A folder with only half of a case is returned too, and fails when run.
 func Find(dir string) ([]Case, error) {
-	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+	info, err := os.Stat(dir)
+	if err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s: there is no such folder", dir)
 	}
 	var cases []Case
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
 		if err != nil || !e.IsDir() {
 			return err
 		}
@@ -59,7 +60,8 @@ func Find(dir string) ([]Case, error) {
 			return fs.SkipDir
 		}
 		c, isCase, err := caseAt(filepath.Join(dir, name))
-		if c.Name = name; name == "." {
+		c.Name = name
+		if name == "." {
 			c.Name = filepath.Base(dir)
 		}
 		if isCase {
@@ -85,7 +87,8 @@ func caseAt(dir string) (c Case, isCase bool, err error) {
 	entries, err := os.ReadDir(dir)
 	c.Golden = filepath.Join(dir, goldenName)
 	for _, e := range entries {
-		switch name := e.Name(); {
+		name := e.Name()
+		switch {
 		case name == goldenName:
 			isCase = true
 		case name == gameName && !e.Type().IsRegular():
@@ -126,7 +129,8 @@ func (c Case) Run(read replay.Options, opts diff.Options) (*diff.Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	if _, err := os.Stat(c.Golden); errors.Is(err, fs.ErrNotExist) {
+	_, err = os.Stat(c.Golden)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: the case has no golden; write one with `furytool diff --update`, and read it", c.Golden)
 	}
 	return diff.Inputs(c.Golden, input, read, opts)
@@ -145,7 +149,8 @@ func (c Case) Update(read replay.Options) error {
 // the whole input has been read. An old golden's profile is kept unless read
 // names one, and a file that is no golden is never overwritten.
 func WriteGolden(golden, input string, read replay.Options) error {
-	if info, err := os.Stat(golden); err == nil && (info.IsDir() || info.Size() > 0) {
+	info, err := os.Stat(golden)
+	if err == nil && (info.IsDir() || info.Size() > 0) {
 		old, err := replay.Open([]string{golden}, replay.Options{Profile: read.Profile, Packages: read.Packages, Stored: true})
 		if err != nil {
 			return fmt.Errorf("%w (to start afresh, delete the golden)", err)
@@ -153,7 +158,8 @@ func WriteGolden(golden, input string, read replay.Options) error {
 		isGolden := old.HoldsRecords()
 		read.Profile = old.Profile()
 		old.Close()
-		if source, err := os.Stat(input); !isGolden || err == nil && os.SameFile(info, source) {
+		source, err := os.Stat(input)
+		if !isGolden || err == nil && os.SameFile(info, source) {
 			return fmt.Errorf("%s: this is an input, and is not overwritten with a golden", golden)
 		}
 	}
@@ -168,7 +174,8 @@ func WriteGolden(golden, input string, read replay.Options) error {
 		return err
 	}
 	defer os.Remove(f.Name())
-	if err := errors.Join(copyRecords(f, in), f.Chmod(0o644), f.Close()); err != nil {
+	err = errors.Join(copyRecords(f, in), f.Chmod(0o644), f.Close())
+	if err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), golden)
@@ -206,7 +213,8 @@ func Test(t T, dir string) {
 	}
 	const shown = 5
 	for _, c := range cases {
-		if result, err := c.Run(replay.Options{}, diff.Options{Limit: shown}); err != nil {
+		result, err := c.Run(replay.Options{}, diff.Options{Limit: shown})
+		if err != nil {
 			t.Errorf("case %s: %v", c.Name, err)
 		} else if result.Count > 0 {
 			t.Errorf("case %s:\n%s", c.Name, result)

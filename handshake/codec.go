@@ -31,7 +31,8 @@ type Column struct {
 
 // Validate reports an unknown type.
 func (c Column) Validate() error {
-	if width, _ := c.integer(); width == 0 && c.Type != "string" && c.Type != "guid" {
+	width, _ := c.integer()
+	if width == 0 && c.Type != "string" && c.Type != "guid" {
 		return fmt.Errorf("type %q is not one of u8 u16 u32 u64 i8 i16 i32 i64 string guid", c.Type)
 	}
 	return nil
@@ -50,7 +51,8 @@ const guidWords = 4
 
 func (c Column) read(r *bitstream.Reader, form bitstream.StringForm) Field {
 	f := Field{Name: c.Name}
-	switch width, signed := c.integer(); {
+	width, signed := c.integer()
+	switch {
 	case c.Type == "string":
 		f.Value = r.String(c.Name, form)
 		return f
@@ -69,7 +71,8 @@ func (c Column) read(r *bitstream.Reader, form bitstream.StringForm) Field {
 
 // write reports whether value is one of the column's type.
 func (c Column) write(w *bitstream.Writer, value string, form bitstream.StringForm) bool {
-	switch width, signed := c.integer(); {
+	width, signed := c.integer()
+	switch {
 	case c.Type == "string":
 		w.String(value, form)
 		return true
@@ -107,7 +110,8 @@ func (c *Codec) Decode(dst []Message, r *bitstream.Reader, form bitstream.String
 			r.Group(start, "message "+strconv.Itoa(n))
 			r.Nest(start, m.Name)
 		}
-		if dst = append(dst, m); partial && r.More() {
+		dst = append(dst, m)
+		if partial && r.More() {
 			return dst, fmt.Errorf("the rest of %s is not understood", m.Name)
 		}
 	}
@@ -167,7 +171,8 @@ func (c *Codec) Encode(w *bitstream.Writer, m Message, form bitstream.StringForm
 		if j < 0 {
 			return fmt.Errorf("%s needs %s=<%s>", t.Name, col.Name, col.Type)
 		}
-		if value := m.Fields[j].Value; !col.write(w, value, form) {
+		value := m.Fields[j].Value
+		if !col.write(w, value, form) {
 			return fmt.Errorf("%s: %s: %q is not a value of type %s", t.Name, col.Name, value, col.Type)
 		}
 	}

@@ -21,7 +21,8 @@ func (w *Wire) appendFields(b *bunch.Bunch, fields []string, l *bunch.Layout) er
 	out.Data("data", b.Data, b.Bits)
 	appender := actor.Appender{Codec: w.Actors(), Writer: &out, Layout: l}
 	for _, field := range fields {
-		if err := writeField(&appender, field); err != nil {
+		err := writeField(&appender, field)
+		if err != nil {
 			return fmt.Errorf("write %q: %w", field, err)
 		}
 	}

@@ -47,8 +47,10 @@ func nextWord(s string) (word, rest string) {
 	if end < 0 {
 		return s, ""
 	}
-	if eq := strings.IndexByte(s[:end], '='); eq > 0 && s[eq+1] == '"' {
-		if n := strings.IndexByte(s[eq+2:], '"'); n >= 0 {
+	eq := strings.IndexByte(s[:end], '=')
+	if eq > 0 && s[eq+1] == '"' {
+		n := strings.IndexByte(s[eq+2:], '"')
+		if n >= 0 {
 			end = eq + 2 + n + 1
 		}
 	}
@@ -61,12 +63,15 @@ func (m *Message) Is(name string) bool { return strings.EqualFold(m.Name, name) 
 // Field returns the value of a key, ignoring case. Failing that, it looks among
 // the ?Key=value options of the message's URL.
 func (m *Message) Field(key string) (string, bool) {
-	if i := m.index(key); i >= 0 {
+	i := m.index(key)
+	if i >= 0 {
 		return m.Fields[i].Value, true
 	}
-	if i := m.index("URL"); i >= 0 {
+	i = m.index("URL")
+	if i >= 0 {
 		for _, option := range strings.Split(m.Fields[i].Value, "?")[1:] {
-			if k, v, _ := strings.Cut(option, "="); strings.EqualFold(k, key) {
+			k, v, _ := strings.Cut(option, "=")
+			if strings.EqualFold(k, key) {
 				return v, true
 			}
 		}

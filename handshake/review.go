@@ -55,7 +55,8 @@ func (s *Session) hear(m *Message, before Stage) {
 
 func (s *Session) takeNetspeed(m *Message) {
 	words := strings.FieldsFunc(m.String(), func(c rune) bool { return c == ' ' || c == '=' })
-	if n, err := strconv.Atoi(words[len(words)-1]); err == nil && n > 0 {
+	n, err := strconv.Atoi(words[len(words)-1])
+	if err == nil && n > 0 {
 		s.netspeed = max(n, minRate)
 		s.pace()
 	}
@@ -104,7 +105,8 @@ func (s *Session) missesVersions(hello *Message) bool {
 
 func (s *Session) turnAway() {
 	line := s.ownLine(s.wire.game.Upgrade).Text
-	if _, err := s.Say(line); err != nil {
+	_, err := s.Say(line)
+	if err != nil {
 		s.remark("could not send UPGRADE: %v", err)
 	}
 	s.Close("its version range misses ours, so it was sent " + line)
@@ -141,7 +143,8 @@ func (s *Session) reviewResponse(m *Message) {
 	if !sent {
 		basis = "a challenge of 0 (no CHALLENGE= was sent)"
 	}
-	if want := Response(challenge); int32(got) == want {
+	want := Response(challenge)
+	if int32(got) == want {
 		s.remark("RESPONSE=%d fits the formula for %s", got, basis)
 	} else {
 		s.remark("RESPONSE=%d does not fit the formula for %s, which gives %d", got, basis, want)

@@ -67,7 +67,8 @@ func glob(pattern, s string) bool {
 		return ok && s == ""
 	}
 	for _, part := range parts[1 : len(parts)-1] {
-		if _, s, ok = strings.Cut(s, part); !ok {
+		_, s, ok = strings.Cut(s, part)
+		if !ok {
 			return false
 		}
 	}
@@ -215,7 +216,8 @@ func (r *Rules) Run(now time.Time) {
 func (r *Rules) fire(t *timer) {
 	s := r.session
 	for i := range t.rule.Send {
-		switch _, err := s.sendTemplate(&t.rule.Send[i], t.trigger); {
+		_, err := s.sendTemplate(&t.rule.Send[i], t.trigger)
+		switch {
 		case errors.Is(err, link.ErrQueueFull):
 			s.Abort("the " + s.peerName() + " does not take what the rules send")
 		case err != nil && !errors.Is(err, ErrClosed):

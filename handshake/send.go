@@ -69,7 +69,8 @@ func (w *Wire) build(send *Send, at link.Place, l *bunch.Layout) (b bunch.Bunch,
 	case send.Actor != nil:
 		c, err = w.Write(&b, nil, send.Actor, w.Class(&b, at), l)
 	case len(send.Messages)+len(send.Write) > 0:
-		if _, err = w.Write(&b, send.Messages, nil, nil, l); err == nil {
+		_, err = w.Write(&b, send.Messages, nil, nil, l)
+		if err == nil {
 			err = w.appendFields(&b, send.Write, l)
 		}
 	}
@@ -101,7 +102,8 @@ func (s *Session) queue(b *bunch.Bunch, content Content) (*link.Receipt, error) 
 		s.scratch.Reset()
 		content = s.wire.Read(b, s.nextPlace(), s.Layout(), &s.scratch, nil)
 	}
-	if err := s.announceBefore(content.Messages); err != nil {
+	err := s.announceBefore(content.Messages)
+	if err != nil {
 		return nil, err
 	}
 	receipt, err := s.conn.Send(*b)
@@ -126,7 +128,8 @@ func (s *Session) announceBefore(messages []Message) error {
 		return nil
 	}
 	for _, line := range s.wire.game.Announce() {
-		if _, err := s.Say(line); err != nil {
+		_, err := s.Say(line)
+		if err != nil {
 			return err
 		}
 	}

@@ -220,7 +220,8 @@ func (s *Session) Close(reason string) {
 	}
 	s.reason = reason
 	var err error
-	if s.closing, err = s.conn.Send(bunch.Bunch{Close: true, Reliable: true, Type: bunch.Control}); err != nil {
+	s.closing, err = s.conn.Send(bunch.Bunch{Close: true, Reliable: true, Type: bunch.Control})
+	if err != nil {
 		s.end(reason)
 	}
 }

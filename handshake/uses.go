@@ -15,7 +15,8 @@ const maxUses = 1 << 14
 func (m *Message) Use() actor.Use {
 	first := func(keys ...string) string {
 		for _, key := range keys {
-			if value, ok := m.Field(key); ok {
+			value, ok := m.Field(key)
+			if ok {
 				return value
 			}
 		}

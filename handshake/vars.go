@@ -31,7 +31,8 @@ func (sc *scope) expand(s string) string {
 		if !found {
 			return out.String() + s
 		}
-		if text, escaped := strings.CutSuffix(before, "$"); escaped {
+		text, escaped := strings.CutSuffix(before, "$")
+		if escaped {
 			out.WriteString(text + "${")
 			s = after
 			continue
@@ -122,7 +123,8 @@ func (sc *scope) argument(text string) (actor.Value, bool) {
 }
 
 func (sc *scope) value(v actor.Value) actor.Value {
-	if arg, ok := sc.argument(v.Text); ok {
+	arg, ok := sc.argument(v.Text)
+	if ok {
 		arg.Name = v.Name
 		return arg
 	}

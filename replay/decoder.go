@@ -188,7 +188,8 @@ func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) {
 		return
 	}
 	rec.Error = &Error{Bit: 8 * len(rec.Raw), Field: "end"}
-	if stop, ok := errors.AsType[*bitstream.Error](err); ok {
+	stop, ok := errors.AsType[*bitstream.Error](err)
+	if ok {
 		rec.Error = &Error{Bit: stop.Bit, Field: stop.Field, Message: stop.Err.Error()}
 	}
 	if rec.Cut {

@@ -68,7 +68,8 @@ func (e *encoder) payload(rec *Record, i int, d *capture.Datagram, l *bunch.Layo
 		return fmt.Errorf("%d bits of the payload were only in `data`; restore it, or delete `unread_bits` to leave them out", it.UnreadBits)
 	}
 	for _, m := range it.Messages {
-		if err := checkText(m); err != nil {
+		err := checkText(m)
+		if err != nil {
 			return err
 		}
 	}
@@ -132,7 +133,8 @@ func (e *encoder) verify(stored, fresh *Record) error {
 		if i >= len(fresh.Items) {
 			break
 		}
-		if err := e.verifyItem(stored, &stored.Items[i], &fresh.Items[i]); err != nil {
+		err := e.verifyItem(stored, &stored.Items[i], &fresh.Items[i])
+		if err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
 	}

@@ -38,7 +38,8 @@ type jsonReader struct {
 
 func (j *jsonReader) next(rec *Record) (err error) {
 	for j.rest = bytes.TrimSpace(j.rest); textfile.IsAside(j.rest); j.rest = bytes.TrimSpace(j.rest) {
-		if j.rest, j.line, err = j.in.NextLine(); err != nil {
+		j.rest, j.line, err = j.in.NextLine()
+		if err != nil {
 			return err
 		}
 	}
@@ -73,12 +74,14 @@ func (j *jsonReader) join() error {
 	j.joined = j.joined[:0]
 	depth := 0
 	for line := j.rest; ; {
-		if j.joined = append(append(j.joined, line...), '\n'); len(j.joined) > textfile.MaxLine {
+		j.joined = append(append(j.joined, line...), '\n')
+		if len(j.joined) > textfile.MaxLine {
 			return textfile.ErrLongLine
 		}
 		quoted := false
 		for i := 0; i < len(line); i++ {
-			switch c := line[i]; {
+			c := line[i]
+			switch {
 			case c == '"':
 				quoted = !quoted
 			case c == '\\':
@@ -97,7 +100,8 @@ func (j *jsonReader) join() error {
 			return nil
 		}
 		var err error
-		if line, _, err = j.in.NextLine(); errors.Is(err, io.EOF) {
+		line, _, err = j.in.NextLine()
+		if errors.Is(err, io.EOF) {
 			return errUnfinished
 		} else if err != nil {
 			return err
@@ -131,7 +135,8 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 		case "from":
 			r.From = j.sender()
 		case "profile":
-			if name := j.bytes(); string(name) != j.profile {
+			name := j.bytes()
+			if string(name) != j.profile {
 				j.profile = string(name)
 			}
 			r.Profile = j.profile
@@ -145,7 +150,8 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 			known = true
 			for first := true; j.more(first, '[', ']'); first = false {
 				r.Items = append(r.Items, Item{})
-				if j.item(r, &r.Items[len(r.Items)-1]); len(r.Items) > maxItems {
+				j.item(r, &r.Items[len(r.Items)-1])
+				if len(r.Items) > maxItems {
 					j.failf("the record has more than %d items, which no datagram can hold", maxItems)
 				}
 			}
@@ -245,7 +251,8 @@ func (j *jsonReader) item(r *Record, it *Item) {
 	case it.Reliable && !hasSeq:
 		lacks = "a `seq`, as it is reliable"
 	case !hasType && it.HasType():
-		if it.Type = bunch.Actor; it.Channel == 0 {
+		it.Type = bunch.Actor
+		if it.Channel == 0 {
 			it.Type = bunch.Control
 		}
 	}
@@ -313,7 +320,8 @@ func (j *jsonReader) fault(r *Record) *Error {
 func (j *jsonReader) stored(r *Record) []byte {
 	start := len(r.store)
 	var err error
-	if r.store, err = hex.AppendDecode(r.store, j.plain()); err != nil {
+	r.store, err = hex.AppendDecode(r.store, j.plain())
+	if err != nil {
 		j.failf("`%s` is not whole bytes of hex", j.key)
 	}
 	return r.store[start:len(r.store):len(r.store)]
@@ -358,7 +366,9 @@ func (j *jsonReader) time() time.Time {
 	if s.take('-') {
 		sign = -1
 	}
-	seconds, nanos, digits := s.integer(), 0, 0
+	seconds := s.integer()
+	nanos := 0
+	digits := 0
 	if s.take('.') {
 		start := s.at
 		nanos = s.integer()

@@ -45,7 +45,8 @@ func (s *scanner) want(what string) {
 // peek skips space and returns the next byte, or 0 at the end.
 func (s *scanner) peek() byte {
 	for ; s.at < len(s.b); s.at++ {
-		if c := s.b[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\t' {
+		c := s.b[s.at]
+		if c > ' ' || c != ' ' && c != '\n' && c != '\t' {
 			return c
 		}
 	}
@@ -77,7 +78,8 @@ func (s *scanner) more(first bool, opening, closing byte) bool {
 // nextKey steps through an object, skipping nulls. The key is then in s.key.
 func (s *scanner) nextKey(first bool) bool {
 	for ; s.more(first, '{', '}'); first = false {
-		if s.key = s.bytes(); !s.take(':') {
+		s.key = s.bytes()
+		if !s.take(':') {
 			s.want(":")
 			return false
 		}
@@ -108,11 +110,13 @@ func (s *scanner) bytes() []byte {
 		case '\\':
 			i, escaped = i+1, true
 		case '"':
-			if s.at = i + 1; !escaped {
+			s.at = i + 1
+			if !escaped {
 				return s.b[start:i]
 			}
 			var text string
-			if err := json.Unmarshal(s.b[start-1:i+1], &text); err != nil {
+			err := json.Unmarshal(s.b[start-1:i+1], &text)
+			if err != nil {
 				s.failf("%s: %w", s.key, err)
 			}
 			return []byte(text)
@@ -125,7 +129,8 @@ func (s *scanner) bytes() []byte {
 // plain reads a string that has no use for escapes, such as hex, faster than bytes does.
 func (s *scanner) plain() []byte {
 	if s.peek() == '"' {
-		if n := bytes.IndexByte(s.b[s.at+1:], '"'); n >= 0 {
+		n := bytes.IndexByte(s.b[s.at+1:], '"')
+		if n >= 0 {
 			s.at += n + 2
 			return s.b[s.at-n-1 : s.at-1]
 		}
@@ -191,7 +196,8 @@ func (s *scanner) once(seen *keySet) {
 }
 
 func (s *scanner) boolean() bool {
-	if s.peek(); s.word("true") {
+	s.peek()
+	if s.word("true") {
 		return true
 	}
 	if !s.word("false") {
@@ -202,7 +208,8 @@ func (s *scanner) boolean() bool {
 
 // value reads anything.
 func (s *scanner) value(depth int) (v actor.Value) {
-	switch c := s.peek(); {
+	c := s.peek()
+	switch {
 	case depth > maxValueDepth:
 		s.failf("values are nested more than %d deep", maxValueDepth)
 	case c == '"':
@@ -256,7 +263,8 @@ func (s *scanner) skip() {
 // the memory of their text.
 func (s *scanner) limit() {
 	const maxValues = 1 << 18
-	if s.values++; s.values > maxValues {
+	s.values++
+	if s.values > maxValues {
 		s.failf("the record has more than %d values", maxValues)
 	}
 }

@@ -62,7 +62,8 @@ func (j *JSONWriter) Write(r *Record) error {
 		b = appendItem(comma(b, i), &r.Items[i])
 	}
 	b = append(b, ']')
-	if e := r.Error; e != nil {
+	e := r.Error
+	if e != nil {
 		b = appendNumber(b, `,"error":{"bit":`, e.Bit)
 		b = append(appendText(appendText(b, `,"field":`, e.Field), `,"message":`, e.Message), '}')
 	}
@@ -144,12 +145,14 @@ func appendExtra(b []byte, it *Item) []byte {
 
 func appendMessage(b []byte, m *handshake.Message) []byte {
 	b = appendString(append(b, `{"name":`...), m.Name)
-	if b = appendText(b, `,"text":`, m.Text); len(m.Fields) == 0 {
+	b = appendText(b, `,"text":`, m.Text)
+	if len(m.Fields) == 0 {
 		return append(b, '}')
 	}
 	b = append(b, `,"fields":{`...)
 	for i, f := range m.Fields {
-		if b = append(appendString(comma(b, i), f.Name), ':'); f.Number {
+		b = append(appendString(comma(b, i), f.Name), ':')
+		if f.Number {
 			b = append(b, f.Value...)
 		} else {
 			b = appendString(b, f.Value)
@@ -248,7 +251,8 @@ func AppendTime(b []byte, t time.Time) []byte {
 	const second = int64(time.Second)
 	seconds, nanos := t.Unix(), int64(t.Nanosecond())
 	if seconds < 0 {
-		if b, seconds = append(b, '-'), -seconds; nanos > 0 {
+		b, seconds = append(b, '-'), -seconds
+		if nanos > 0 {
 			seconds, nanos = seconds-1, second-nanos
 		}
 	}

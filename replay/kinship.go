@@ -44,9 +44,13 @@ func (d *Decoder) relativeOf(in *capture.Datagram) relative {
 		}
 		client, server := f.key.address(f.client), f.key.address(1-f.client)
 		for _, from := range [...]capture.Sender{capture.Client, capture.Server} {
-			ours, theirs, sender := in.Src, in.Dst, f.client
+			ours := in.Src
+			theirs := in.Dst
+			sender := f.client
 			if from == capture.Server {
-				ours, theirs, sender = in.Dst, in.Src, 1-f.client
+				ours = in.Dst
+				theirs = in.Src
+				sender = 1 - f.client
 			}
 			l := Layout(d.Game, from)
 			if ours != client && theirs != server || p.Decode(in.Data, l) != nil {

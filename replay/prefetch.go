@@ -77,7 +77,8 @@ func (p *prefetcher[T]) next() (*T, error) {
 		p.current = <-p.full
 	}
 	for p.at == p.current.n {
-		if p.current.notices.tell(p.notice); p.current.err != nil {
+		p.current.notices.tell(p.notice)
+		if p.current.err != nil {
 			return nil, p.current.err
 		}
 		p.empty <- p.current
@@ -98,7 +99,8 @@ func (p *prefetcher[T]) start() {
 			p.fill(b)
 			clear(b.values[b.n:])
 			failed := b.err != nil
-			if p.full <- b; failed {
+			p.full <- b
+			if failed {
 				return
 			}
 		}
@@ -110,6 +112,8 @@ func (p *prefetcher[T]) stop() {
 	if p != nil && p.empty != nil {
 		close(p.empty)
 		<-p.done
-		p.empty, p.current, p.at = nil, &batch[T]{err: os.ErrClosed}, 0
+		p.empty = nil
+		p.current = &batch[T]{err: os.ErrClosed}
+		p.at = 0
 	}
 }

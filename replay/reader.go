@@ -121,7 +121,8 @@ func (r *Reader) readStored(rec *Record) error {
 	switch {
 	case err != nil, r.opts.Profile != nil, rec.Profile == "":
 	case r.profile == nil && slices.Contains(profile.Builtins(), rec.Profile):
-		if err := r.load(rec.Profile); err != nil {
+		err := r.load(rec.Profile)
+		if err != nil {
 			return err
 		}
 	case r.profile == nil:
@@ -198,12 +199,14 @@ func (r *Reader) nextStored(rec *Record) error {
 func (r *Reader) nextEncoded(rec *Record) error {
 	in := r.in
 	if !in.pending {
-		if err := r.readStored(&in.stored); err != nil {
+		err := r.readStored(&in.stored)
+		if err != nil {
 			return err
 		}
 	}
 	in.pending, in.datagram = false, in.stored.Datagram()
-	if err := r.encoder.encode(&in.stored, &in.datagram); err != nil {
+	err := r.encoder.encode(&in.stored, &in.datagram)
+	if err != nil {
 		return in.atRecord(err)
 	}
 	r.decode(&in.datagram, rec)

@@ -192,7 +192,8 @@ func (s *selector) candidate(key flowKey, d *capture.Datagram) *candidate {
 func (s *selector) judge(c *candidate, h *held, from end) bool {
 	g, p := s.decoder.Game, &s.packet
 	l := &g.Client.Layout
-	if h.clean = p.Decode(h.Data, l) == nil; h.clean && p.OpensConnection() {
+	h.clean = p.Decode(h.Data, l) == nil
+	if h.clean && p.OpensConnection() {
 		return true
 	}
 	if !h.clean && g.Server.Layout != *l {
@@ -295,7 +296,8 @@ func (s *selector) next(flush bool) *capture.Datagram {
 func (c *candidate) looksRight() bool {
 	balance := 0
 	for _, h := range c.held {
-		if balance--; h.clean {
+		balance--
+		if h.clean {
 			balance += 2
 		}
 	}
@@ -314,7 +316,8 @@ func (s *selector) others() (string, *candidate) {
 	for _, c := range flows[:min(len(flows), shown)] {
 		fmt.Fprintf(&b, "\n  %v <-> %v  %s", c.key.a, c.key.b, words.Count(c.packets, "datagram"))
 	}
-	if more := len(flows) + s.forgotten - shown; more > 0 {
+	more := len(flows) + s.forgotten - shown
+	if more > 0 {
 		fmt.Fprintf(&b, "\n  and %d more", more)
 	}
 	return b.String(), flows[0]

@@ -186,7 +186,8 @@ func (a *Appender) name(d *Datum) error {
 		return errors.New("without the game's packages, a name is a number")
 	default:
 		var ok bool
-		if number, ok = a.Codec.Numbers.NameNumber(string(d.text)); !ok {
+		number, ok = a.Codec.Numbers.NameNumber(string(d.text))
+		if !ok {
 			return fmt.Errorf("name %q: %w", d.text, ErrNoObject)
 		}
 	}
@@ -259,7 +260,8 @@ func (a *Appender) members(f *Field, d *Datum) error {
 				continue
 			}
 		}
-		if err := a.member(m, part); err != nil {
+		err := a.member(m, part)
+		if err != nil {
 			return err
 		}
 	}
@@ -275,7 +277,8 @@ func (a *Appender) member(m *Field, d *Datum) error {
 		return fmt.Errorf("%s: needs a list of %d values", m.Name, m.Count)
 	}
 	for i := range m.Count {
-		if err := a.Value(m, d.Part(i)); err != nil {
+		err := a.Value(m, d.Part(i))
+		if err != nil {
 			return err
 		}
 	}

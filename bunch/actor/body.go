@@ -81,11 +81,13 @@ func (c *Codec) counts() (objects, names int) {
 // nil if that is not known. A class that is listed for the channel counts only
 // if nothing says that this is another actor.
 func (c *Codec) Archetype(number, channel int) Archetype {
-	if a, ok := c.Catalog.byArchetype[number]; ok {
+	a, ok := c.Catalog.byArchetype[number]
+	if ok {
 		return a
 	}
 	if c.Numbers != nil {
-		if a, ok := c.Numbers.Archetype(number); ok {
+		a, ok := c.Numbers.Archetype(number)
+		if ok {
 			return a
 		}
 	}
@@ -149,7 +151,8 @@ func (c *Codec) Read(r *bitstream.Reader, b *bunch.Bunch, class *Class, l *bunch
 func (c *Codec) Write(w *bitstream.Writer, body *Body, l *bunch.Layout) error {
 	a := Appender{Codec: c, Writer: w, Layout: l, Class: body.Class}
 	if body.Spawn != nil {
-		if err := a.Open(body.Spawn); err != nil {
+		err := a.Open(body.Spawn)
+		if err != nil {
 			return err
 		}
 	}
@@ -157,7 +160,8 @@ func (c *Codec) Write(w *bitstream.Writer, body *Body, l *bunch.Layout) error {
 		return fmt.Errorf("%w: name one with `class`", ErrNoClass)
 	}
 	for i := range body.Changes {
-		if err := a.Append(&body.Changes[i]); err != nil {
+		err := a.Append(&body.Changes[i])
+		if err != nil {
 			return err
 		}
 	}

@@ -56,7 +56,8 @@ func (c *Channels) Encode(b *bunch.Bunch, p *Payload, l *bunch.Layout) error {
 		return err
 	}
 	var w bitstream.Writer
-	if err := c.codec.Write(&w, body, l); err != nil {
+	err = c.codec.Write(&w, body, l)
+	if err != nil {
 		return err
 	}
 	b.Bits, b.Data = w.Len(), w.Bytes()

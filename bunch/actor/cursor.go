@@ -56,7 +56,8 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 	c.Class = nil
 	start := c.Reader.Mark()
 	var object Datum
-	if err := c.whole(&object, &archetypeField); err != nil {
+	err := c.whole(&object, &archetypeField)
+	if err != nil {
 		return err
 	}
 	if object.form != IsObject {
@@ -67,12 +68,14 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 	a := c.Codec.Archetype(s.Archetype, channel)
 	c.Class = a.Class
 	if !a.Placed && (a.Class != nil || c.Reader.More()) {
-		if err := c.whole(&s.Location, &locationField); err != nil {
+		err := c.whole(&s.Location, &locationField)
+		if err != nil {
 			return err
 		}
 	}
 	if !a.Placed && a.Rotation != nil {
-		if err := c.whole(&s.Rotation, a.Rotation); err != nil {
+		err := c.whole(&s.Rotation, a.Rotation)
+		if err != nil {
 			return err
 		}
 		s.RotatedBy = a.Rotation
@@ -81,7 +84,7 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 		return nil
 	}
 	var index Datum
-	err := c.whole(&index, &playerIndexField)
+	err = c.whole(&index, &playerIndexField)
 	if err == nil {
 		s.PlayerIndex = int(index.Int())
 	}
@@ -101,7 +104,8 @@ func (c *Cursor) whole(d *Datum, f *Field) error {
 }
 
 func (c *Cursor) failure() error {
-	if err := c.Reader.Err(); err != nil {
+	err := c.Reader.Err()
+	if err != nil {
 		return err
 	}
 	return c.err
@@ -120,7 +124,8 @@ func (c *Cursor) Next(change *Change) error {
 	}
 	start, from := r.Mark(), r.Pos()
 	c.handle = r.Int("handle", class.Handles)
-	if err := r.Err(); err != nil {
+	err := r.Err()
+	if err != nil {
 		r.Rewind(start)
 		return err
 	}
@@ -139,7 +144,8 @@ func (c *Cursor) Next(change *Change) error {
 		return fmt.Errorf("%s has %d elements, but the index is %d", f.Name, f.Count, change.Index)
 	}
 	c.value(&change.Value, f)
-	if err := r.Err(); err != nil {
+	err = r.Err()
+	if err != nil {
 		r.Rewind(start)
 		return fmt.Errorf("handle %d: %w", c.handle, err)
 	}

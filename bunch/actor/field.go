@@ -69,7 +69,8 @@ func (f *Field) Validate() error {
 	}
 	for i := range f.Members {
 		m := &f.Members[i]
-		switch err := m.Validate(); {
+		err := m.Validate()
+		switch {
 		case err != nil:
 			return fmt.Errorf("field %q: %w", f.Name, err)
 		case m.Type == Call || named(f.Members[:i], m.Name) != nil:

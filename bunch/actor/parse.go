@@ -72,8 +72,9 @@ func (c *Codec) parseScalar(f *Field, v Value) (Datum, bool) {
 			b, err := hex.DecodeString(v.Text)
 			return Datum{form: IsText, text: b}, err == nil
 		}
-		if n, err := strconv.ParseUint(v.Text, 10, 64); err == nil {
-			return IntOf(int64(n)), true
+		unsigned, err := strconv.ParseUint(v.Text, 10, 64)
+		if err == nil {
+			return IntOf(int64(unsigned)), true
 		}
 		n, ok := v.Whole()
 		return IntOf(n), ok && n >= 0
@@ -155,7 +156,8 @@ func (c *Codec) parseMembers(f *Field, v Value) (Datum, error) {
 			continue
 		}
 		var err error
-		if parts[i], err = c.parseMember(m, given); err != nil {
+		parts[i], err = c.parseMember(m, given)
+		if err != nil {
 			return Datum{}, err
 		}
 	}
@@ -172,7 +174,8 @@ func (c *Codec) parseMember(m *Field, v Value) (Datum, error) {
 	elements := make([]Datum, m.Count)
 	for i, it := range v.Items {
 		var err error
-		if elements[i], err = c.Parse(m, it); err != nil {
+		elements[i], err = c.Parse(m, it)
+		if err != nil {
 			return Datum{}, err
 		}
 	}

@@ -111,7 +111,8 @@ func (c *Codec) Body(p *Payload, open bool, channel int, current *Class) (*Body,
 		}
 	}
 	if open {
-		if err := c.parseSpawn(body, p, channel); err != nil {
+		err := c.parseSpawn(body, p, channel)
+		if err != nil {
 			return nil, err
 		}
 	} else if p.Archetype.Kind != KindNone || p.Location.Kind != KindNone || p.Rotation.Kind != KindNone || p.PlayerIndex.Kind != KindNone {
@@ -160,7 +161,8 @@ func (c *Codec) archetypeOf(p *Payload, class *Class, channel int) (int, Archety
 			class = c.Archetype(None, channel).Class
 		}
 		if class != nil {
-			if n, ok := c.Spawns(class); ok {
+			n, ok := c.Spawns(class)
+			if ok {
 				return n, Archetype{class, class.Placed, class.Rotation}, nil
 			}
 			return 0, Archetype{}, fmt.Errorf("archetype: no object number is known for %s", class.Name)

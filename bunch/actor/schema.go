@@ -36,7 +36,8 @@ func (c *Class) Validate() error {
 	}
 	for i := range c.Fields {
 		f := &c.Fields[i]
-		if err := f.Validate(); err != nil {
+		err := f.Validate()
+		if err != nil {
 			return fmt.Errorf("class %q: %w", c.Name, err)
 		}
 		if f.Handle < 0 || f.Handle >= c.Handles {

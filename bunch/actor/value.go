@@ -46,7 +46,8 @@ func (v Value) String() string {
 	}
 	parts := make([]string, len(v.Items))
 	for i, it := range v.Items {
-		if parts[i] = it.String(); v.Kind == KindTable {
+		parts[i] = it.String()
+		if v.Kind == KindTable {
 			parts[i] = it.Name + "=" + parts[i]
 		}
 	}
@@ -58,7 +59,8 @@ func (v Value) String() string {
 
 // Whole returns the whole number that a scalar spells, in any way that JSON allows: 100, 100.0 or 1e2.
 func (v Value) Whole() (int64, bool) {
-	if n, err := strconv.ParseInt(v.Text, 10, 64); err == nil {
+	n, err := strconv.ParseInt(v.Text, 10, 64)
+	if err == nil {
 		return n, true
 	}
 	x, err := strconv.ParseFloat(v.Text, 64)

@@ -94,7 +94,8 @@ func (c *Conn) Receive(now time.Time, datagram []byte) ([]bunch.Bunch, error) {
 // valid until the next call. Each comes once, and reliable ones in order. A
 // malformed datagram changes nothing and is not acked.
 func (c *Conn) Take(now time.Time, datagram []byte) ([]Arrival, error) {
-	if err := c.in.Decode(datagram, &c.cfg.In); err != nil {
+	err := c.in.Decode(datagram, &c.cfg.In)
+	if err != nil {
 		return nil, err
 	}
 	opens := c.in.OpensConnection()

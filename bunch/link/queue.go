@@ -148,7 +148,8 @@ func Check(b bunch.Bunch, l *bunch.Layout) error {
 // Send queues a copy of b, ignoring its Seq. Bunches first go out in the order
 // given, except that an actor's channel that waits for acks holds up no other.
 func (c *Conn) Send(b bunch.Bunch) (*Receipt, error) {
-	if err := Check(b, &c.cfg.Out); err != nil {
+	err := Check(b, &c.cfg.Out)
+	if err != nil {
 		return nil, err
 	}
 	q := &c.queue

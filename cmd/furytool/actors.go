@@ -108,7 +108,8 @@ func (l *actorList) sumUp(changes bool) {
 
 func (l *actorList) write(row []byte) {
 	l.rows++
-	if _, err := l.out.Write(row); err != nil {
+	_, err := l.out.Write(row)
+	if err != nil {
 		l.err = err
 	}
 }

@@ -34,7 +34,8 @@ func findFaults(j *job) error {
 			return
 		}
 		j.clearBar()
-		if counts[f.Severity]++; j.c.Bool("json") {
+		counts[f.Severity]++
+		if j.c.Bool("json") {
 			writeErr = writeJSON(j.out, f)
 		} else {
 			_, writeErr = fmt.Fprintf(j.out, "%s\n    %s\n", f.Text(j.out.palette), f.Advice)
@@ -44,7 +45,8 @@ func findFaults(j *job) error {
 		checker.Add(r)
 		return writeErr
 	})
-	if checker.Finish(); !j.c.Bool("json") && j.records > 0 {
+	checker.Finish()
+	if !j.c.Bool("json") && j.records > 0 {
 		fmt.Fprintf(j.out, "%s: %s, %s\n", words.Count(j.records, "packet"), words.Count(counts[check.Error], "error"), words.Count(counts[check.Warning], "warning"))
 	}
 	return unmetIf(counts[check.Error]+counts[check.Warning] > 0, cmp.Or(err, writeErr))

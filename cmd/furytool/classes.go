@@ -58,7 +58,8 @@ func listClasses(j *job) error {
 	all := p.Classes().Classes()
 	var numbers *library.Numbers
 	if p.Packages != nil && (asProfile || j.c.IsSet("capture")) {
-		if numbers, err = j.numbering(p); err != nil {
+		numbers, err = j.numbering(p)
+		if err != nil {
 			return err
 		}
 		all = slices.DeleteFunc(all, func(c *actor.Class) bool { return c.Package != "" })

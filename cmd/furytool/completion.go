@@ -21,7 +21,8 @@ func (t *tool) completionCommand() *cli.Command {
 			"  bash, zsh:   source <(furytool completion bash)\n" +
 			"  PowerShell:  furytool completion powershell | Out-String | Invoke-Expression\n\n" + examples("completion bash"),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, 1); err != nil {
+			err := wantArgs(c, 1, 1)
+			if err != nil {
 				return err
 			}
 			script, err := completionScripts.ReadFile("completion/" + c.Args().First() + ".tmpl")
@@ -56,7 +57,8 @@ func completionWords(commands []*cli.Command) completionLists {
 		for _, f := range c.Flags {
 			name := "--" + f.Names()[0]
 			flags += name + " "
-			if values := (wordList{name, choicesOf(f)}); values.Words != "" && !slices.Contains(w.Values, values) {
+			values := (wordList{name, choicesOf(f)})
+			if values.Words != "" && !slices.Contains(w.Values, values) {
 				w.Values = append(w.Values, values)
 			}
 		}
@@ -68,8 +70,10 @@ func completionWords(commands []*cli.Command) completionLists {
 }
 
 func choicesOf(f cli.Flag) string {
-	if generic, ok := f.(*cli.GenericFlag); ok {
-		if c, ok := generic.Value.(*choice); ok {
+	generic, ok := f.(*cli.GenericFlag)
+	if ok {
+		c, ok := generic.Value.(*choice)
+		if ok {
 			return strings.Join(c.options, " ")
 		}
 	}

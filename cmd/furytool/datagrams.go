@@ -23,7 +23,8 @@ func frameFormat(path string) capture.Format {
 }
 
 func namesFolder(path string) bool {
-	if info, err := os.Stat(path); err == nil {
+	info, err := os.Stat(path)
+	if err == nil {
 		return info.IsDir()
 	}
 	return path != "" && path != "-" && (filepath.Ext(path) == "" || os.IsPathSeparator(path[len(path)-1]))
@@ -35,10 +36,12 @@ func (j *job) writeDatagrams(path string, work func(capture.Writer) error) error
 	if namesFolder(path) {
 		return j.writeFolder(path, work)
 	}
-	if ext := strings.ToLower(filepath.Ext(path)); ext == ".bin" || ext == ".gz" {
+	ext := strings.ToLower(filepath.Ext(path))
+	if ext == ".bin" || ext == ".gz" {
 		return fmt.Errorf("%s: %s files are not written; name a .pcap, a .pcapng, a .hex or a folder", path, ext)
 	}
-	if err := j.create(path); err != nil {
+	err := j.create(path)
+	if err != nil {
 		return err
 	}
 	format := frameFormat(path)
@@ -53,7 +56,8 @@ func (j *job) writeDatagrams(path string, work func(capture.Writer) error) error
 }
 
 func (j *job) writeFolder(path string, work func(capture.Writer) error) error {
-	if entries, _ := os.ReadDir(path); len(entries) > 0 {
+	entries, _ := os.ReadDir(path)
+	if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; name a new or empty folder", path)
 	}
 	temp := j.tempBeside(path)
@@ -63,7 +67,8 @@ func (j *job) writeFolder(path string, work func(capture.Writer) error) error {
 		return err
 	}
 	w := &checkedWriter{Writer: folder}
-	if err = work(w); w.err != nil || err != nil && j.records == 0 {
+	err = work(w)
+	if w.err != nil || err != nil && j.records == 0 {
 		return cmp.Or(err, w.err)
 	}
 	_ = os.Remove(path) // an empty folder, if it is there at all

@@ -26,7 +26,8 @@ func (t *tool) decodeCommand() *cli.Command {
 			switchFlag("strict", "exit 1 if a packet is malformed or cut"),
 		}, resultFlags(), filterFlags(), actorFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
-			if err := exclusive(c, "messages", "bits"); err != nil {
+			err := exclusive(c, "messages", "bits")
+			if err != nil {
 				return err
 			}
 			return t.reading(c, func(o *replay.Options) { o.Trace = c.Bool("bits") }, decode)

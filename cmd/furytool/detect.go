@@ -17,7 +17,8 @@ func (t *tool) detectCommand() *cli.Command {
 			examples("detect capture.pcap -o mygame.toml", "detect match.pcap --packages game -o mygame.toml"),
 		Flags: append([]cli.Flag{jsonFlag(), outputFlag("write a profile to `FILE`")}, inputFlags()...),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, -1); err != nil {
+			err := wantArgs(c, 1, -1)
+			if err != nil {
 				return err
 			}
 			j := &job{tool: t, c: c}
@@ -46,10 +47,12 @@ func detectLayout(j *job) error {
 	return unmetIf(!result.Found, j.then(readErr, func() error {
 		path := j.c.String("output")
 		if path != "" && result.Found {
-			if err := j.create(path); err != nil {
+			err := j.create(path)
+			if err != nil {
 				return err
 			}
-			if _, err := j.out.WriteString(result.Profile()); err != nil || path == "-" {
+			_, err = j.out.WriteString(result.Profile())
+			if err != nil || path == "-" {
 				return err
 			}
 		}

@@ -44,7 +44,8 @@ func (t *tool) diffCommand() *cli.Command {
 			switchFlag("update", "write the goldens, or WANT, instead of comparing"),
 		}, compareFlags(), resultFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, 2); err != nil {
+			err := wantArgs(c, 1, 2)
+			if err != nil {
 				return err
 			}
 			return t.printing(c, compare)
@@ -61,13 +62,15 @@ func compare(j *job) error {
 	case j.c.NArg() == 1:
 		return compareCorpus(j, want, read)
 	case j.c.Bool("update"):
-		if err = corpus.WriteGolden(want, got, read); err == nil {
+		err = corpus.WriteGolden(want, got, read)
+		if err == nil {
 			j.notice("wrote " + want + "; read it before you rely on it")
 		}
 		return err
 	}
 	result, err := diff.Inputs(want, got, read, compareOptions(j.c))
-	if j.clearBar(); result == nil {
+	j.clearBar()
+	if result == nil {
 		return err
 	}
 	j.records = result.Compared + result.Count
@@ -131,11 +134,13 @@ func compareCorpus(j *job, dir string, read replay.Options) error {
 		if r.Error != "" {
 			failures = append(failures, errors.New(r.Error))
 		} else if r.Result != nil {
-			if row[2], row[3] = strconv.Itoa(r.Compared), strconv.Itoa(r.Count); r.Count > 0 {
+			row[2], row[3] = strconv.Itoa(r.Compared), strconv.Itoa(r.Count)
+			if r.Count > 0 {
 				fmt.Fprintf(&details, "\n%s:\n%s", render.Escape(r.Case), r.Result)
 			}
 		}
-		if rows = append(rows, row); j.c.Bool("json") {
+		rows = append(rows, row)
+		if j.c.Bool("json") {
 			err = cmp.Or(err, writeJSON(j.out, r))
 		}
 	}

@@ -28,7 +28,8 @@ func (t *tool) encodeCommand() *cli.Command {
 		}, inputFlags()...),
 		Action: func(c *cli.Context) error {
 			j, text := &job{tool: t, c: c}, c.IsSet("text")
-			if err := cmp.Or(needs(c, "from", "--text", text), needs(c, "id", "--text", text), needs(c, "seq", "--text", text)); err != nil {
+			err := cmp.Or(needs(c, "from", "--text", text), needs(c, "id", "--text", text), needs(c, "seq", "--text", text))
+			if err != nil {
 				return err
 			}
 			if text {
@@ -44,13 +45,15 @@ func encodeRecords(j *job) error {
 	if len(paths) == 0 {
 		paths = []string{"-"}
 	}
-	if err := j.open(paths, nil); err != nil {
+	err := j.open(paths, nil)
+	if err != nil {
 		return err
 	}
 	return j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
 		return j.each(func(r *replay.Record) error {
 			d := r.Datagram()
-			if err := w.Write(&d); err != nil {
+			err := w.Write(&d)
+			if err != nil {
 				return fmt.Errorf("packet %d: %w", r.N, err)
 			}
 			return nil
@@ -60,7 +63,8 @@ func encodeRecords(j *job) error {
 
 func encodeText(j *job) error {
 	p, err := j.loadProfile(j.c)
-	if err = cmp.Or(wantArgs(j.c, 0, 0), err); err != nil {
+	err = cmp.Or(wantArgs(j.c, 0, 0), err)
+	if err != nil {
 		return err
 	}
 	var from capture.Sender
@@ -75,7 +79,8 @@ func encodeText(j *job) error {
 			if err != nil {
 				return fmt.Errorf("--text %.40q: %w", line, err)
 			}
-			if err := w.Write(&capture.Datagram{Data: data, From: from}); err != nil {
+			err = w.Write(&capture.Datagram{Data: data, From: from})
+			if err != nil {
 				return err
 			}
 		}
@@ -87,10 +92,12 @@ func encodeText(j *job) error {
 func textPacket(g *handshake.Game, from capture.Sender, id, seq int, line string) ([]byte, error) {
 	l := replay.Layout(g, from)
 	b := bunch.Bunch{Open: from != capture.Server && seq == 1, Reliable: true, Seq: seq}
-	if _, err := handshake.NewWire(g).Write(&b, []handshake.Message{{Text: line}}, nil, nil, l); err != nil {
+	_, err := handshake.NewWire(g).Write(&b, []handshake.Message{{Text: line}}, nil, nil, l)
+	if err != nil {
 		return nil, err
 	}
-	if err := link.Check(b, l); err != nil {
+	err = link.Check(b, l)
+	if err != nil {
 		return nil, err
 	}
 	p := bunch.Packet{ID: id, Items: []bunch.Item{{Bunch: b}}}

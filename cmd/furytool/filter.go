@@ -108,7 +108,8 @@ type filter struct {
 func (j *job) newFilter() (*filter, error) {
 	c := j.c
 	list := func(name string) ranges {
-		if r, ok := c.Generic(name).(*ranges); ok {
+		r, ok := c.Generic(name).(*ranges)
+		if ok {
 			return *r
 		}
 		return nil

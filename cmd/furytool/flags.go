@@ -22,7 +22,8 @@ func flagsFirst(app *cli.App, args []string) ([]string, error) {
 	command := app.Command(args[1])
 	flags, others := slices.Clone(args[:2]), []string{"--"}
 	for rest := args[2:]; len(rest) > 0; rest = rest[1:] {
-		switch arg := rest[0]; {
+		arg := rest[0]
+		switch {
 		case arg == "--":
 			return slices.Concat(flags, others, rest[1:]), nil
 		case arg == "-h" || arg == "--help":
@@ -58,7 +59,8 @@ func (d *decimal) String() string {
 }
 
 func (d *decimal) Set(s string) (err error) {
-	if d.value, err = strconv.Atoi(s); err == nil && d.value >= d.low && d.value <= d.high {
+	d.value, err = strconv.Atoi(s)
+	if err == nil && d.value >= d.low && d.value <= d.high {
 		return nil
 	}
 	if d.high == math.MaxInt {
@@ -83,7 +85,8 @@ func (p *ports) String() string { return "" }
 func (p *ports) Set(s string) error {
 	for part := range strings.SplitSeq(s, ",") {
 		port := decimal{low: 1, high: math.MaxUint16}
-		if err := port.Set(strings.TrimSpace(part)); err != nil {
+		err := port.Set(strings.TrimSpace(part))
+		if err != nil {
 			return err
 		}
 		*p = append(*p, port.value)
@@ -93,7 +96,8 @@ func (p *ports) Set(s string) error {
 
 // portsOf returns the values of --port.
 func portsOf(c *cli.Context) []int {
-	if p, ok := c.Generic("port").(*ports); ok {
+	p, ok := c.Generic("port").(*ports)
+	if ok {
 		return *p
 	}
 	return nil
@@ -101,7 +105,8 @@ func portsOf(c *cli.Context) []int {
 
 // number returns the value of a decimal flag, or 0 if the command has none of that name.
 func number(c *cli.Context, name string) int {
-	if d, ok := c.Generic(name).(*decimal); ok {
+	d, ok := c.Generic(name).(*decimal)
+	if ok {
 		return d.value
 	}
 	return 0
@@ -116,7 +121,8 @@ type choice struct {
 func (c *choice) String() string { return c.value }
 
 func (c *choice) Set(s string) error {
-	if c.value = strings.ToLower(s); !slices.Contains(c.options, c.value) {
+	c.value = strings.ToLower(s)
+	if !slices.Contains(c.options, c.value) {
 		return errors.New("want " + strings.Join(c.options, ", "))
 	}
 	return nil

@@ -79,10 +79,11 @@ func (j *job) open(paths []string, adjust func(*replay.Options)) error {
 // reading runs work with the command's arguments open as j.in and its output as j.out.
 func (t *tool) reading(c *cli.Context, adjust func(*replay.Options), work func(*job) error) error {
 	j := &job{tool: t, c: c}
-	if err := wantArgs(c, 1, -1); err != nil {
+	err := wantArgs(c, 1, -1)
+	if err != nil {
 		return err
 	}
-	err := j.open(c.Args().Slice(), adjust)
+	err = j.open(c.Args().Slice(), adjust)
 	if err == nil {
 		err = j.create(c.String("output"))
 	}
@@ -140,7 +141,8 @@ func (j *job) each(do func(*replay.Record) error) error {
 		if advisor != nil {
 			advisor.Add(rec)
 		}
-		if err := do(rec); err != nil {
+		err = do(rec)
+		if err != nil {
 			return err
 		}
 	}
@@ -162,7 +164,8 @@ func (j *job) then(readErr error, write func() error) error {
 	if readErr != nil && j.records == 0 {
 		return readErr
 	}
-	if err := write(); readErr == nil {
+	err := write()
+	if readErr == nil {
 		return err
 	}
 	return readErr
@@ -186,7 +189,8 @@ func (j *job) wrap(in io.Reader, size int64) io.Reader {
 		j.interrupts.allowDrain()
 		return readerFunc(func(p []byte) (int, error) {
 			if j.out != nil {
-				if err := j.out.Flush(); err != nil {
+				err := j.out.Flush()
+				if err != nil {
 					return 0, err
 				}
 			}

@@ -41,7 +41,8 @@ func recordFlags() []cli.Flag {
 // resolve reads a flag's HOST:PORT. A bare port means loopback.
 func resolve(c *cli.Context, flag string) (netip.AddrPort, error) {
 	text := c.String(flag)
-	if _, err := strconv.Atoi(text); err == nil {
+	_, err := strconv.Atoi(text)
+	if err == nil {
 		text = "127.0.0.1:" + text
 	}
 	udp, err := net.ResolveUDPAddr("udp", text)
@@ -96,7 +97,8 @@ func explainBind(address netip.AddrPort, err error) error {
 
 func (c *liveLog) hintIfQuiet(address net.Addr) *time.Timer {
 	return time.AfterFunc(quietHint, func() {
-		if _, port, _ := net.SplitHostPort(address.String()); !c.heard.Load() {
+		_, port, _ := net.SplitHostPort(address.String())
+		if !c.heard.Load() {
 			c.warn("nothing heard yet. %v is reachable only from this machine, and not across WSL2's boundary in its default NAT mode; for a client elsewhere, use --listen 0.0.0.0:%s", address, port)
 		}
 	})
@@ -106,16 +108,18 @@ func (c *liveLog) hintIfQuiet(address net.Addr) *time.Timer {
 func (t *tool) logging(c *cli.Context, g *handshake.Game, mode logMode, work func(*liveLog) error) error {
 	t.interrupts.allowShutdown()
 	var r recorders
-	if err := r.open(&job{tool: t, c: c}); err != nil {
+	err := r.open(&job{tool: t, c: c})
+	if err != nil {
 		return err
 	}
 	out := t.newLog(c.Context, g, mode, c.Bool("verbose"))
 	out.log.Recorders = r.writers
-	err := work(out)
+	err = work(out)
 	t.tellNotices(func(text string) { out.warn("%s", text) })
 	err = cmp.Or(out.close(), err)
 	if r.file != nil {
-		if closeErr := r.file.Close(); closeErr != nil {
+		closeErr := r.file.Close()
+		if closeErr != nil {
 			return closeErr
 		}
 	}
@@ -129,7 +133,8 @@ type recorders struct {
 }
 
 func (r *recorders) open(j *job) error {
-	if dir := j.c.String("dump"); dir != "" {
+	dir := j.c.String("dump")
+	if dir != "" {
 		w, err := capture.NewFolderWriter(dir)
 		if err != nil {
 			return err
@@ -140,7 +145,8 @@ func (r *recorders) open(j *job) error {
 	if path == "" {
 		return nil
 	}
-	if err := j.guard(path); err != nil {
+	err := j.guard(path)
+	if err != nil {
 		return err
 	}
 	aside, err := moveAside(path)
@@ -150,7 +156,8 @@ func (r *recorders) open(j *job) error {
 	if aside != "" {
 		j.warn(fmt.Sprintf("the earlier %s is now %s", path, aside))
 	}
-	if r.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
+	r.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
+	if err != nil {
 		return err
 	}
 	w, err := capture.NewFrameWriter(r.file, cmp.Or(frameFormat(path), capture.Pcapng))
@@ -164,7 +171,8 @@ func (r *recorders) open(j *job) error {
 // moveAside renames an earlier recording at path, since it may be the only one
 // of its kind, and returns its new name.
 func moveAside(path string) (string, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return "", nil //nolint:nilerr // creating the file will report a real fault
 	}
 	aside, err := freeName(path, "")

@@ -124,7 +124,8 @@ func usageError(c *cli.Command, format string, args ...any) error {
 
 // wantArgs checks the number of a command's arguments; a negative most is no limit.
 func wantArgs(c *cli.Context, least, most int) error {
-	switch n := c.NArg(); {
+	n := c.NArg()
+	switch {
 	case n < least:
 		return usageError(c.Command, "give %s", c.Command.ArgsUsage)
 	case most >= 0 && n > most:

@@ -81,7 +81,8 @@ func (j *job) eachWithActors(do func(r *replay.Record, actorOf func(item int) in
 		return release(0)
 	})
 	sequencer.Finish()
-	if releaseErr := release(0); err == nil {
+	releaseErr := release(0)
+	if err == nil {
 		return releaseErr
 	}
 	return err

@@ -76,7 +76,8 @@ func listObjects(j *job) error {
 
 // find prints what a number or a pattern stands for, and reports whether there is any.
 func (l *objectList) find(numbers *library.Numbers, arg string) bool {
-	if number, err := strconv.Atoi(arg); err == nil {
+	number, err := strconv.Atoi(arg)
+	if err == nil {
 		o, ok := numbers.Object(number)
 		return ok && l.print(&o)
 	}

@@ -54,7 +54,8 @@ func (j *job) create(path string) error {
 		j.out = &output{Writer: bufio.NewWriterSize(j.stdout, outputBuffer), palette: paletteFor(j.stdout)}
 		return nil
 	}
-	if err := j.guard(path); err != nil {
+	err := j.guard(path)
+	if err != nil {
 		return err
 	}
 	o := &output{path: path}
@@ -95,7 +96,8 @@ func (o *output) writeFile(p []byte) (int, error) {
 
 // named puts the path that the user gave in place of a temporary one.
 func (o *output) named(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	if ok {
 		return fmt.Errorf("writing %s: %w", o.path, pathErr.Err)
 	}
 	return err
@@ -116,7 +118,8 @@ func (j *job) guard(path string) error {
 	}
 	for _, input := range inputs {
 		info, err := os.Stat(input)
-		if f, ok := j.stdin.(*os.File); ok && input == "-" {
+		f, ok := j.stdin.(*os.File)
+		if ok && input == "-" {
 			info, err = f.Stat()
 		}
 		if err == nil && (os.SameFile(info, target) || os.SameFile(info, folder) && isCaptureName(path)) {
@@ -137,7 +140,8 @@ func isCaptureName(path string) bool {
 func (o *output) close(keep bool) error {
 	err := o.Flush()
 	if o.file != nil {
-		if closeErr := o.file.Close(); err == nil {
+		closeErr := o.file.Close()
+		if err == nil {
 			err = o.named(closeErr)
 		}
 	}
@@ -189,7 +193,8 @@ func writeJSON[T any](w io.Writer, v T) error {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(v); err != nil {
+	err := encoder.Encode(v)
+	if err != nil {
 		return err
 	}
 	var out []byte
@@ -202,6 +207,6 @@ func writeJSON[T any](w io.Writer, v T) error {
 			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	_, err := w.Write(out)
+	_, err = w.Write(out)
 	return err
 }

@@ -143,7 +143,8 @@ func (j *job) numbering(p *profile.Profile) (*library.Numbers, error) {
 	})
 	for !settled && err == nil {
 		var rec *replay.Record
-		if rec, err = in.Next(); err == nil {
+		rec, err = in.Next()
+		if err == nil {
 			sequencer.Add(rec)
 		}
 	}
@@ -166,7 +167,8 @@ func matchesPattern(pattern, text string) bool {
 		return ok && len(rest) == 0
 	}
 	for _, part := range parts[1 : len(parts)-1] {
-		if _, rest, ok = bytes.Cut(rest, part); !ok {
+		_, rest, ok = bytes.Cut(rest, part)
+		if !ok {
 			return false
 		}
 	}

@@ -18,7 +18,8 @@ func (t *tool) profilesCommand() *cli.Command {
 		Description: examples("profiles", "profiles fury -o my.toml"),
 		Flags:       resultFlags(),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 1); err != nil {
+			err := wantArgs(c, 0, 1)
+			if err != nil {
 				return err
 			}
 			return t.printing(c, listProfiles)
@@ -40,7 +41,8 @@ type profileRow struct {
 
 func listProfiles(j *job) (err error) {
 	names := profile.Builtins()
-	if name := j.c.Args().First(); name != "" {
+	name := j.c.Args().First()
+	if name != "" {
 		source, ok := profile.Source(name)
 		if !ok {
 			return fmt.Errorf("%q is not a built-in profile; those are %s", name, strings.Join(names, ", "))
@@ -62,7 +64,8 @@ func listProfiles(j *job) (err error) {
 		if p.Codec.Binary {
 			r.Control = "binary"
 		}
-		if rows = append(rows, []string{name, n(r.PrefixBytes), n(r.Channels), n(r.MaxPacket), r.Strings, r.Control, r.Evidence}); j.c.Bool("json") {
+		rows = append(rows, []string{name, n(r.PrefixBytes), n(r.Channels), n(r.MaxPacket), r.Strings, r.Control, r.Evidence})
+		if j.c.Bool("json") {
 			err = cmp.Or(err, writeJSON(j.out, r))
 		}
 	}

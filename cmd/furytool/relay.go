@@ -32,7 +32,8 @@ func (t *tool) relayCommand() *cli.Command {
 func (t *tool) relay(c *cli.Context) error {
 	to, addressErr := resolve(c, "to")
 	p, err := t.loadProfile(c)
-	if err = cmp.Or(wantArgs(c, 0, 0), addressErr, err); err != nil {
+	err = cmp.Or(wantArgs(c, 0, 0), addressErr, err)
+	if err != nil {
 		return err
 	}
 	cfg := live.RelayConfig{

@@ -26,11 +26,13 @@ func (t *tool) loadRecording(c *cli.Context, path string) (*profile.Profile, *li
 		return p, nil, err
 	}
 	j := &job{tool: t, c: c}
-	if err := j.open([]string{path}, nil); err != nil {
+	err := j.open([]string{path}, nil)
+	if err != nil {
 		return nil, nil, err
 	}
 	recording, err := live.Load(j.in, &j.in.Profile().Game, number(c, "conn"))
-	if err = j.finish(err); err != nil {
+	err = j.finish(err)
+	if err != nil {
 		return nil, nil, fmt.Errorf("cannot play %s: %w", path, err)
 	}
 	return j.in.Profile(), recording, nil
@@ -74,12 +76,14 @@ func (t *tool) replay(c *cli.Context) error {
 	const noCapture = "the profile's own client, and so no CAPTURE"
 	to, err := resolve(c, "to")
 	recorded := c.NArg() > 0
-	if err = cmp.Or(wantArgs(c, 0, 1), err, needs(c, "speed", "--verbatim", c.Bool("verbatim")), needs(c, "verbatim", "a CAPTURE", recorded),
+	err = cmp.Or(wantArgs(c, 0, 1), err, needs(c, "speed", "--verbatim", c.Bool("verbatim")), needs(c, "verbatim", "a CAPTURE", recorded),
 		needs(c, "conn", "a CAPTURE", recorded), needs(c, "port", "a CAPTURE (for the server's port, use --to)", recorded),
-		needs(c, "script", noCapture, !recorded), needs(c, "stay", noCapture, !recorded), needs(c, "clients", noCapture, !recorded)); err != nil {
+		needs(c, "script", noCapture, !recorded), needs(c, "stay", noCapture, !recorded), needs(c, "clients", noCapture, !recorded))
+	if err != nil {
 		return err
 	}
-	if speed := c.Float64("speed"); math.IsNaN(speed) || speed <= 0 || c.Duration("timeout") <= 0 {
+	speed := c.Float64("speed")
+	if math.IsNaN(speed) || speed <= 0 || c.Duration("timeout") <= 0 {
 		return usageError(c.Command, "--speed and --timeout must be above 0")
 	}
 	if c.Duration("stay") < 0 || number(c, "clients") > maxBots {

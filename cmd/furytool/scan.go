@@ -84,8 +84,10 @@ func (s *scanner) run(j *job) error {
 			return s.err
 		}
 		for i := range r.Items {
-			if it := &r.Items[i]; !it.IsAck {
-				if at.Bunch++; filter.keepsItem(it) {
+			it := &r.Items[i]
+			if !it.IsAck {
+				at.Bunch++
+				if filter.keepsItem(it) {
 					at.Channel = new(it.Channel)
 					s.search(r, it.Payload(), at)
 				}
@@ -125,7 +127,8 @@ func (s *scanner) search(r *replay.Record, bits bitstream.Reader, at placedHit) 
 }
 
 func (s *scanner) print(h placedHit) {
-	if s.found++; s.c.Bool("json") {
+	s.found++
+	if s.c.Bool("json") {
 		s.err = writeJSON(s.out, h)
 		return
 	}

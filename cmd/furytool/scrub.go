@@ -35,10 +35,12 @@ func (t *tool) scrubCommand() *cli.Command {
 			switchFlag("json", "print the report as JSON"),
 		}, inputFlags()...),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 1, -1); err != nil {
+			err := wantArgs(c, 1, -1)
+			if err != nil {
 				return err
 			}
-			if out := c.String("output"); out == "" || out == "-" || slices.Contains(c.StringSlice("string"), "") {
+			out := c.String("output")
+			if out == "" || out == "-" || slices.Contains(c.StringSlice("string"), "") {
 				return usageError(c.Command, "name the file to write with -o, and give no empty --string")
 			}
 			return scrubInputs(&job{tool: t, c: c})
@@ -85,7 +87,8 @@ func scrubInputs(j *job) error {
 	quiet, j.records = false, 0
 	err = j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
 		err := s.Write(pass, w)
-		if _, left := errors.AsType[*scrub.LeftError](err); left {
+		_, left := errors.AsType[*scrub.LeftError](err)
+		if left {
 			j.records = 0 // so that nothing is put in place
 		}
 		return err
@@ -96,7 +99,8 @@ func scrubInputs(j *job) error {
 // spool copies standard input to a file, if it is an input, since it is read more than once.
 func (j *job) spool() (*os.File, error) {
 	for _, path := range j.c.Args().Slice() {
-		if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		info, err := os.Stat(path)
+		if err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("%s can be read only once; pipe it to scrub - instead", path)
 		}
 	}

@@ -28,7 +28,8 @@ func (t *tool) selftestCommand() *cli.Command {
 		Description: "Each case of the embedded corpus is decoded and compared with its golden, and the golden is\nencoded and compared with the case's bytes.\n\n" + examples("selftest"),
 		Flags:       resultFlags(),
 		Action: func(c *cli.Context) error {
-			if err := wantArgs(c, 0, 0); err != nil {
+			err := wantArgs(c, 0, 0)
+			if err != nil {
 				return err
 			}
 			return t.printing(c, selftest)
@@ -49,7 +50,8 @@ func selftest(j *job) error {
 	}
 	j.interrupts.remove(dir)
 	defer os.RemoveAll(dir)
-	if err := os.CopyFS(dir, corpus.Builtin()); err != nil {
+	err = os.CopyFS(dir, corpus.Builtin())
+	if err != nil {
 		return err
 	}
 	cases, err := corpus.Find(dir)
@@ -59,7 +61,8 @@ func selftest(j *job) error {
 	checks, failed := 0, 0
 	note := func(name, detail string, fault error) {
 		r, mark := selftestResult{name, fault == nil, detail}, "ok  "
-		if checks++; fault != nil {
+		checks++
+		if fault != nil {
 			failed++
 			r.Detail, mark = fault.Error(), "FAIL"
 		}
@@ -107,7 +110,8 @@ func checkCase(c corpus.Case) (int, error) {
 	}
 	var sides [2][][]byte
 	for i, path := range []string{input, c.Golden} {
-		if sides[i], err = readDatagrams(path, read); err != nil {
+		sides[i], err = readDatagrams(path, read)
+		if err != nil {
 			return 0, err
 		}
 	}

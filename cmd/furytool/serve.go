@@ -47,8 +47,9 @@ func (t *tool) serveCommand() *cli.Command {
 
 func (t *tool) serve(c *cli.Context) error {
 	playback := c.IsSet("playback")
-	if err := cmp.Or(wantArgs(c, 0, 0), exclusive(c, "silent", "playback", "script"), needs(c, "keep-delays", "--playback", playback),
-		needs(c, "conn", "--playback", playback), needs(c, "port", "--playback (to serve on a port, use --listen)", playback)); err != nil {
+	err := cmp.Or(wantArgs(c, 0, 0), exclusive(c, "silent", "playback", "script"), needs(c, "keep-delays", "--playback", playback),
+		needs(c, "conn", "--playback", playback), needs(c, "port", "--playback (to serve on a port, use --listen)", playback))
+	if err != nil {
 		return err
 	}
 	p, recording, err := t.loadRecording(c, c.String("playback"))

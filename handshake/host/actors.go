@@ -81,7 +81,8 @@ func (h *Host) Spawn(s Spawn) (*world.Actor, error) {
 		e.rotation = archetype.Rotation
 	}
 	e.Location, e.Rotation = s.At, s.Facing
-	if err := h.trial(e.Class).Open(e.header(number, &e.Location, &e.Rotation)); err != nil {
+	err = h.trial(e.Class).Open(e.header(number, &e.Location, &e.Rotation))
+	if err != nil {
 		return nil, fmt.Errorf("%s cannot be opened: %w", s.Class, err)
 	}
 	e.Actor = h.world.Spawn(archetype.Class)

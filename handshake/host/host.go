@@ -217,7 +217,8 @@ func (h *Host) SetGame(g *handshake.Game) error {
 	if g.Client.Layout != old.Client.Layout || g.Server.Layout != old.Server.Layout {
 		return errors.New("[layout] cannot change while serving; restart to use it")
 	}
-	if err := h.rebind(g); err != nil {
+	err := h.rebind(g)
+	if err != nil {
 		return err
 	}
 	if !slices.EqualFunc(g.Vars, old.Vars, func(a, b handshake.Var) bool { return slices.Equal(a.Values, b.Values) }) {

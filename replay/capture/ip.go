@@ -91,13 +91,16 @@ func (f *frameDecoder) ipv6(p *ipPacket, d *Datagram, b []byte) bool {
 	p.protocol, p.payload = layers.IPProtocol(b[6]), b[ipv6HeaderLen:]
 	d.Hop = Hop{TTL: b[7]}
 	// A length of zero is a jumbogram, or segmentation offload.
-	if n := int(binary.BigEndian.Uint16(b[4:])); n > len(p.payload) {
+	n := int(binary.BigEndian.Uint16(b[4:]))
+	if n > len(p.payload) {
 		p.cut = true
 	} else if n > 0 {
 		p.payload = p.payload[:n]
 	}
 	for {
-		h, kind, n := p.payload, p.protocol, 8
+		h := p.payload
+		kind := p.protocol
+		n := 8
 		switch kind {
 		case layers.IPProtocolIPv6HopByHop, layers.IPProtocolIPv6Routing, layers.IPProtocolIPv6Destination:
 			if len(h) >= n {

@@ -98,7 +98,8 @@ func (p *pcapReader) record(d *Datagram) (bool, error) {
 		return false, err
 	}
 	const majorVersion = 2
-	if kind, ok := pcapMagic(h); ok && (first || kind.u16(h[4:]) == majorVersion) {
+	kind, ok := pcapMagic(h)
+	if ok && (first || kind.u16(h[4:]) == majorVersion) {
 		return false, p.header(kind, first)
 	}
 	if first {
@@ -128,7 +129,8 @@ func (p *pcapReader) header(kind pcapKind, first bool) error {
 		return err
 	}
 	if !first {
-		if p.joins++; p.joins == 1 {
+		p.joins++
+		if p.joins == 1 {
 			p.r.notice(fmt.Sprintf("offset %d: another pcap starts here, as if files were joined with cat; reading on", p.in.offset-pcapHeaderLen))
 		}
 	}

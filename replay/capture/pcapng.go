@@ -94,7 +94,8 @@ func (p *pcapngReader) block(d *Datagram) (bool, error) {
 		if len(body) < 12 {
 			return false, errShortBlock
 		}
-		if major := p.order.u16(body); major != 1 {
+		major := p.order.u16(body)
+		if major != 1 {
 			return false, fmt.Errorf("pcapng version %d is not read", major)
 		}
 		p.interfaces = p.interfaces[:0]
@@ -126,7 +127,8 @@ func (p *pcapngReader) body() (uint32, []byte, error) {
 		if err != nil {
 			return 0, nil, err
 		}
-		if p.order, read = (byteOrder{big: mark[0] == 0x1a}), 12; p.order.u32(mark) != byteOrderMagic {
+		p.order, read = (byteOrder{big: mark[0] == 0x1a}), 12
+		if p.order.u32(mark) != byteOrderMagic {
 			return 0, nil, errors.New("a section has no byte order mark: the file is damaged, perhaps by a text-mode copy")
 		}
 	case first:
@@ -145,7 +147,8 @@ func (p *pcapngReader) body() (uint32, []byte, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	if again := p.order.u32(b[len(b)-4:]); again != size {
+	again := p.order.u32(b[len(b)-4:])
+	if again != size {
 		return 0, nil, fmt.Errorf("a block starts with the length %d and ends with %d: the file is damaged here", size, again)
 	}
 	return p.order.u32(head[:]), b[:len(b)-4], nil
@@ -265,7 +268,9 @@ func (p *pcapngReader) packet(d *Datagram, kind uint32, b []byte) (bool, error) 
 		return false, fmt.Errorf("a packet names interface %d, but the section has %d", id, len(p.interfaces))
 	}
 	in, data := &p.interfaces[id], b[header:]
-	d.Frame, d.Time, d.Comment = p.frame, time.Time{}, ""
+	d.Frame = p.frame
+	d.Time = time.Time{}
+	d.Comment = ""
 	if kind == blockSimplePacket {
 		snap := in.snap
 		if snap == 0 {

@@ -38,12 +38,14 @@ func (f *rawFile) next(d *Datagram) error {
 	}
 	d.Data = data
 	name := strings.ToLower(filepath.Base(f.name))
-	if toServer, toClient := strings.Contains(name, "c2s"), strings.Contains(name, "s2c"); toServer && !toClient {
+	toServer, toClient := strings.Contains(name, "c2s"), strings.Contains(name, "s2c")
+	if toServer && !toClient {
 		d.From = Client
 	} else if toClient && !toServer {
 		d.From = Server
 	}
-	if m := streamInName.FindStringSubmatch(name); m != nil {
+	m := streamInName.FindStringSubmatch(name)
+	if m != nil {
 		d.Stream, _ = strconv.Atoi(m[1]) // nine digits always fit
 	}
 	return nil
@@ -94,7 +96,8 @@ func isStray(dir string, e os.DirEntry, hasBin bool) bool {
 	name := strings.ToLower(e.Name())
 	ext := filepath.Ext(name)
 	if !e.Type().IsRegular() {
-		if info, err := os.Stat(filepath.Join(dir, e.Name())); err != nil || !info.Mode().IsRegular() {
+		info, err := os.Stat(filepath.Join(dir, e.Name()))
+		if err != nil || !info.Mode().IsRegular() {
 			return true
 		}
 	}
@@ -114,7 +117,8 @@ func (f *folder) next(d *Datagram) error {
 		return err
 	}
 	defer file.Close()
-	if err := (&rawFile{in: file, name: name}).next(d); err != nil {
+	err = (&rawFile{in: file, name: name}).next(d)
+	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return nil
@@ -130,7 +134,9 @@ func compareNatural(a, b string) int {
 			m, n := strings.TrimLeft(x[:len(x)-len(restX)], "0"), strings.TrimLeft(y[:len(y)-len(restY)], "0")
 			c = cmp.Or(cmp.Compare(len(m), len(n)), cmp.Compare(m, n))
 		} else {
-			c, restX, restY = cmp.Compare(x[0], y[0]), x[1:], y[1:]
+			c = cmp.Compare(x[0], y[0])
+			restX = x[1:]
+			restY = y[1:]
 		}
 		if c != 0 {
 			return c
@@ -165,7 +171,8 @@ func Expand(paths []string, format Format) ([]string, error) {
 func expandPatterns(args []string, format Format) ([]string, error) {
 	var paths []string
 	for _, arg := range args {
-		if _, err := os.Lstat(arg); err == nil || !strings.ContainsAny(arg, "*?[") {
+		_, err := os.Lstat(arg)
+		if err == nil || !strings.ContainsAny(arg, "*?[") {
 			paths = append(paths, arg)
 			continue
 		}

@@ -62,10 +62,12 @@ func Open(path string, opts Options) (*Reader, error) {
 	if err != nil {
 		return nil, plainError(path, err)
 	}
-	if info, err := f.Stat(); err == nil && info.IsDir() {
+	info, err := f.Stat()
+	if err == nil && info.IsDir() {
 		_ = f.Close()
 		r := &Reader{name: path, opts: opts, format: Raw}
-		if r.source, err = r.newFolder(); err != nil {
+		r.source, err = r.newFolder()
+		if err != nil {
 			return nil, plainError(path, err)
 		}
 		return r, nil
@@ -86,14 +88,16 @@ func NewReader(in io.Reader, name string, opts Options) (*Reader, error) {
 	if r.format == Auto && isRawName(name) {
 		r.format = Raw
 	}
-	if err := r.start(in); err != nil {
+	err := r.start(in)
+	if err != nil {
 		return nil, plainError(name, err)
 	}
 	return r, nil
 }
 
 func plainError(name string, err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == name {
+	pathErr, ok := errors.AsType[*fs.PathError](err)
+	if ok && pathErr.Path == name {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("%s: %w", name, err)
@@ -107,7 +111,8 @@ func (r *Reader) start(in io.Reader) error {
 	buf, head, err := peek(in)
 	if err == nil && bytes.HasPrefix(head, []byte("\x1f\x8b\x08")) {
 		var zr *gzip.Reader
-		if zr, err = gzip.NewReader(buf); err != nil {
+		zr, err = gzip.NewReader(buf)
+		if err != nil {
 			return fmt.Errorf("offset 0: %w", gzipError(err))
 		}
 		buf, head, err = peek(gunzip{zr})
@@ -119,7 +124,8 @@ func (r *Reader) start(in io.Reader) error {
 		return errors.New("offset 0: the input is empty")
 	}
 	if r.format == Auto {
-		if r.format, err = sniff(head, r.name); err != nil {
+		r.format, err = sniff(head, r.name)
+		if err != nil {
 			return fmt.Errorf("offset 0: %w", err)
 		}
 	}
@@ -142,7 +148,8 @@ func (r *Reader) start(in io.Reader) error {
 func peek(in io.Reader) (*bufio.Reader, []byte, error) {
 	const magicLen = 4
 	buf := bufio.NewReaderSize(in, 256<<10)
-	if _, err := buf.Peek(magicLen); err != nil && !errors.Is(err, io.EOF) {
+	_, err := buf.Peek(magicLen)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, nil, err
 	}
 	head, err := buf.Peek(buf.Buffered())
@@ -185,7 +192,8 @@ var foreign = []struct{ magic, what, convert string }{
 }
 
 func sniff(head []byte, name string) (Format, error) {
-	if _, ok := pcapMagic(head); ok {
+	_, ok := pcapMagic(head)
+	if ok {
 		return Pcap, nil
 	}
 	if bytes.HasPrefix(head, []byte(sectionMagic)) && (len(head) < 12 || !textfile.IsText(head)) {
@@ -230,12 +238,14 @@ func (r *Reader) startText(lines *textfile.Lines) error {
 		if err != nil {
 			return fmt.Errorf("line %d: %w", lines.Number(), err)
 		}
-		if line = bytes.TrimSpace(line); textfile.IsAside(line) {
+		line = bytes.TrimSpace(line)
+		if textfile.IsAside(line) {
 			continue
 		}
 		lines.Unread()
 		rest, isObject := bytes.CutPrefix(line, []byte("{"))
-		if rest = bytes.TrimSpace(rest); r.opts.Format == Auto && isObject && (len(rest) == 0 || rest[0] == '"') {
+		rest = bytes.TrimSpace(rest)
+		if r.opts.Format == Auto && isObject && (len(rest) == 0 || rest[0] == '"') {
 			r.format = Records
 		}
 		if r.format == Records {
@@ -280,7 +290,8 @@ func (r *Reader) Next(d *Datagram) error {
 		return nil
 	}
 	r.frames.report(r.notice)
-	if r.stopped = err; !errors.Is(err, io.EOF) {
+	r.stopped = err
+	if !errors.Is(err, io.EOF) {
 		r.stopped = plainError(r.name, err)
 	}
 	return r.stopped

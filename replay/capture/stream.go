@@ -40,7 +40,8 @@ func (s *byteStream) take(n int, what string) ([]byte, error) {
 		err error
 	)
 	if n <= s.buf.Size() {
-		if b, err = s.buf.Peek(n); err == nil {
+		b, err = s.buf.Peek(n)
+		if err == nil {
 			_, err = s.buf.Discard(n)
 		}
 	} else {

@@ -59,7 +59,8 @@ func (t *textReader) next(d *Datagram) error {
 	for {
 		for len(t.queue) > 0 {
 			c := t.queue[0]
-			if t.queue = t.queue[1:]; t.datagram(d, c) {
+			t.queue = t.queue[1:]
+			if t.datagram(d, c) {
 				return nil
 			}
 		}
@@ -80,7 +81,8 @@ func (t *textReader) step() error {
 		err = t.line(pasted.Replace(string(raw)))
 	case !errors.Is(err, io.EOF):
 	case t.form != nil:
-		if err = t.form.end(t); err == nil {
+		err = t.form.end(t)
+		if err == nil {
 			return io.EOF
 		}
 	case t.firstHeading != nil:
@@ -88,7 +90,8 @@ func (t *textReader) step() error {
 	default:
 		return errors.New("the text holds no packets")
 	}
-	if h, ok := t.form.(*hexLines); ok && err != nil {
+	h, ok := t.form.(*hexLines)
+	if ok && err != nil {
 		h.release(t)
 	}
 	if err == nil || errors.Is(err, t.firstHeading) {
@@ -114,15 +117,18 @@ func (t *textReader) line(line string) error {
 	case t.following && strings.HasPrefix(s, "Filter:"):
 		return nil
 	case t.following && strings.HasPrefix(s, "Node "):
-		if m := followNode.FindStringSubmatch(s); m != nil {
-			if t.nodes[m[1][0]-'0'], _ = netip.ParseAddrPort(m[2] + ":" + m[3]); strings.Contains(m[2], ":") {
+		m := followNode.FindStringSubmatch(s)
+		if m != nil {
+			t.nodes[m[1][0]-'0'], _ = netip.ParseAddrPort(m[2] + ":" + m[3])
+			if strings.Contains(m[2], ":") {
 				t.nodes[m[1][0]-'0'], _ = netip.ParseAddrPort("[" + m[2] + "]:" + m[3])
 			}
 		}
 		return nil
 	}
 	if t.form == nil {
-		if err := t.choose(line, s); err != nil || t.form == nil {
+		err := t.choose(line, s)
+		if err != nil || t.form == nil {
 			return err
 		}
 	}
@@ -136,7 +142,8 @@ func (t *textReader) takesLongLines(line string) bool {
 }
 
 func (t *textReader) choose(line, trimmed string) error {
-	if err := refuse(trimmed); err != nil {
+	err := refuse(trimmed)
+	if err != nil {
 		return err
 	}
 	_, _, hexErr := parseHexLine(line)
@@ -152,7 +159,8 @@ func (t *textReader) choose(line, trimmed string) error {
 		t.form = &literals{}
 		return t.firstHeading
 	default:
-		if t.headings++; t.firstHeading == nil {
+		t.headings++
+		if t.firstHeading == nil {
 			t.firstHeading = t.atLine(hexErr)
 		}
 		if t.headings > maxHeadings {

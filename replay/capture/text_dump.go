@@ -57,7 +57,8 @@ func (d *dump) line(t *textReader, line string) error {
 		d.digits = len(m[1])
 	}
 	if m == nil || len(m[1]) != d.digits || isRuler(s) {
-		if _, _, err := parseHexLine(s); err == nil && !isRuler(s) {
+		_, _, err := parseHexLine(s)
+		if err == nil && !isRuler(s) {
 			return errors.New("hex without an offset stands among the rows of a dump; keep to one form in a file")
 		}
 		d.skipped = strings.HasPrefix(s, "Reassembled ")
@@ -70,10 +71,12 @@ func (d *dump) line(t *textReader, line string) error {
 	}
 	d.indent = indent
 	if strings.Trim(m[1], "0") == "" {
-		if err := d.end(t); err != nil {
+		err := d.end(t)
+		if err != nil {
 			return err
 		}
-		if d.bases, d.skip, d.skipped = []int{16}, d.skipped, false; d.digits == odDigits {
+		d.bases, d.skip, d.skipped = []int{16}, d.skipped, false
+		if d.digits == odDigits {
 			d.bases = append(d.bases, 8, 10)
 		}
 	} else if err := d.seek(m[1]); err != nil {
@@ -90,7 +93,8 @@ func (d *dump) line(t *textReader, line string) error {
 	case len(d.data) == 0:
 		d.width = len(row)
 	}
-	if d.data, d.row = append(d.data, row...), row; len(d.data) > maxDatagram {
+	d.data, d.row = append(d.data, row...), row
+	if len(d.data) > maxDatagram {
 		return errTooLong
 	}
 	return nil
@@ -118,7 +122,8 @@ func (d *dump) seek(offset string) error {
 		}
 		d.repeats = false
 	}
-	if d.bases = slices.DeleteFunc(d.bases, func(base int) bool { return value(base) != len(d.data) }); len(d.bases) == 0 {
+	d.bases = slices.DeleteFunc(d.bases, func(base int) bool { return value(base) != len(d.data) })
+	if len(d.bases) == 0 {
 		return fmt.Errorf("the offset is %s, but %d bytes came before it: a row is missing or damaged", offset, len(d.data))
 	}
 	return nil
@@ -132,7 +137,8 @@ func parseRow(s string, sixteen bool) (row []byte, ascii string, err error) {
 		ascii = strings.TrimLeft(s, " \t")
 		gap := len(s) - len(ascii)
 		token, rest := ascii, ""
-		if i := strings.IndexAny(ascii, " \t"); i >= 0 {
+		i := strings.IndexAny(ascii, " \t")
+		if i >= 0 {
 			token, rest = ascii[:i], ascii[i:]
 		}
 		if len(row) == 7 && len(token) == 5 && token[2] == '-' { // debuggers join the halves with a dash
@@ -191,7 +197,8 @@ func (d *dump) end(t *textReader) error {
 		return errors.New("a * has no offset after it, so the number of repeated rows is unknown")
 	}
 	data := d.data
-	if d.data, d.row = nil, nil; len(data) == 0 || d.skip {
+	d.data, d.row = nil, nil
+	if len(data) == 0 || d.skip {
 		return nil
 	}
 	return t.emit(data, Unknown)

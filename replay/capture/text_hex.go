@@ -34,8 +34,10 @@ func stripComment(line string) string {
 
 func parseHexLine(line string) (data []byte, from Sender, err error) {
 	s := stripComment(line)
-	if m := directionMark.FindStringSubmatch(s[:min(len(s), 8)]); m != nil {
-		if from = Server; strings.EqualFold(m[1]+m[2], "C") {
+	m := directionMark.FindStringSubmatch(s[:min(len(s), 8)])
+	if m != nil {
+		from = Server
+		if strings.EqualFold(m[1]+m[2], "C") {
 			from = Client
 		}
 		s = strings.TrimSpace(s[len(m[0]):])
@@ -60,7 +62,8 @@ func parseHexLine(line string) (data []byte, from Sender, err error) {
 		// Groups of bytes are alike but for the last; anything else is columns.
 		uneven := len(digits) > width || len(digits) < width && i < len(tokens)-1
 		columns := uneven || len(tokens) > 1 && width > 2 && strings.ContainsAny(s, "\t,;")
-		if data, err = hex.AppendDecode(data, []byte(digits)); err != nil || digits == "" || columns {
+		data, err = hex.AppendDecode(data, []byte(digits))
+		if err != nil || digits == "" || columns {
 			return nil, from, notHex(s, token, err, len(tokens))
 		}
 	}
@@ -86,7 +89,8 @@ func (h *hexLines) line(t *textReader, line string) error {
 		return err
 	}
 	if t.following {
-		if from = Client; line[0] == '\t' || line[0] == ' ' {
+		from = Client
+		if line[0] == '\t' || line[0] == ' ' {
 			from = Server
 		}
 	}
@@ -132,7 +136,8 @@ func (t *textReader) continues(line string, data []byte) bool {
 
 // whole reports whether data is a packet or a frame by itself.
 func (t *textReader) whole(data []byte) bool {
-	if _, isFrame := guessLink(data); isFrame && len(data) > 42 {
+	_, isFrame := guessLink(data)
+	if isFrame && len(data) > 42 {
 		return true
 	}
 	if t.r.opts.Valid == nil {
@@ -161,7 +166,8 @@ func (h *hexLines) release(t *textReader) {
 }
 
 func (h *hexLines) end(t *textReader) error {
-	if h.release(t); h.open.data != nil {
+	h.release(t)
+	if h.open.data != nil {
 		return t.emit(h.open.data, h.open.from)
 	}
 	return nil

@@ -74,12 +74,14 @@ func (l *literals) line(t *textReader, line string) error {
 
 // token reads the token that s starts with, and returns the rest.
 func (l *literals) token(t *textReader, s string) (string, error) {
-	if c := s[0]; c == '"' || c == '\'' {
+	c := s[0]
+	if c == '"' || c == '\'' {
 		return l.quoted(s, false)
 	} else if (c == 'b' || c == 'B') && len(s) > 1 && (s[1] == '"' || s[1] == '\'') {
 		return l.quoted(s[1:], true)
 	}
-	if word := literalToken.FindString(s[:min(len(s), 200)]); word != "" {
+	word := literalToken.FindString(s[:min(len(s), 200)])
+	if word != "" {
 		return s[len(word):], l.word(word)
 	}
 	var err error
@@ -87,7 +89,8 @@ func (l *literals) token(t *textReader, s string) (string, error) {
 	case '{', '[', '(':
 		l.depth, l.separated = l.depth+1, true
 	case '}', ']', ')':
-		if l.depth--; l.depth < 0 {
+		l.depth--
+		if l.depth < 0 {
 			return "", fmt.Errorf("%q closes nothing", s[0])
 		}
 		if s[0] != ')' || l.depth == 0 {
@@ -113,7 +116,8 @@ func (l *literals) token(t *textReader, s string) (string, error) {
 
 func (l *literals) word(word string) error {
 	if word[0] < '0' || word[0] > '9' {
-		if m := peerName.FindStringSubmatch(word); m != nil {
+		m := peerName.FindStringSubmatch(word)
+		if m != nil {
 			l.from = Client + Sender(m[1][0]-'0') // Follow UDP Stream calls the first speaker the client
 		}
 		lower := strings.ToLower(word)
@@ -132,7 +136,9 @@ func (l *literals) word(word string) error {
 	if err != nil || !l.separated || len(word) > 1 && word[0] == '0' && word[1] <= '9' {
 		return fmt.Errorf("%+.24q is not plainly a byte; write bytes as 0x40 or 64, with commas between", word)
 	}
-	l.data, l.started, l.separated = append(l.data, byte(n)), true, false
+	l.data = append(l.data, byte(n))
+	l.started = true
+	l.separated = false
 	return nil
 }
 
@@ -150,7 +156,8 @@ func (l *literals) quoted(s string, isBytes bool) (string, error) {
 		c, rest := s[0], s[1:]
 		if c == '\\' {
 			var err error
-			if c, rest, err = unescape(s); err != nil {
+			c, rest, err = unescape(s)
+			if err != nil {
 				return "", err
 			}
 			escaped = true
@@ -168,7 +175,9 @@ func (l *literals) quoted(s string, isBytes bool) (string, error) {
 			return "", fmt.Errorf("%+.24q may be hex or its own characters; for hex, leave out the b and the quotes", b)
 		}
 	}
-	l.data, l.started, l.separated = append(l.data, b...), true, true
+	l.data = append(l.data, b...)
+	l.started = true
+	l.separated = true
 	return s[1:], nil
 }
 
@@ -178,8 +187,10 @@ func unescape(s string) (byte, string, error) {
 		return s[1], s[2:], nil
 	}
 	head := s[1:min(len(s), 4)]
-	if octal := head[:len(head)-len(strings.TrimLeft(head, "01234567"))]; octal != "" {
-		if n, err := strconv.ParseUint(octal, 8, 8); err == nil {
+	octal := head[:len(head)-len(strings.TrimLeft(head, "01234567"))]
+	if octal != "" {
+		n, err := strconv.ParseUint(octal, 8, 8)
+		if err == nil {
 			return byte(n), s[1+len(octal):], nil
 		}
 	} else if c, wide, rest, err := strconv.UnquoteChar(s, 0); err == nil && !wide {
@@ -193,7 +204,9 @@ func (l *literals) flush(t *textReader) error {
 		return nil
 	}
 	data := l.data
-	l.data, l.started, l.yielded = nil, false, true
+	l.data = nil
+	l.started = false
+	l.yielded = true
 	return t.emit(data, l.from)
 }
 

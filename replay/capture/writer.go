@@ -37,7 +37,8 @@ type folderWriter struct {
 // back the order, the sender and the stream. It makes dir if need be, and refuses
 // one that has raw files already.
 func NewFolderWriter(dir string) (Writer, error) {
-	if err := os.MkdirAll(dir, 0o777); err != nil {
+	err := os.MkdirAll(dir, 0o777)
+	if err != nil {
 		return nil, err
 	}
 	entries, err := os.ReadDir(dir)
@@ -56,7 +57,8 @@ func (f *folderWriter) Write(d *Datagram) error {
 	f.count++
 	name := fmt.Sprintf("%06d", f.count)
 	if d.From != Unknown {
-		if name += [...]string{Client: "_c2s", Server: "_s2c"}[d.From]; d.Stream > 0 {
+		name += [...]string{Client: "_c2s", Server: "_s2c"}[d.From]
+		if d.Stream > 0 {
 			name += fmt.Sprintf("_conn%d", d.Stream)
 		}
 	}

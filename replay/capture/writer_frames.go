@@ -40,7 +40,8 @@ func NewFrameWriter(w io.Writer, format Format) (*FrameWriter, error) {
 	switch format {
 	case Pcap:
 		f.pcap = pcapgo.NewWriterNanos(&f.block)
-		if err := f.pcap.WriteFileHeader(snapLength, layers.LinkTypeEthernet); err != nil {
+		err := f.pcap.WriteFileHeader(snapLength, layers.LinkTypeEthernet)
+		if err != nil {
 			return nil, err
 		}
 	case Pcapng:
@@ -91,8 +92,11 @@ func (f *FrameWriter) Write(d *Datagram) error {
 	}
 	const hops = 64
 	headers, limit := 14+udpHeaderLen, maxDatagram
-	if a, b := src.Addr().Unmap(), dst.Addr().Unmap(); a.Is4() && b.Is4() {
-		ethernet.EthernetType, headers, limit = layers.EthernetTypeIPv4, headers+ipv4HeaderLen, limit-ipv4HeaderLen
+	a, b := src.Addr().Unmap(), dst.Addr().Unmap()
+	if a.Is4() && b.Is4() {
+		ethernet.EthernetType = layers.EthernetTypeIPv4
+		headers = headers + ipv4HeaderLen
+		limit = limit - ipv4HeaderLen
 		ip = &layers.IPv4{Version: 4, TTL: hops, Protocol: layers.IPProtocolUDP, SrcIP: a.AsSlice(), DstIP: b.AsSlice()}
 	} else {
 		ethernet.EthernetType, headers = layers.EthernetTypeIPv6, headers+ipv6HeaderLen
@@ -107,11 +111,13 @@ func (f *FrameWriter) Write(d *Datagram) error {
 	if len(payload) > limit {
 		return fmt.Errorf("a datagram of %d bytes does not fit in an IP packet", len(payload))
 	}
-	if err := udp.SetNetworkLayerForChecksum(ip); err != nil {
+	err := udp.SetNetworkLayerForChecksum(ip)
+	if err != nil {
 		return err
 	}
 	opts := gopacket.SerializeOptions{FixLengths: true, ComputeChecksums: true}
-	if err := gopacket.SerializeLayers(f.frame, opts, &ethernet, ip, &udp, gopacket.Payload(payload)); err != nil {
+	err = gopacket.SerializeLayers(f.frame, opts, &ethernet, ip, &udp, gopacket.Payload(payload))
+	if err != nil {
 		return err
 	}
 	frame := f.frame.Bytes()
@@ -135,19 +141,22 @@ func (f *FrameWriter) Note(at time.Time, text string) (bool, error) {
 }
 
 func (f *FrameWriter) write(at time.Time, frame []byte, length int, comment string) error {
-	if epoch := time.Unix(0, 0); at.Before(epoch) {
+	epoch := time.Unix(0, 0)
+	if at.Before(epoch) {
 		at = epoch // pcapgo would write a zero time as the present
 	}
 	if f.pcap != nil {
 		info := gopacket.CaptureInfo{Timestamp: at, CaptureLength: len(frame), Length: length}
-		if err := f.pcap.WritePacket(info, frame); err != nil {
+		err := f.pcap.WritePacket(info, frame)
+		if err != nil {
 			return err
 		}
 		return f.flush()
 	}
 	ticks := uint64(at.Unix())*uint64(time.Second) + uint64(at.Nanosecond())
 	parts := [][]byte{words(0, uint32(ticks>>32), uint32(ticks), uint32(len(frame)), uint32(length)), frame}
-	if comment = strings.ToValidUTF8(comment[:min(len(comment), maxComment)], ""); comment != "" {
+	comment = strings.ToValidUTF8(comment[:min(len(comment), maxComment)], "")
+	if comment != "" {
 		parts = append(parts, words(optionComment|uint32(len(comment))<<16), []byte(comment), words(0))
 	}
 	f.addBlock(blockPacket, parts...)

@@ -41,7 +41,8 @@ func note[K comparable](peek peeker[K], d int, first map[K]int, size *int) (key 
 	if *size < d {
 		return key, false
 	}
-	if key, ok = peek(d); !ok {
+	key, ok = peek(d)
+	if !ok {
 		return key, false
 	}
 	*size++
@@ -73,7 +74,8 @@ func (o *ordinals) of(conn int) int {
 	if conn >= 1 && conn <= o.plain {
 		return conn
 	}
-	if n, ok := o.byConn[conn]; ok {
+	n, ok := o.byConn[conn]
+	if ok {
 		return n
 	}
 	o.count++

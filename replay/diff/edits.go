@@ -96,9 +96,11 @@ func cheapest(a, b []byte, open int32) ([]edit, int) {
 			}
 			for k, step := range editSteps {
 				fromI, fromJ := i-step[0], j-step[1]
-				if column := fromJ - fromI - low; fromI >= 0 && fromJ >= 0 && column >= 0 && column < width {
+				column := fromJ - fromI - low
+				if fromI >= 0 && fromJ >= 0 && column >= 0 && column < width {
 					from := &rows[fromI&1][column]
-					if cell[k] = min(from[k], from[matched]+open) + editCosts[k]; from[k] <= from[matched]+open {
+					cell[k] = min(from[k], from[matched]+open) + editCosts[k]
+					if from[k] <= from[matched]+open {
 						way |= 4 << k
 					}
 					if cell[k] < cell[matched] {

@@ -50,7 +50,8 @@ func (c *comparison) sameItem(a, b *replay.Item) bool {
 func (c *comparison) withText(it *replay.Item) *replay.Item {
 	text := *it
 	var err error
-	if text.Actor, err = it.ActorText(); err != nil && c.err == nil {
+	text.Actor, err = it.ActorText()
+	if err != nil && c.err == nil {
 		c.err = &storedError{c.at, err}
 	}
 	return &text
@@ -89,7 +90,8 @@ func viewOfPacket(p packet) (v packetView, bunches []*replay.Item) {
 	}
 	var acks, order []string
 	for i := range p.Items {
-		if it := &p.Items[i]; it.IsAck {
+		it := &p.Items[i]
+		if it.IsAck {
 			acks, order = append(acks, ackText(it)), append(order, "ack")
 		} else {
 			bunches, order = append(bunches, it), append(order, "bunch")
@@ -134,7 +136,8 @@ func (r *reporter) PushStep(s gocmp.PathStep) { r.path = append(r.path, s) }
 func (r *reporter) PopStep()                  { r.path = r.path[:len(r.path)-1] }
 
 func (r *reporter) Report(result gocmp.Result) {
-	if step, ok := r.path.Last().(gocmp.StructField); ok && !result.Equal() {
+	step, ok := r.path.Last().(gocmp.StructField)
+	if ok && !result.Equal() {
 		want, got := step.Values()
 		r.fields = append(r.fields, Field{Name: strings.ToLower(step.Name()), Want: cmp.Or(fmt.Sprint(want), absent), Got: cmp.Or(fmt.Sprint(got), absent)})
 	}
@@ -161,7 +164,8 @@ func (c *comparison) packetFields(w, g packet) []Field {
 	fields := viewFields(c, wantView, gotView)
 	for i := range fields {
 		// The field where a decode stopped is prose and not compared, but it is what a person needs.
-		if f := &fields[i]; f.Name == "error" && g.Error != nil {
+		f := &fields[i]
+		if f.Name == "error" && g.Error != nil {
 			f.Got += " (" + g.Error.Field + ": " + g.Error.Message + ")"
 		}
 	}
@@ -237,7 +241,8 @@ func (c *comparison) valueFields(want, got *replay.Item) (fields []Field, excuse
 			f.Field = fieldAt(want.Actor, m.Path)
 		}
 		if m.Got.Kind == actor.KindNone {
-			if f.Got = absent; got.Actor != nil && got.Actor.Unknown {
+			f.Got = absent
+			if got.Actor != nil && got.Actor.Unknown {
 				f.Got += fmt.Sprintf(": decoding stopped at unknown handle %d", got.Actor.UnknownHandle)
 			}
 		}

@@ -84,7 +84,9 @@ func (m *messageComparison) compare(key laneKey, l *lane, final bool) {
 	for len(l.want)+len(l.got) > 0 && !m.gaveUp {
 		// Once one side is a whole lookahead ahead, the other need not be waited for.
 		lopsided := min(len(l.want), len(l.got)) > 0 && max(len(l.want), len(l.got)) > 2*lookahead
-		i, j, found := len(l.want), len(l.got), true
+		i := len(l.want)
+		j := len(l.got)
+		found := true
 		switch {
 		case !final && !lopsided && min(i, j) <= l.aligner.depth:
 			return

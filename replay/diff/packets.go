@@ -30,7 +30,8 @@ type packetQueue struct {
 
 func (q *packetQueue) peek(i int) (packet, bool) {
 	for len(q.waiting) <= i && q.err == nil {
-		if n := len(q.waiting); n == 0 {
+		n := len(q.waiting)
+		if n == 0 {
 			q.waiting = q.one[:0]
 		} else if q.borrowed {
 			q.waiting[n-1].Record = q.waiting[n-1].Clone()
@@ -174,7 +175,8 @@ func (c *comparison) run(kind Kind, q *packetQueue, n int) {
 	}
 	d := runOf(kind, "packet", q.waiting[0].place())
 	for ; d.Count != n; d.Count++ {
-		if _, ok := q.peek(0); !ok {
+		_, ok := q.peek(0)
+		if !ok {
 			break
 		}
 		q.drop(1)

@@ -101,7 +101,8 @@ func findSlips(wantBits, gotBits bitstream.Reader, fields []bitstream.Span) []Sl
 		}
 		s := Slip{Kind: e.kind, Len: e.len, Final: i+1 == len(edits), First: e.want, Last: e.want}
 		// An insertion or a deletion slides for as long as the bit that leaves it equals the one that enters.
-		if bits, at := e.run(want, got); e.kind != Altered {
+		bits, at := e.run(want, got)
+		if e.kind != Altered {
 			for k := at - 1; s.First > floor && k >= 0 && bits[k] == bits[k+e.len]; k-- {
 				s.First--
 			}
@@ -111,7 +112,8 @@ func findSlips(wantBits, gotBits bitstream.Reader, fields []bitstream.Span) []Sl
 		}
 		s.Bit = likeliest(s.First, s.Last, fields)
 		s.Field = locate(s, fields)
-		if floor = s.Bit + e.taken(); i > 0 {
+		floor = s.Bit + e.taken()
+		if i > 0 {
 			slips[i-1].Match -= len(want) - s.Bit
 		}
 		s.Match = len(want) - floor
@@ -128,7 +130,8 @@ func findSlips(wantBits, gotBits bitstream.Reader, fields []bitstream.Span) []Sl
 func likeliest(first, last int, fields []bitstream.Span) int {
 	best := -1
 	for i, f := range fields {
-		if end := f.Bit + f.Len; end >= first && end <= last {
+		end := f.Bit + f.Len
+		if end >= first && end <= last {
 			if i+1 == len(fields) || fields[i+1].Group != f.Group {
 				return end
 			}

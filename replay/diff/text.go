@@ -54,13 +54,15 @@ func (d *Difference) write(b *strings.Builder) {
 	case Rest:
 		fmt.Fprintf(b, "the rest differs: nothing lines up within %d of %s\n", lookahead, cmp.Or(d.Want, d.Got))
 	case Changed:
-		if b.WriteString(d.Want.String()); d.Got.N != d.Want.N {
+		b.WriteString(d.Want.String())
+		if d.Got.N != d.Want.N {
 			fmt.Fprintf(b, ", which is got's packet %d", d.Got.N)
 		}
 		b.WriteString(":\n")
 	}
 	for _, f := range d.Fields {
-		if b.WriteString("  "); f.Bunch > 0 {
+		b.WriteString("  ")
+		if f.Bunch > 0 {
 			fmt.Fprintf(b, "bunch %d: ", f.Bunch)
 		}
 		want, got := f.Want, f.Got

@@ -131,7 +131,8 @@ func New(r io.ReaderAt, size int64, path string) (*File, error) {
 	}
 	second := string(head[len(Magic):])
 	if second == Magic || second == "\x00\x00\x02\x00" || second == "\x00\x00\x01\x00" {
-		if err := f.image.unpackWhole(); err != nil {
+		err := f.image.unpackWhole()
+		if err != nil {
 			return nil, &Error{path, 0, err}
 		}
 	}
@@ -220,7 +221,8 @@ func (f *File) readChunks(c *cursor) {
 	if len(chunks) == 0 || c.err != nil {
 		return
 	}
-	if err := f.image.setChunks(method, chunks); err != nil {
+	err := f.image.setChunks(method, chunks)
+	if err != nil {
 		c.failf("%w", err)
 	}
 }

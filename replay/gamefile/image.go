@@ -86,7 +86,8 @@ func (m *image) setChunks(how method, chunks []chunk) error {
 // unpackWhole takes the whole file for one chunk.
 func (m *image) unpackWhole() error {
 	whole := chunk{packed: m.stored}
-	if err := m.readBlocks(&whole); err != nil {
+	err := m.readBlocks(&whole)
+	if err != nil {
 		return err
 	}
 	for _, b := range whole.blocks {
@@ -165,7 +166,8 @@ func (m *image) from(offset int64) ([]byte, error) {
 	}
 	k := holding(m.chunks, offset)
 	if k != nil && k.blocks == nil {
-		if err := m.readBlocks(k); err != nil {
+		err := m.readBlocks(k)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -219,11 +221,13 @@ func inflate(packed, plain []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err := io.ReadFull(r, plain); err != nil {
+	_, err = io.ReadFull(r, plain)
+	if err != nil {
 		return err
 	}
 	// Reading on to the end checks the sum.
-	if _, err := io.ReadFull(r, make([]byte, 1)); !errors.Is(err, io.EOF) {
+	_, err = io.ReadFull(r, make([]byte, 1))
+	if !errors.Is(err, io.EOF) {
 		return cmp.Or(err, errors.New("it is longer than its header says"))
 	}
 	return nil

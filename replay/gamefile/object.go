@@ -157,7 +157,8 @@ func (t *Tables) Class(r Ref) (Class, error) {
 			break
 		}
 		at += i + 1
-		if class, ok := t.tryClass(r, t.File.cursor(start+int64(at)+1, end)); ok {
+		class, ok := t.tryClass(r, t.File.cursor(start+int64(at)+1, end))
+		if ok {
 			return class, nil
 		}
 	}

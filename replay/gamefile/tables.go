@@ -78,7 +78,8 @@ func (f *File) readTables() (*Tables, error) {
 			return nil, c.err
 		}
 	}
-	if err := t.link(); err != nil {
+	err := t.link()
+	if err != nil {
 		return nil, &Error{f.Path, f.offsets.exports, err}
 	}
 	return t, nil

@@ -75,7 +75,8 @@ func Replay(ctx context.Context, to netip.AddrPort, cfg ReplayConfig) (*Outcome,
 		return nil, err
 	}
 	l.read(conn, nil)
-	if err := l.run(ctx, r); err != nil {
+	err = l.run(ctx, r)
+	if err != nil {
 		return nil, err
 	}
 	return r.finish(time.Now())
@@ -124,7 +125,8 @@ func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, writ
 		r.player.next = len(r.player.steps) - 1
 		return r, nil
 	case r.player != nil:
-		if first := r.player.steps[0].bunch; first == nil || !first.OpensConnection() {
+		first := r.player.steps[0].bunch
+		if first == nil || !first.OpensConnection() {
 			return nil, errors.New("the capture lacks the client's first bunch, so no server would answer; --verbatim sends it as it is")
 		}
 	}
@@ -179,7 +181,8 @@ func (r *replayer) receive(now time.Time, p packet) {
 		return
 	}
 	for i := range rec.Items {
-		if it := &rec.Items[i]; !it.IsAck && !it.Resend && !rec.Duplicate {
+		it := &rec.Items[i]
+		if !it.IsAck && !it.Resend && !rec.Duplicate {
 			r.hear(now, &it.Bunch)
 		}
 	}
@@ -188,7 +191,8 @@ func (r *replayer) receive(now time.Time, p packet) {
 // hear restarts the timeout if b is something that the recording has yet to see.
 func (r *replayer) hear(now time.Time, b *bunch.Bunch) {
 	waiting, matched := r.player.waiting(), r.player.matched
-	if r.player.hear(b); waiting != r.player.waiting() || matched != r.player.matched {
+	r.player.hear(b)
+	if waiting != r.player.waiting() || matched != r.player.matched {
 		r.progress = now
 	}
 }
@@ -256,8 +260,10 @@ func (r *replayer) tick(now time.Time) (time.Time, bool) {
 		r.advance(now)
 	}
 	var next time.Time
-	if p := r.player; p != nil {
-		if p.play(now, r.session); p.progress.After(r.progress) {
+	p := r.player
+	if p != nil {
+		p.play(now, r.session)
+		if p.progress.After(r.progress) {
 			r.progress = p.progress
 		}
 		next = p.due

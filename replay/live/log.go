@@ -98,7 +98,8 @@ func (t *tap) note(now time.Time, conn int, format string, args ...any) {
 func (t *tap) comment(now time.Time, text string) {
 	kept := false
 	for _, w := range t.Recorders {
-		if frames, ok := w.(*capture.FrameWriter); ok {
+		frames, ok := w.(*capture.FrameWriter)
+		if ok {
 			written, err := frames.Note(now, text)
 			kept = kept || written
 			t.fail(err)

@@ -54,7 +54,8 @@ func addressOf(a net.Addr) netip.AddrPort {
 // peer. On a connected socket, Unix reports that the peer's port is closed; on
 // Windows Go turns those reports off, so nothing may depend on them.
 func (l *loop) read(conn net.PacketConn, via *route) {
-	if udp, ok := conn.(*net.UDPConn); ok && via == nil {
+	udp, ok := conn.(*net.UDPConn)
+	if ok && via == nil {
 		_ = udp.SetReadBuffer(socketBuffer) // the system may allow less
 	}
 	l.readers.Go(func() {
@@ -67,7 +68,8 @@ func (l *loop) read(conn net.PacketConn, via *route) {
 			case <-l.stopped:
 				return
 			}
-			switch failures++; {
+			failures++
+			switch {
 			case err == nil:
 				failures = 0
 			case errors.Is(err, net.ErrClosed):
@@ -88,7 +90,8 @@ func (l *loop) run(ctx context.Context, m machine) error {
 		if done {
 			return nil
 		}
-		if timer.Stop(); !next.IsZero() {
+		timer.Stop()
+		if !next.IsZero() {
 			timer.Reset(time.Until(next))
 		}
 		select {

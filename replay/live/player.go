@@ -73,7 +73,8 @@ func (r *Recording) script(end capture.Sender, keepDelays bool) *script {
 		case b.From != end:
 			for _, name := range s.names(&b.Bunch) {
 				counts[name]++
-				if latest = (cue{name, counts[name]}); b.IsControl() || b.Reliable && end == capture.Client {
+				latest = (cue{name, counts[name]})
+				if b.IsControl() || b.Reliable && end == capture.Client {
 					awaited, previous = latest, b.Time
 				}
 				if b.IsControl() {
@@ -145,7 +146,8 @@ func (p *player) waiting() string {
 		return ""
 	}
 	for _, c := range p.steps[p.next].cues {
-		if have := p.heard[c.name]; have < c.count && c.count > 1 {
+		have := p.heard[c.name]
+		if have < c.count && c.count > 1 {
 			return fmt.Sprintf("%s (%d of %d came)", c.name, have, c.count)
 		} else if have < c.count {
 			return c.name
@@ -155,7 +157,8 @@ func (p *player) waiting() string {
 }
 
 func (p *player) waitingClause() string {
-	if what := p.waiting(); what != "" {
+	what := p.waiting()
+	if what != "" {
 		return ", waiting for " + what
 	}
 	return ""
@@ -173,11 +176,14 @@ func (p *player) play(now time.Time, s *handshake.Session) {
 		}
 		if next.bunch != nil && s != nil {
 			// Load checked the bunch, so the queue is full or the connection closing; try again later.
-			if _, err := s.Queue(*next.bunch); err != nil {
+			_, err := s.Queue(*next.bunch)
+			if err != nil {
 				p.due = now.Add(p.game.Timing.KeepAlive)
 				return
 			}
 		}
-		p.next, p.due, p.progress = p.next+1, time.Time{}, now
+		p.next = p.next + 1
+		p.due = time.Time{}
+		p.progress = now
 	}
 }

@@ -42,7 +42,8 @@ const maxDelayed = 32 << 20
 func Relay(ctx context.Context, conn net.PacketConn, cfg RelayConfig) (RelayTotals, error) {
 	l, local := newLoop(), addressOf(conn.LocalAddr())
 	defer l.stop(conn)
-	if to := cfg.To.Addr(); local.Port() == cfg.To.Port() && (to == local.Addr() || local.Addr().IsUnspecified() && to.IsLoopback()) {
+	to := cfg.To.Addr()
+	if local.Port() == cfg.To.Port() && (to == local.Addr() || local.Addr().IsUnspecified() && to.IsLoopback()) {
 		return RelayTotals{}, fmt.Errorf("the relay would forward to itself, at %v", cfg.To)
 	}
 	r := newRelay(cfg, func(client netip.AddrPort) (*route, error) {

@@ -138,7 +138,8 @@ func (b *classBuilder) build() actor.Schema {
 		c := b.class(d, 0)
 		claim := func(what string, owners map[int]string, numbers []int) {
 			for _, number := range numbers {
-				if other, ok := owners[number]; ok {
+				other, ok := owners[number]
+				if ok {
 					d.node.failf("%s %d belongs to both %s and %s", what, number, other, c.Name)
 				}
 				owners[number] = c.Name

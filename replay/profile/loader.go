@@ -56,7 +56,8 @@ func (l *loader) apply(root *node) {
 	layout := root.get("layout").table(append(slices.Clip(boundKeys), "control", "engine", "objects", "names", "client", "server")...)
 	readLayout(&p.Client.Layout, layout, layout.get("client").table(boundKeys...))
 	readLayout(&p.Server.Layout, layout, layout.get("server").table(boundKeys...))
-	if control := layout.get("control"); control != nil {
+	control := layout.get("control")
+	if control != nil {
 		p.Codec.Binary = control.choice(0, "text", "binary") == 1
 	}
 
@@ -72,20 +73,24 @@ func (l *loader) apply(root *node) {
 	timing.get("keepalive").duration(&p.Timing.KeepAlive, time.Millisecond)
 	timing.get("resend").duration(&p.Timing.Resend, time.Millisecond)
 	timing.get("timeout").duration(&p.Timing.Timeout, time.Millisecond)
-	if rate := timing.get("rate"); rate != nil && rate.kind == actor.KindText {
+	rate := timing.get("rate")
+	if rate != nil && rate.kind == actor.KindText {
 		p.Rate = -rate.choice(0, "netspeed", "unlimited")
 	} else if rate != nil {
-		if rate.integer(&p.Rate); p.Rate == 0 {
+		rate.integer(&p.Rate)
+		if p.Rate == 0 {
 			rate.failf(`rate must be bytes a second above 0, "netspeed" or "unlimited"`)
 		}
 	}
 
 	lines := root.get("handshake").table("hello", "upgrade")
-	if n := lines.get("hello"); n != nil {
+	n := lines.get("hello")
+	if n != nil {
 		n.str(&p.Hello)
 		l.lines[0], p.HelloOf = n, p.Name
 	}
-	if n := lines.get("upgrade"); n != nil {
+	n = lines.get("upgrade")
+	if n != nil {
 		n.str(&p.Upgrade)
 		l.lines[1] = n
 	}
@@ -111,7 +116,8 @@ func readLayout(into *bunch.Layout, tables ...*node) {
 	for _, t := range tables {
 		bounds := []*int{&into.PrefixBytes, &into.PacketIDs, &into.Channels, &into.Sequences, &into.ChannelTypes, &into.MaxPacket}
 		for i, bound := range bounds {
-			if n := t.get(boundKeys[i]); n != nil {
+			n := t.get(boundKeys[i])
+			if n != nil {
 				n.integer(bound)
 				n.check(into.Validate())
 			}
@@ -155,7 +161,8 @@ func (l *loader) readDialect(layout *node) {
 func replace(base, more []*node, key string) []*node {
 	named := map[string]bool{}
 	for _, n := range more {
-		if id := n.get(key); !n.is(actor.KindTable) || !id.is(actor.KindText) || id.text == "" {
+		id := n.get(key)
+		if !n.is(actor.KindTable) || !id.is(actor.KindText) || id.text == "" {
 			n.failf("a [[%s]] needs %q", n.key, key)
 			return base
 		}
@@ -195,7 +202,8 @@ func (l *loader) addMessage(n *node, inherited int) int {
 	n.get("id").integer(&id)
 	n.get("name").str(&t.Name)
 	n.get("partial").boolean(&t.Partial)
-	if t.ID = uint8(id); id < 0 || id > math.MaxUint8 || t.Name == "" || strings.ContainsAny(t.Name, " \t") {
+	t.ID = uint8(id)
+	if id < 0 || id > math.MaxUint8 || t.Name == "" || strings.ContainsAny(t.Name, " \t") {
 		n.failf("a [[message]] needs an id from 0 to 255 and a name of one word")
 	}
 	for _, f := range n.get("fields").list() {
@@ -234,7 +242,8 @@ func (l *loader) finish() {
 	p.Client.Rules = l.buildRules(l.clientRules, &p.Client.Layout)
 	l.answerUses()
 	for i, layout := range []*bunch.Layout{&p.Client.Layout, &p.Server.Layout} {
-		if n := l.lines[i]; n != nil && n.text != "" {
+		n := l.lines[i]
+		if n != nil && n.text != "" {
 			line := handshake.Line(n.text)
 			l.checkSend(n, &line, layout)
 		}

@@ -102,18 +102,21 @@ func Open(name string, opts Options) (*Profile, error) {
 	l.p.source, l.p.options = name, opts
 	if len(opts.Packages) > 0 {
 		var err error
-		if l.folder, err = library.Scan(opts.Packages...); err != nil {
+		l.folder, err = library.Scan(opts.Packages...)
+		if err != nil {
 			return nil, err
 		}
 	}
 	if name == "" && l.folder != nil && l.folder.Defaults().Engine < 3 {
 		name = "ut99"
 	}
-	if err := l.read(cmp.Or(name, Default), "", 0); err != nil {
+	err := l.read(cmp.Or(name, Default), "", 0)
+	if err != nil {
 		return nil, err
 	}
 	for _, s := range opts.Set {
-		if err := l.override(s); err != nil {
+		err := l.override(s)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -151,7 +154,8 @@ func (l *loader) read(name, dir string, depth int) error {
 		path = relativeTo(dir, name)
 		title = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 		var err error
-		if data, err = l.readFile(path); errors.Is(err, fs.ErrNotExist) {
+		data, err = l.readFile(path)
+		if errors.Is(err, fs.ErrNotExist) {
 			return fmt.Errorf("profile %q is neither a file nor built in (%s)", path, strings.Join(Builtins(), ", "))
 		} else if err != nil {
 			return err
@@ -186,7 +190,8 @@ func (l *loader) judge(path string, data []byte) {
 	if err == nil {
 		return
 	}
-	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
+	at, ok := errors.AsType[*toml.DecodeError](err)
+	if ok {
 		line, _ := at.Position()
 		path += ": line " + strconv.Itoa(line)
 	}
@@ -215,7 +220,8 @@ func (l *loader) readFile(path string) ([]byte, error) {
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("%s: the file is over the limit of %d MiB", path, maxFile>>20)
 	}
-	if data, err = textfile.Decode(data); err != nil {
+	data, err = textfile.Decode(data)
+	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
@@ -242,7 +248,8 @@ func (l *loader) override(assignment string) error {
 	}
 	if strings.HasPrefix(value, "[") {
 		var fault error
-		if n := parseTOML(assignment, []byte("v = "+value), &fault).get("v"); fault == nil {
+		n := parseTOML(assignment, []byte("v = "+value), &fault).get("v")
+		if fault == nil {
 			l.setVar(name, varValues(n))
 			return fault
 		}

@@ -70,7 +70,8 @@ func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rul
 			entries = entries[0].list()
 		}
 		for _, entry := range entries {
-			if s := readSend(entry); l.err == nil {
+			s := readSend(entry)
+			if l.err == nil {
 				l.checkSend(entry, &s, layout)
 				r.Send = append(r.Send, s)
 			}
@@ -110,11 +111,13 @@ func readSend(n *node) handshake.Send {
 	n.get("close").boolean(&b.Close)
 	n.get("reliable").boolean(&b.Reliable)
 	n.get("control").boolean(&b.BareControl)
-	if b.Type = bunch.Actor; b.Channel == 0 {
+	b.Type = bunch.Actor
+	if b.Channel == 0 {
 		b.Type = bunch.Control
 	}
 	var err error
-	if t := n.get("type"); t != nil {
+	t := n.get("type")
+	if t != nil {
 		b.Type, err = bunch.ParseChannelType(t.scalar())
 		t.check(err)
 	}
@@ -123,13 +126,16 @@ func readSend(n *node) handshake.Send {
 	if len(given) > 1 {
 		n.failf("the payload is given twice, by %s and by %s; delete one", given[0], given[1])
 	}
-	if data := n.get("data"); data.is(actor.KindText) {
-		if b.Data, err = hex.DecodeString(strings.Join(strings.Fields(data.text), "")); err != nil {
+	data := n.get("data")
+	if data.is(actor.KindText) {
+		b.Data, err = hex.DecodeString(strings.Join(strings.Fields(data.text), ""))
+		if err != nil {
 			data.failf("data must be whole bytes of hex")
 		}
 	}
 	b.Bits = 8 * len(b.Data)
-	if n.get("bits").integer(&b.Bits); (b.Bits+7)/8 != len(b.Data) {
+	n.get("bits").integer(&b.Bits)
+	if (b.Bits+7)/8 != len(b.Data) {
 		n.failf("bits = %d needs %d bytes of data, but there are %d; without data, leave bits out", b.Bits, (b.Bits+7)/8, len(b.Data))
 	} else if b.Bits%8 != 0 && b.Data[len(b.Data)-1]>>(b.Bits%8) != 0 {
 		n.failf("data has bits set beyond bits = %d", b.Bits)
@@ -143,7 +149,8 @@ func readSend(n *node) handshake.Send {
 		}
 		s.Messages = append(s.Messages, message)
 	}
-	if a := n.get("actor"); a != nil {
+	a := n.get("actor")
+	if a != nil {
 		s.Actor, err = keys.Actor(a.value())
 		a.check(err)
 	}

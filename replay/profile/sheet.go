@@ -23,7 +23,10 @@ var sheetColumns = []string{"name", "type", "handle", "width", "values", "count"
 func readSheet(path string, data []byte) ([]actor.Field, error) {
 	for _, comma := range ",\t;|" {
 		r := csv.NewReader(bytes.NewReader(data))
-		r.Comma, r.FieldsPerRecord, r.LazyQuotes, r.TrimLeadingSpace = comma, -1, true, comma != '\t'
+		r.Comma = comma
+		r.FieldsPerRecord = -1
+		r.LazyQuotes = true
+		r.TrimLeadingSpace = comma != '\t'
 		const maxTitles = 20
 		for range maxTitles {
 			row, err := r.Read()
@@ -48,7 +51,8 @@ func cleanCell(s string) string {
 
 func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, error) {
 	for _, name := range sheetColumns {
-		if i := slices.Index(headings, name); i >= 0 && slices.Contains(headings[i+1:], name) {
+		i := slices.Index(headings, name)
+		if i >= 0 && slices.Contains(headings[i+1:], name) {
 			return nil, fmt.Errorf("%s: two columns are headed %s", path, name)
 		}
 	}
@@ -63,7 +67,8 @@ func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, err
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		cell := func(name string) string {
-			if i := slices.Index(headings, name); i >= 0 && i < len(row) {
+			i := slices.Index(headings, name)
+			if i >= 0 && i < len(row) {
 				return cleanCell(row[i])
 			}
 			return ""
@@ -74,7 +79,8 @@ func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, err
 		}
 		line, _ := r.FieldPos(0)
 		f, err := sheetField(cell)
-		if first, twice := lines[strings.ToLower(f.Name)]; err == nil && twice && f.Type != actor.Unknown {
+		first, twice := lines[strings.ToLower(f.Name)]
+		if err == nil && twice && f.Type != actor.Unknown {
 			err = fmt.Errorf("%q is on line %d too", f.Name, first)
 		}
 		if err == nil && cleanCell(strings.Join(row[min(len(row), len(headings)):], "")) != "" {
@@ -83,7 +89,8 @@ func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, err
 		if err != nil {
 			return nil, fmt.Errorf("%s: line %d: %w", path, line, err)
 		}
-		if fields, lines[strings.ToLower(f.Name)] = append(fields, f), line; len(fields) > maxFields {
+		fields, lines[strings.ToLower(f.Name)] = append(fields, f), line
+		if len(fields) > maxFields {
 			return nil, fmt.Errorf("%s: line %d: more than %d fields", path, line, maxFields)
 		}
 	}
@@ -103,9 +110,11 @@ func sheetField(cell func(string) string) (actor.Field, error) {
 	f := actor.Field{Handle: actor.None, Name: cell("name"), Type: actor.Type(strings.ToLower(cell("type"))), Values: splitCell(cell("values"))}
 	for i, into := range []*int{&f.Handle, &f.Width, &f.Count} {
 		column := []string{"handle", "width", "count"}[i]
-		if text := cell(column); sheetNumber.MatchString(text) {
+		text := cell(column)
+		if sheetNumber.MatchString(text) {
 			n, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // the pattern vouches for it
-			if *into = int(n); float64(*into) != n {
+			*into = int(n)
+			if float64(*into) != n {
 				return f, fmt.Errorf("%s: %q is not a whole number", column, text)
 			}
 		} else if cell(column) != "" {

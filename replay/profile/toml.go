@@ -65,15 +65,18 @@ func parseTOML(path string, data []byte, fault *error) *node {
 	var p unstable.Parser
 	p.Reset(data)
 	for table := root; *fault == nil && p.NextExpression(); {
-		if e := p.Expression(); e.Kind == unstable.KeyValue {
+		e := p.Expression()
+		if e.Kind == unstable.KeyValue {
 			table.assign(e, 0)
 		} else {
 			table = root.header(e)
 		}
 	}
-	if err := p.Error(); err != nil {
+	err := p.Error()
+	if err != nil {
 		at := &node{doc: d, line: len(d.newlines) + 1}
-		if syntax, ok := errors.AsType[*unstable.ParserError](err); ok && len(syntax.Highlight) > 0 {
+		syntax, ok := errors.AsType[*unstable.ParserError](err)
+		if ok && len(syntax.Highlight) > 0 {
 			at.line = d.lineAt(cap(data) - cap(syntax.Highlight))
 		}
 		if bytes.ContainsAny(data, "“”\u00a0") {
@@ -97,7 +100,8 @@ func (n *node) walk(key unstable.Iterator) *node {
 		}
 		k := key.Node()
 		child := &node{doc: n.doc, kind: actor.KindTable, key: string(k.Data), line: n.doc.lineAt(int(k.Raw.Offset))}
-		switch old := n.byKey[child.key]; {
+		old := n.byKey[child.key]
+		switch {
 		case n.kind != actor.KindTable || depth > maxNesting:
 			child.failf("%q cannot have a key %q", n.key, child.key)
 			return child
@@ -141,7 +145,8 @@ func (n *node) assign(keyValue *unstable.Node, depth int) {
 }
 
 func (n *node) set(v *unstable.Node, depth int) {
-	if n.defined = true; depth > maxNesting {
+	n.defined = true
+	if depth > maxNesting {
 		n.failf("values are nested more than %d deep", maxNesting)
 		return
 	}
@@ -157,7 +162,8 @@ func (n *node) set(v *unstable.Node, depth int) {
 		n.kind, n.text = actor.KindNumber, strings.ReplaceAll(string(v.Data), "_", "")
 	case unstable.Integer:
 		i, err := strconv.ParseInt(string(v.Data), 0, 64)
-		if digits := bytes.TrimLeft(v.Data, "+-"); err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' {
+		digits := bytes.TrimLeft(v.Data, "+-")
+		if err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' {
 			n.failf("%s is not a TOML integer; put it in quotes", v.Data)
 		}
 		n.kind, n.text = actor.KindNumber, strconv.FormatInt(i, 10)
@@ -237,7 +243,8 @@ func (n *node) boolean(into *bool) {
 func (n *node) integer(into *int) {
 	if n.is(actor.KindNumber) {
 		i, err := strconv.Atoi(n.text)
-		if *into = i; err != nil || i < 0 {
+		*into = i
+		if err != nil || i < 0 {
 			n.failf("%s must be a whole number, and not negative", n.key)
 			*into = 0
 		}
@@ -266,7 +273,8 @@ func (n *node) duration(into *time.Duration, least time.Duration) {
 	}
 	const most = 365 * 24 * time.Hour
 	d, err := time.ParseDuration(n.text)
-	if *into = d; err != nil || n.kind != actor.KindText || d < least || d > most {
+	*into = d
+	if err != nil || n.kind != actor.KindText || d < least || d > most {
 		n.failf(`%s must be a duration such as "200ms" or "1.5s", from %v to a year`, n.key, least)
 	}
 }

@@ -48,7 +48,8 @@ func (v *view) class(o object, depth int) *class {
 	if c.Missing != "" {
 		c.Handles = 0
 	}
-	if on, ok := rotates(c.defaults); ok {
+	on, ok := rotates(c.defaults)
+	if ok {
 		c.Rotation = v.rotation(on)
 	}
 	c.building = false
@@ -188,7 +189,8 @@ func (v *view) netField(m object) (f actor.Field, replicated bool, err error) {
 
 func (v *view) isProperty(o object) bool {
 	kind := strings.ToLower(o.t.ClassName(o.ref))
-	if _, ok := v.rules.Kinds[kind]; ok {
+	_, ok := v.rules.Kinds[kind]
+	if ok {
 		return true
 	}
 	if !strings.HasSuffix(kind, "property") || strings.Contains(kind, "_") {

@@ -76,8 +76,9 @@ func (v *view) structOf(ref object, depth int) structure {
 	if o.t == nil {
 		return opaque("its struct %s is in the missing package %s", ref.name(), missing)
 	}
-	if s := v.structs[o]; s != nil {
-		return *s
+	known := v.structs[o]
+	if known != nil {
+		return *known
 	}
 	// This stands for the struct while it is being built.
 	s := opaque("its struct %s holds itself, or is too large", ref.name())
@@ -112,7 +113,8 @@ func (v *view) buildStruct(o object, depth int, into *structure) {
 		return
 	}
 	s.Name = o.name()
-	if err := s.Validate(); err != nil {
+	err := s.Validate()
+	if err != nil {
 		*into = opaque("%v", err)
 		return
 	}

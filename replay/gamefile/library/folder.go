@@ -47,7 +47,8 @@ type forcedPart struct {
 func Scan(paths ...string) (*Folder, error) {
 	s := scan{Folder: &Folder{byName: map[string][]*gamefile.File{}, noticed: map[string]bool{}}, seen: map[string]bool{}}
 	for _, path := range paths {
-		if _, err := os.Stat(path); err != nil {
+		_, err := os.Stat(path)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 		}
 		s.visit(path, 0)
@@ -227,7 +228,8 @@ func (f *Folder) maps() []string {
 
 // build returns the file that stands for the game's build: Engine, or else the newest of the code.
 func (f *Folder) build() *gamefile.File {
-	if engine := f.byName["engine"]; engine != nil {
+	engine := f.byName["engine"]
+	if engine != nil {
 		return engine[0]
 	}
 	return slices.MaxFunc(f.code, func(a, b *gamefile.File) int { return cmp.Compare(a.Version, b.Version) })

@@ -239,7 +239,8 @@ func (n *Numbers) archetype(number int) actor.Archetype {
 		}
 		tags, err := o.t.Tags(o.ref)
 		v.fail(err)
-		if on, ok := rotates(tags); ok {
+		on, ok := rotates(tags)
+		if ok {
 			a.Rotation = v.rotation(on)
 			break
 		}
@@ -258,7 +259,8 @@ func (n *Numbers) Spawns(class *actor.Class) (int, bool) {
 	if o.t == nil {
 		return 0, false
 	}
-	if number, ok := n.numberOf(n.view.defaultObject(o)); ok {
+	number, ok := n.numberOf(n.view.defaultObject(o))
+	if ok {
 		return number, true
 	}
 	return n.numberOf(o)

@@ -174,7 +174,8 @@ func (v *view) valueOf(t *gamefile.Tables, tag *gamefile.Tag, declared object, p
 		text  string
 		ok    bool
 	)
-	switch form := v.rules.Kinds[kind].Type; {
+	form := v.rules.Kinds[kind].Type
+	switch {
 	case form == actor.Bool:
 		return actor.Value{Kind: actor.KindBool, Text: strconv.FormatBool(tag.Bool)}
 	case form == actor.Byte && len(b) == 1:

@@ -46,10 +46,12 @@ func (l *Library) newView(chosen map[string]*gamefile.File) *view {
 // file returns the file of a package, or nil.
 func (v *view) file(name string) *gamefile.File {
 	key := strings.ToLower(name)
-	if f, ok := v.chosen[key]; ok {
+	f, ok := v.chosen[key]
+	if ok {
 		return f
 	}
-	if files := v.Folder.byName[key]; files != nil {
+	files := v.Folder.byName[key]
+	if files != nil {
 		return files[0]
 	}
 	return nil
@@ -60,10 +62,12 @@ func (v *view) lookUp(steps []string, class string) object {
 	if len(steps) < 2 {
 		return object{}
 	}
-	if f := v.file(steps[0]); f != nil {
+	f := v.file(steps[0])
+	if f != nil {
 		return descend(v.tables(f), 0, steps[1:], class)
 	}
-	if _, refused := v.chosen[strings.ToLower(steps[0])]; refused {
+	_, refused := v.chosen[strings.ToLower(steps[0])]
+	if refused {
 		return object{}
 	}
 	for _, part := range v.forcedParts(steps[0]) {
@@ -124,7 +128,8 @@ func (v *view) codeTables() []*gamefile.Tables {
 
 func (v *view) classNamed(name string) *actor.Class {
 	key := strings.ToLower(name)
-	if c := v.byName[key]; c != nil {
+	c := v.byName[key]
+	if c != nil {
 		return c
 	}
 	o := v.lookUp(strings.Split(name, "."), "Class")

@@ -166,7 +166,8 @@ func ActorValue(p *actor.Payload) actor.Value {
 }
 
 func put(table *actor.Value, key string, v actor.Value) {
-	if v.Name = key; v.Kind != actor.KindNone {
+	v.Name = key
+	if v.Kind != actor.KindNone {
 		table.Items = append(table.Items, v)
 	}
 }

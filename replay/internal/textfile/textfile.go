@@ -30,7 +30,8 @@ func wideEncoding(head []byte) encoding.Encoding {
 	ascii := func(low int) bool {
 		n := min(len(head), 16) &^ 1
 		for i := 0; i < n; i += 2 {
-			if c := head[i+low]; head[i+1-low] != 0 || c > '~' || isControl(c) {
+			c := head[i+low]
+			if head[i+1-low] != 0 || c > '~' || isControl(c) {
 				return false
 			}
 		}
@@ -61,7 +62,8 @@ func IsText(head []byte) bool {
 	for i, c := range head {
 		// A stray one further on is a fault in a text, to be reported by its line.
 		if isControl(c) {
-			if controls++; i < 8 || controls > 2 {
+			controls++
+			if i < 8 || controls > 2 {
 				return false
 			}
 		}
@@ -88,7 +90,8 @@ type Lines struct {
 
 // NewLines returns the lines of r, which starts with head.
 func NewLines(r io.Reader, head []byte) *Lines {
-	if enc := wideEncoding(head); enc != nil {
+	enc := wideEncoding(head)
+	if enc != nil {
 		r = enc.NewDecoder().Reader(r)
 	}
 	l := &Lines{source: r}
@@ -118,7 +121,8 @@ func (l *Lines) split(data []byte, atEOF bool) (int, []byte, error) {
 	if end >= 0 {
 		line = line[:end]
 	}
-	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
+	cr := bytes.IndexByte(line, '\r')
+	if cr >= 0 {
 		l.afterCR = true
 		return start + cr + 1, line[:cr], nil
 	}
@@ -143,7 +147,8 @@ func (l *Lines) Next() ([]byte, error) {
 		if err == nil {
 			return nil, io.EOF
 		}
-		if l.number++; errors.Is(err, bufio.ErrTooLong) {
+		l.number++
+		if errors.Is(err, bufio.ErrTooLong) {
 			err = ErrLongLine
 		}
 		return nil, err
@@ -168,7 +173,8 @@ func Decode(b []byte) ([]byte, error) {
 	}
 	if enc != nil {
 		var err error
-		if b, err = enc.NewDecoder().Bytes(b); err != nil {
+		b, err = enc.NewDecoder().Bytes(b)
+		if err != nil {
 			return nil, err
 		}
 	}

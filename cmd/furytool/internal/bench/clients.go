@@ -38,7 +38,8 @@ func loadServer(tool string, n int) error {
 	var log strings.Builder
 	server.Stdout = &log
 	stderr, err := server.StderrPipe()
-	if err = errors.Join(err, server.Start()); err != nil {
+	err = errors.Join(err, server.Start())
+	if err != nil {
 		return err
 	}
 	ready, _ := bufio.NewReader(stderr).ReadString('\n') // if it fails, so will the clients
@@ -61,7 +62,8 @@ func loadServer(tool string, n int) error {
 	took := time.Since(start)
 	time.AfterFunc(hold, leave)
 	gone.Wait()
-	if err := errors.Join(server.Process.Signal(os.Interrupt), drain(stderr), server.Wait(), errors.Join(errs...)); err != nil {
+	err = errors.Join(server.Process.Signal(os.Interrupt), drain(stderr), server.Wait(), errors.Join(errs...))
+	if err != nil {
 		return err
 	}
 	all := slices.Sorted(slices.Values(slices.Concat(replies...)))
@@ -95,7 +97,8 @@ func playClient(ctx context.Context, g *handshake.Game, address string, joined f
 			joined()
 		}
 		err = errors.Join(err, conn.SetReadDeadline(s.Deadline()))
-		if size, readErr := conn.Read(buf); readErr == nil {
+		size, readErr := conn.Read(buf)
+		if readErr == nil {
 			err = errors.Join(err, s.Receive(time.Now(), buf[:size]))
 		} else if !errors.Is(readErr, os.ErrDeadlineExceeded) {
 			err = readErr

@@ -81,7 +81,8 @@ func generateFor(clients int, path string, packets int, game *play) error {
 			d.Src, d.Dst = d.Dst, d.Src
 		}
 		d.Time = d.Time.Add(time.Second / (2 * packetsASec * connections))
-		if d.Data, err = packet.Append(d.Data[:0], l); err == nil {
+		d.Data, err = packet.Append(d.Data[:0], l)
+		if err == nil {
 			err = w.Write(&d)
 		}
 	}

@@ -69,7 +69,9 @@ func (a *Advisor) Hints() []string {
 	for _, class := range slices.SortedFunc(maps.Keys(a.samples), func(x, y *actor.Class) int { return strings.Compare(x.Name, y.Name) }) {
 		s := a.samples[class]
 		all := slices.Concat(s.broken, s.whole)
-		best, low, high := len(s.whole), 0, 0
+		best := len(s.whole)
+		low := 0
+		high := 0
 		for bound := 2; bound <= maxBound && len(s.broken) > 0; bound++ {
 			fits := a.fits(class, bound, all, best)
 			if fits > best {

@@ -58,7 +58,8 @@ func (c *Checker) addUses(k *conn, d *replay.Delivery, m *handshake.Message, at 
 	if library == nil {
 		return
 	}
-	if err := library.Check(m.Use()); err != nil {
+	err := library.Check(m.Use())
+	if err != nil {
 		c.report(k, Warning, MissingPackage, at, "%v", err)
 	}
 }

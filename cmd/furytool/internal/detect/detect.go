@@ -211,7 +211,8 @@ func (r *Result) add(from capture.Sender, boxes []box, samples []sample) {
 // roundest returns the bound in r that a programmer would most likely have
 // written, and a rank that is lower for likelier ones.
 func roundest(r Range, bound int) (value, rank int) {
-	if usual := [3]int{1023, 1024, 512}[bound]; r.holds(usual) {
+	usual := [3]int{1023, 1024, 512}[bound]
+	if r.holds(usual) {
 		return usual, 0
 	}
 	for n := 1; n <= r.Max; n *= 2 {
@@ -220,7 +221,8 @@ func roundest(r Range, bound int) (value, rank int) {
 		}
 	}
 	for i, unit := range []int{500, 100, 64, 10} {
-		if n := r.Max / unit * unit; r.holds(n) {
+		n := r.Max / unit * unit
+		if r.holds(n) {
 			return n, 2 + i
 		}
 	}

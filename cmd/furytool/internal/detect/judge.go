@@ -53,7 +53,8 @@ func (s *searcher) worthTrying(samples []sample, prefix, idBits int) bool {
 	for _, s := range samples {
 		r := bitstream.NewReader(s.data[min(prefix, len(s.data)):], idBits)
 		id := int(r.Bits("", idBits))
-		if step := (id - last[s.side]) & (1<<idBits - 1); last[s.side] >= 0 && step > 0 && step <= nearIDs/4 {
+		step := (id - last[s.side]) & (1<<idBits - 1)
+		if last[s.side] >= 0 && step > 0 && step <= nearIDs/4 {
 			steps++
 		}
 		last[s.side] = id
@@ -65,9 +66,13 @@ func (s *searcher) worthTrying(samples []sample, prefix, idBits int) bool {
 // startsWithOpen reports whether data starts as a client's first packet does in
 // any layout: id 0, the flags of a reliable open, and channel 0.
 func startsWithOpen(data []byte, prefix, idBits int, e extras) bool {
-	flags, flagBits, channelBits := uint64(0b10110), 5, 9
+	flags := uint64(0b10110)
+	flagBits := 5
+	channelBits := 9
 	if e.bunch.Bits > 0 { // only what precedes every place of those bits
-		flags, flagBits, channelBits = 0b0110, 4, 0
+		flags = 0b0110
+		flagBits = 4
+		channelBits = 0
 	}
 	r := bitstream.NewReader(data[min(prefix, len(data)):], idBits+flagBits+channelBits)
 	return r.Bits("", idBits) == 0 && r.Bits("", flagBits+channelBits) == flags
@@ -107,7 +112,9 @@ func (s *searcher) judge(b *box, samples []sample) verdict {
 		}
 	}
 	for _, sample := range samples {
-		me, peer, p := &sides[sample.side], &sides[1-sample.side], &s.packet
+		me := &sides[sample.side]
+		peer := &sides[1-sample.side]
+		p := &s.packet
 		if bytes.Equal(sample.data, me.last) || p.Decode(sample.data, &l) != nil {
 			continue
 		}
@@ -119,10 +126,13 @@ func (s *searcher) judge(b *box, samples []sample) verdict {
 		} else if me.heard {
 			note(step != 0 && step >= -nearIDs && step <= nearIDs, stepBits)
 		}
-		me.heard, me.newest, me.last = true, p.ID, sample.data
+		me.heard = true
+		me.newest = p.ID
+		me.last = sample.data
 		hasBunch := false
 		for i := range p.Items {
-			if it := &p.Items[i]; !it.IsAck {
+			it := &p.Items[i]
+			if !it.IsAck {
 				hasBunch = true
 				v.judgeBunch(&it.Bunch, me, b.bounds[sequences], note)
 			} else if peer.heard {

@@ -233,7 +233,8 @@ func formQuestions(s *score) (questions []question) {
 		kinds[kind] = scalars
 	}
 	for _, kind := range strings.Fields("avatarid teamid groupid guildid double") {
-		if _, inferred := rules.Kinds[kind+"property"]; inferred && s.whole < s.bunches {
+		_, inferred := rules.Kinds[kind+"property"]
+		if inferred && s.whole < s.bunches {
 			kinds[kind+"property"] = scalars
 		}
 	}

@@ -60,7 +60,8 @@ func collect(source replay.Source, port int) ([]*flow, error) {
 	)
 	for range maxRead {
 		var r *replay.Record
-		if r, err = source.Next(); err != nil {
+		r, err = source.Next()
+		if err != nil {
 			break
 		}
 		key := flowKey{low: r.Src, high: r.Dst}
@@ -75,7 +76,8 @@ func collect(source replay.Source, port int) ([]*flow, error) {
 		}
 		if f == nil {
 			// Whoever speaks first is taken for the client, unless it speaks from the server's port.
-			if f = (&flow{ends: [2]netip.AddrPort{r.Src, r.Dst}}); int(r.Src.Port()) == cmp.Or(port, gamePort) {
+			f = (&flow{ends: [2]netip.AddrPort{r.Src, r.Dst}})
+			if int(r.Src.Port()) == cmp.Or(port, gamePort) {
 				f.ends = [2]netip.AddrPort{r.Dst, r.Src}
 			}
 			byKey[key], flows = f, append(flows, f)
@@ -95,7 +97,8 @@ func collect(source replay.Source, port int) ([]*flow, error) {
 			f.rest = append(f.rest, sample{})
 			into = &f.rest[len(f.rest)-1]
 		default:
-			if i := dice.IntN(f.count - headSamples); i < restSamples {
+			i := dice.IntN(f.count - headSamples)
+			if i < restSamples {
 				into = &f.rest[i]
 			}
 		}
@@ -108,7 +111,8 @@ func collect(source replay.Source, port int) ([]*flow, error) {
 		err = nil
 	}
 	for _, f := range flows {
-		if f.rank = f.count; f.ends[1].Port() == gamePort {
+		f.rank = f.count
+		if f.ends[1].Port() == gamePort {
 			f.rank += maxRead
 		}
 		if f.opens() {

@@ -115,7 +115,8 @@ func (s *searcher) tolerant(ordered, all []sample) (best []box) {
 	for i, successes := 0, 0; i < draws && successes < enough && s.work <= limit; i++ {
 		s.samples, s.strict, s.limit = slices.Clone(all), min(drawn, len(all)/2), min(limit, s.work+maxFlowWork/4)
 		shuffle := func(part []sample) { dice.Shuffle(len(part), func(i, j int) { part[i], part[j] = part[j], part[i] }) }
-		if shuffle(s.samples); i%2 == 0 {
+		shuffle(s.samples)
+		if i%2 == 0 {
 			// Small packets are quick to refute, and those of different sizes are not all keep-alives.
 			slices.SortStableFunc(s.samples, bySize)
 			sizes := 0
@@ -129,8 +130,10 @@ func (s *searcher) tolerant(ordered, all []sample) (best []box) {
 			shuffle(s.samples[s.strict:])
 		}
 		slices.SortStableFunc(s.samples[:s.strict], bySize)
-		if boxes := s.search(ordered); len(boxes) > 0 {
-			if successes++; best == nil || boxes[0].rank() < best[0].rank() {
+		boxes := s.search(ordered)
+		if len(boxes) > 0 {
+			successes++
+			if best == nil || boxes[0].rank() < best[0].rank() {
 				best = boxes
 			}
 		}
@@ -231,11 +234,13 @@ func (s *searcher) try(b box, next int) {
 		for _, lower := range b.split(s.trace.Spans) {
 			s.try(lower, next)
 		}
-		if next++; err == nil {
+		next++
+		if err == nil {
 			continue
 		}
 		// While few have been seen, a run of malformed ones gets some slack.
-		if b.failed++; next <= s.strict || b.failed > min(2+next/4, len(s.samples)/4) {
+		b.failed++
+		if next <= s.strict || b.failed > min(2+next/4, len(s.samples)/4) {
 			return
 		}
 	}
@@ -253,7 +258,8 @@ func (b *box) split(spans []bitstream.Span) (parts []box) {
 		r := &b.bounds[i]
 		top := 1 << (bits.Len(uint(r.Max*scales[i]-1)) - 1)
 		// Only a bound above this one has the top bit on the wire.
-		if edge := (int(span.Value) | top) / scales[i]; r.Min <= edge && edge < r.Max {
+		edge := (int(span.Value) | top) / scales[i]
+		if r.Min <= edge && edge < r.Max {
 			lower := *b
 			lower.bounds[i].Max, r.Min = edge, edge+1
 			parts = append(parts, lower)
@@ -275,7 +281,8 @@ func merge(boxes []box) []box {
 			slices.SortFunc(boxes, func(a, b box) int { return cmp.Or(others(a, b), a.bounds[i].Min-b.bounds[i].Min) })
 			joined := boxes[:0]
 			for _, b := range boxes {
-				if n := len(joined) - 1; n >= 0 && others(joined[n], b) == 0 && joined[n].bounds[i].Max+1 == b.bounds[i].Min {
+				n := len(joined) - 1
+				if n >= 0 && others(joined[n], b) == 0 && joined[n].bounds[i].Max+1 == b.bounds[i].Min {
 					joined[n].bounds[i].Max = b.bounds[i].Max
 				} else {
 					joined = append(joined, b)
@@ -295,7 +302,8 @@ func fitSizes(boxes []box, samples []sample) []box {
 		var p bunch.Packet
 		l, r := b.layout(), &b.bounds[maxPacket]
 		for _, s := range samples {
-			if size := len(s.data) - b.prefix; size > r.Min && p.Decode(s.data, &l) == nil {
+			size := len(s.data) - b.prefix
+			if size > r.Min && p.Decode(s.data, &l) == nil {
 				r.Min = size
 			}
 		}

@@ -50,7 +50,8 @@ func (r *Result) explain() {
 			if o.From != l.From || o == l {
 				continue
 			}
-			if others++; others <= shown {
+			others++
+			if others <= shown {
 				tie(l.From, "this fits as well: prefix_bytes %d, packet_ids %d, channels %v, sequences %v, max_packet %v",
 					o.PrefixBytes, o.PacketIDs, o.Channels, o.Sequences, o.MaxPacket)
 			}
@@ -179,7 +180,8 @@ func (r *Result) layoutTables(extra string) string {
 		b.WriteString(schema.Extra("bunch_extra", l.extras.bunch) + schema.Extra("ack_extra", l.extras.ack))
 		for i, bound := range l.ranges() {
 			value, _ := roundest(bound, i)
-			if line := fmt.Sprintf("%s = %d", boundNames[i], value); bound.Min == bound.Max {
+			line := fmt.Sprintf("%s = %d", boundNames[i], value)
+			if bound.Min == bound.Max {
 				b.WriteString(line + "\n")
 			} else {
 				fmt.Fprintf(&b, "%-20s# %v\n", line, bound)

@@ -48,7 +48,8 @@ func (l *Lines) AppendLead(b []byte, number int, at time.Time, conn int) []byte 
 		if l.Start.IsZero() {
 			l.Start = at
 		}
-		if ms := int(at.Sub(l.Start) / time.Millisecond); ms >= 0 {
+		ms := int(at.Sub(l.Start) / time.Millisecond)
+		if ms >= 0 {
 			b = append(appendRight(append(b, ' '), ms/1000, secondWidth-1), '.', byte('0'+ms/100%10), byte('0'+ms/10%10), byte('0'+ms%10))
 		} else {
 			b = fmt.Appendf(b, " %*.3f", secondWidth+3, float64(ms)/1000)
@@ -67,7 +68,8 @@ var senderStyles = [...]Style{capture.Unknown: Plain, capture.Client: Cyan, capt
 func (l *Lines) appendSender(b []byte, r *replay.Record) []byte {
 	mark := r.From.Mark()
 	if mark == "" {
-		if mark = " ? "; r.Src.IsValid() {
+		mark = " ? "
+		if r.Src.IsValid() {
 			mark = [2]string{"A>B", "B>A"}[r.Side()]
 		}
 	}
@@ -94,7 +96,9 @@ func (l *Lines) AppendPacket(b []byte, r *replay.Record) []byte {
 // appendAcks appends the acked ids, with runs as first-last.
 func appendAcks(b []byte, r *replay.Record) []byte {
 	const minRun = 3
-	first, last, lead := -1, -1, "ack "
+	first := -1
+	last := -1
+	lead := "ack "
 	flush := func() {
 		if first >= 0 {
 			b, lead = appendInt(append(b, lead...), first), ","
@@ -106,7 +110,8 @@ func appendAcks(b []byte, r *replay.Record) []byte {
 		}
 	}
 	for i := range r.Items {
-		if it := &r.Items[i]; it.IsAck {
+		it := &r.Items[i]
+		if it.IsAck {
 			if first < 0 || it.Ack != last+1 {
 				flush()
 				first = it.Ack
@@ -148,12 +153,14 @@ func (l *Lines) AppendContent(b []byte, r *replay.Record) []byte {
 		b = p.append(b, Yellow, "(duplicate: recorded twice)")
 	}
 	for i := range r.Items {
-		if it := &r.Items[i]; !it.IsAck {
+		it := &r.Items[i]
+		if !it.IsAck {
 			gap()
 			b = l.appendBunch(b, r, it)
 		}
 	}
-	if e := r.Error; r.Cut {
+	e := r.Error
+	if r.Cut {
 		gap()
 		b = p.append(b, Yellow, "CUT: "+e.Message)
 	} else if e != nil {
@@ -335,7 +342,8 @@ func (t *Tally) Add(r *replay.Record) {
 	for len(t.seen) <= r.Conn/64 {
 		t.seen = append(t.seen, 0)
 	}
-	if bit := uint64(1) << (r.Conn % 64); t.seen[r.Conn/64]&bit == 0 {
+	bit := uint64(1) << (r.Conn % 64)
+	if t.seen[r.Conn/64]&bit == 0 {
 		t.seen[r.Conn/64] |= bit
 		t.conns++
 	}

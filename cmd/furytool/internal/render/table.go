@@ -28,17 +28,19 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 		for i, cell := range row {
 			cells[i] = Escape(cell)
 		}
-		if err := t.Append(cells); err != nil {
+		err := t.Append(cells)
+		if err != nil {
 			return err
 		}
 	}
-	if err := t.Render(); err != nil {
+	err := t.Render()
+	if err != nil {
 		return err
 	}
 	var out []byte
 	for line := range bytes.Lines(buf.Bytes()) {
 		out = append(append(out, bytes.TrimRight(line, " \n")...), '\n')
 	}
-	_, err := w.Write(out)
+	_, err = w.Write(out)
 	return err
 }

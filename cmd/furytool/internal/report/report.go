@@ -173,7 +173,8 @@ func (p *Page) Show(r *replay.Record) error {
 	}
 	c := p.conn(r)
 	for i := range r.Items {
-		if it := &r.Items[i]; !it.IsAck {
+		it := &r.Items[i]
+		if !it.IsAck {
 			out.channels = append(out.channels, [2]int{it.Channel, it.Bits})
 		}
 	}
@@ -203,7 +204,8 @@ func kindOf(r *replay.Record) kind {
 func (p *Page) conn(r *replay.Record) *conn {
 	c := p.conns[r.Conn]
 	if c == nil {
-		if c = (&conn{Number: r.Conn, Ends: [2]string{"client", "server"}}); r.From.String() == "" {
+		c = (&conn{Number: r.Conn, Ends: [2]string{"client", "server"}})
+		if r.From.String() == "" {
 			c.Ends = [2]string{"A", "B"}
 		}
 		if r.Src.IsValid() {
@@ -217,7 +219,8 @@ func (p *Page) conn(r *replay.Record) *conn {
 
 func (c *conn) climb(packet int, k kind) {
 	last := len(c.Rungs) - 1
-	if folds := k == keepAlive || k == resend; !folds || last < 0 || c.Rungs[last].KeepAlives+c.Rungs[last].Resends == 0 {
+	folds := k == keepAlive || k == resend
+	if !folds || last < 0 || c.Rungs[last].KeepAlives+c.Rungs[last].Resends == 0 {
 		c.Rungs, last = append(c.Rungs, rung{Packet: packet}), last+1
 	}
 	switch k {

@@ -46,7 +46,8 @@ func measure(packets []packet) traffic {
 			busy[c[0]] += c[1]
 		}
 	}
-	if t.Timed = t.To > t.From; !t.Timed {
+	t.Timed = t.To > t.From
+	if !t.Timed {
 		t.From, t.To = 1, float64(len(packets)+1)
 	}
 	named := slices.SortedFunc(maps.Keys(busy), func(a, b int) int { return cmp.Or(busy[b]-busy[a], a-b) })

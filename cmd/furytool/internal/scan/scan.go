@@ -40,7 +40,8 @@ func Shifts(r bitstream.Reader) iter.Seq2[int, []byte] {
 		var buf []byte
 		for shift := 0; shift < 8 && r.Left() >= 8; shift++ {
 			from := r
-			if buf = from.AppendBits(buf[:0], "", r.Left()&^7); !yield(shift, buf) {
+			buf = from.AppendBits(buf[:0], "", r.Left()&^7)
+			if !yield(shift, buf) {
 				return
 			}
 			r.Bit("")
@@ -55,7 +56,8 @@ func printable(c byte) bool { return c >= ' ' && c <= '~' }
 func Strings(r bitstream.Reader, form bitstream.StringForm, minBare int) (prefixed, bare []Hit) {
 	for shift, b := range Shifts(r) {
 		for at := 0; at < len(b); at++ {
-			if s, size := prefixedAt(b[at:], form); size > 0 {
+			s, size := prefixedAt(b[at:], form)
+			if size > 0 {
 				prefixed = append(prefixed, Hit{Prefixed, shift + 8*at, 8 * size, s})
 				at += size - 1
 			}
@@ -99,7 +101,8 @@ func prefixedAt(b []byte, form bitstream.StringForm) (string, int) {
 	// A one-byte count matches by chance far more often than a four-byte one.
 	minChars := 4
 	if form == bitstream.Int32 {
-		if minChars = 2; len(b) < 4 || b[2] != b[3] || b[3] != 0 && b[3] != 0xff {
+		minChars = 2
+		if len(b) < 4 || b[2] != b[3] || b[3] != 0 && b[3] != 0xff {
 			return "", 0
 		}
 	}
@@ -119,7 +122,8 @@ func prefixedAt(b []byte, form bitstream.StringForm) (string, int) {
 		}
 	}
 	// Most byte pairs are some letter of UTF-16, which only a four-byte count can vouch for.
-	if wide := r.Pos() >= 16*(len(chars)+1)+8; len(chars) < minChars || 2*ascii < len(chars) && (!wide || form != bitstream.Int32) {
+	wide := r.Pos() >= 16*(len(chars)+1)+8
+	if len(chars) < minChars || 2*ascii < len(chars) && (!wide || form != bitstream.Int32) {
 		return "", 0
 	}
 	return s, r.Pos() / 8
@@ -141,7 +145,8 @@ func Patterns(kind, value string) ([]Pattern, error) {
 	switch kind {
 	case "int":
 		var n int64
-		if n, err = parseInt(value); n >= math.MinInt32 && n <= math.MaxUint32 {
+		n, err = parseInt(value)
+		if n >= math.MinInt32 && n <= math.MaxUint32 {
 			b = binary.LittleEndian.AppendUint32(nil, uint32(n))
 		} else {
 			b = binary.LittleEndian.AppendUint64(nil, uint64(n))
@@ -198,11 +203,13 @@ func vectorPatterns(value string) ([]Pattern, error) {
 
 // parseInt reads decimal, or hex after 0x. A leading zero does not mean octal.
 func parseInt(s string) (int64, error) {
-	if digits, isHex := strings.CutPrefix(strings.ToLower(s), "0x"); isHex {
+	digits, isHex := strings.CutPrefix(strings.ToLower(s), "0x")
+	if isHex {
 		n, err := strconv.ParseUint(digits, 16, 64)
 		return int64(n), err
 	}
-	if n, err := strconv.ParseUint(s, 10, 64); err == nil {
+	n, err := strconv.ParseUint(s, 10, 64)
+	if err == nil {
 		return int64(n), nil
 	}
 	return strconv.ParseInt(s, 10, 64)

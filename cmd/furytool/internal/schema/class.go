@@ -188,7 +188,9 @@ func (c *Class) WriteText(w io.Writer, defaults bool) error {
 func WriteList(w io.Writer, classes []*actor.Class) error {
 	var rows [][]string
 	for _, c := range classes {
-		parent, handles, note := "", strconv.Itoa(c.Handles), ""
+		parent := ""
+		handles := strconv.Itoa(c.Handles)
+		note := ""
 		if c.Parent != nil {
 			parent = c.Parent.Name
 		}

@@ -171,14 +171,15 @@ func Extra(key string, e bunch.Extra) string {
 
 // class writes c, once, and returns the name that it has in the profile.
 func (w *writer) class(c *actor.Class) string {
-	if name, ok := w.names[c]; ok {
+	name, ok := w.names[c]
+	if ok {
 		return name
 	}
 	parent := ""
 	if c.Parent != nil && (c.Parent.Handles > 0 || c.Parent.Is("Actor")) {
 		parent = w.class(c.Parent)
 	}
-	name := c.Name
+	name = c.Name
 	if w.taken[strings.ToLower(name)] {
 		name = c.Package + "." + name
 	}

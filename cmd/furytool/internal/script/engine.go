@@ -161,7 +161,8 @@ func (e *engine) load(p *Program) error {
 		if err != nil {
 			return fmt.Errorf("%v: %s: %w", function.Position(), name, err)
 		}
-		if _, builtIn := e.hooks[call]; !builtIn {
+		_, builtIn := e.hooks[call]
+		if !builtIn {
 			onCall[strings.ToLower(call)] = function
 		}
 	}

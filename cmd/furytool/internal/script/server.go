@@ -115,7 +115,8 @@ type tally struct {
 func (s *Server) report(err error) {
 	const maxCauses = 3
 	place := ""
-	if f, ok := errors.AsType[*failure](err); ok {
+	f, ok := errors.AsType[*failure](err)
+	if ok {
 		place = f.place
 	}
 	if s.failures[place] == nil {

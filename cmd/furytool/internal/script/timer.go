@@ -33,10 +33,12 @@ func (e *engine) startTimer(in call, repeats bool) (starlark.Value, error) {
 		return nil, err
 	}
 	x, ok := starlark.AsFloat(seconds)
-	if inRange := x >= 0 && x <= maxDelay; !ok || !inRange {
+	inRange := x >= 0 && x <= maxDelay
+	if !ok || !inRange {
 		return nil, fmt.Errorf("seconds must be a number from 0 to 1e9, and is %v", seconds)
 	}
-	if f, ok := t.function.(*starlark.Function); ok && f.NumParams() > 0 && f.ParamDefault(0) == nil && !f.HasVarargs() {
+	f, ok := t.function.(*starlark.Function)
+	if ok && f.NumParams() > 0 && f.ParamDefault(0) == nil && !f.HasVarargs() {
 		return nil, fmt.Errorf("a timer gives %s no arguments; wrap it in a lambda", f.Name())
 	}
 	delay := max(minInterval, time.Duration(x*float64(time.Second)))
@@ -58,7 +60,8 @@ func (t *timer) fire() {
 	if t.load != 0 && t.load != e.loaded {
 		return
 	}
-	if newest, ok := e.globals[t.name].(starlark.Callable); ok {
+	newest, ok := e.globals[t.name].(starlark.Callable)
+	if ok {
 		t.function = newest
 	}
 	result, err := e.invoke(t.function)

@@ -278,7 +278,8 @@ func (e *engine) memberDatum(f *actor.Field, v starlark.Value) (actor.Datum, err
 // elements returns the first elements of a fixed array.
 func (e *engine) elements(f *actor.Field, v starlark.Value) ([]actor.Datum, error) {
 	list, ok := v.(starlark.Indexable)
-	if _, isText := v.(starlark.String); !ok || isText || list.Len() > f.Count {
+	_, isText := v.(starlark.String)
+	if !ok || isText || list.Len() > f.Count {
 		return nil, fmt.Errorf("%s is an array, and needs a list of up to %d values", f.Name, f.Count)
 	}
 	elements := make([]actor.Datum, list.Len())

@@ -70,7 +70,8 @@ func (p *payloadCounter) add(it *replay.Item) {
 		s := &set[i]
 		if s.hash == h && s.count > 0 {
 			s.weight++
-			if s.count++; s.count == 2 {
+			s.count++
+			if s.count == 2 {
 				kept := &p.sample[h%payloadSets][i]
 				*kept = sample{it.Channel, it.Bits, append(kept.data[:0], it.Data[:min(len(it.Data), keptBytes)]...)}
 			}
@@ -80,7 +81,8 @@ func (p *payloadCounter) add(it *replay.Item) {
 			weakest = i
 		}
 	}
-	if s := &set[weakest]; s.weight > 1 {
+	s := &set[weakest]
+	if s.weight > 1 {
 		s.weight--
 	} else {
 		*s = slot{hash: h, weight: 1, count: 1}
@@ -91,7 +93,8 @@ func (p *payloadCounter) top() []Payload {
 	found := []Payload{}
 	for set := range p.slots {
 		for way, s := range p.slots[set] {
-			if kept := p.sample[set][way]; s.count > 1 {
+			kept := p.sample[set][way]
+			if s.count > 1 {
 				found = append(found, Payload{kept.channel, kept.bits, hex.EncodeToString(kept.data), int(s.count)})
 			}
 		}

@@ -131,11 +131,13 @@ func (c *Collector) Add(r *replay.Record) {
 	if e.Packets == 0 && r.Src.IsValid() {
 		e.Address, peer.Address = r.Src.String(), r.Dst.String()
 	}
-	if k.last = r.Time; k.first.IsZero() {
+	k.last = r.Time
+	if k.first.IsZero() {
 		k.first = r.Time
 	}
 	e.Packets++
-	if e.Bytes += r.Size; r.Error != nil && (!r.Cut || r.ID < 0) {
+	e.Bytes += r.Size
+	if r.Error != nil && (!r.Cut || r.ID < 0) {
 		c.report.Malformed++
 		return
 	}
@@ -176,7 +178,8 @@ func (c *Collector) addBunch(k *conn, r *replay.Record, it *replay.Item) {
 	}
 	ch := &c.channels[it.Channel][r.From]
 	ch.Bunches++
-	if ch.Bytes += len(it.Data); it.Reliable {
+	ch.Bytes += len(it.Data)
+	if it.Reliable {
 		ch.Reliable++
 	}
 	for _, m := range it.Said() {
@@ -248,7 +251,8 @@ func (c *Collector) Report() *Report {
 	slices.SortStableFunc(r.Connections, func(a, b Connection) int { return a.Conn - b.Conn })
 	for number, senders := range c.channels {
 		for from, ch := range senders {
-			if ch.Channel, ch.From = number, capture.Sender(from).String(); ch.Bunches > 0 {
+			ch.Channel, ch.From = number, capture.Sender(from).String()
+			if ch.Bunches > 0 {
 				r.Channels = append(r.Channels, ch)
 			}
 		}
