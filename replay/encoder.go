@@ -38,7 +38,8 @@ func (e *encoder) encode(rec *Record, d *capture.Datagram) (err error) {
 	l := Layout(e.decoder.Game, rec.From)
 	e.packet = bunch.Packet{Prefix: rec.Prefix, ID: rec.ID, Items: e.packet.Items[:0]}
 	for i := range rec.Items {
-		if err := e.payload(rec, i, d, l); err != nil {
+		err = e.payload(rec, i, d, l)
+		if err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
 		e.packet.Items = append(e.packet.Items, rec.Items[i].Item)

@@ -48,7 +48,8 @@ func (j *jsonReader) next(rec *Record) (err error) {
 	}
 	version := j.parse(j.rest, rec)
 	if errors.Is(j.err, errUnfinished) {
-		if err := j.join(); err != nil {
+		err := j.join()
+		if err != nil {
 			return err
 		}
 		if !utf8.Valid(j.joined) {

@@ -186,14 +186,17 @@ func (r *Reader) pull(rec *Record) (bool, error) {
 }
 
 func (r *Reader) nextStored(rec *Record) error {
+	var err error
 	if r.in.pending {
 		*rec, r.in.stored = r.in.stored, Record{}
 		r.in.pending = false
-	} else if err := r.readStored(rec); err != nil {
-		return err
+	} else {
+		err = r.readStored(rec)
 	}
-	r.summary.stored++
-	return nil
+	if err == nil {
+		r.summary.stored++
+	}
+	return err
 }
 
 func (r *Reader) nextEncoded(rec *Record) error {

@@ -57,9 +57,9 @@ func TripleOf(x, y, z float64) Datum {
 // ObjectOf returns a reference to the object of that number.
 func ObjectOf(number int) Datum { return Datum{form: IsObject, words: [3]uint64{uint64(number)}} }
 
-// ActorOf returns a reference to an actor, by its channel and its number in a
+// ReferenceTo returns a reference to an actor, by its channel and its number in a
 // world. Only the channel is written, and 0 is none.
-func ActorOf(channel, number int) Datum {
+func ReferenceTo(channel, number int) Datum {
 	return Datum{form: IsActor, words: [3]uint64{uint64(channel), uint64(number)}}
 }
 

@@ -98,7 +98,7 @@ func (f *Field) Zero() Datum {
 	case String:
 		return TextOf("")
 	case Object:
-		return ActorOf(0, 0)
+		return ReferenceTo(0, 0)
 	case Vector, Rotator:
 		return TripleOf(0, 0, 0)
 	case Array:

@@ -109,12 +109,12 @@ func (c *Codec) parseObject(v Value) (Datum, error) {
 	n, ok := v.Whole()
 	switch {
 	case ok && n >= 0 && n <= math.MaxInt32 && isChannel:
-		return ActorOf(int(n), 0), nil
+		return ReferenceTo(int(n), 0), nil
 	case ok && n >= 0 && n <= math.MaxInt32:
 		return ObjectOf(int(n)), nil
 	case ok || isChannel || v.Kind != KindText:
 	case strings.EqualFold(v.Text, noName):
-		return ActorOf(0, 0), nil
+		return ReferenceTo(0, 0), nil
 	case c.Numbers != nil:
 		number, found := c.Numbers.Number(v.Text)
 		if !found {

@@ -189,6 +189,6 @@ func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 func (w *World) resolve(ref *actor.Datum) {
 	number, _ := ref.Actor()
 	if ref.Form() == actor.IsActor && w.On(number) != nil {
-		*ref = actor.ActorOf(number, w.On(number).Number)
+		*ref = actor.ReferenceTo(number, w.On(number).Number)
 	}
 }

@@ -105,7 +105,10 @@ func runCase(c corpus.Case, read replay.Options, opts diff.Options, update bool)
 	var err error
 	if update {
 		r.Status, err = caseUpdated, c.Update(read)
-	} else if r.Result, err = c.Run(read, opts); err == nil && r.Count > 0 {
+	} else {
+		r.Result, err = c.Run(read, opts)
+	}
+	if err == nil && !update && r.Count > 0 {
 		r.Status = caseDiffers
 	}
 	if err != nil {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -277,4 +278,42 @@ func TestQuietLoopbackBringsAHint(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestAScriptedServerAndItsConsole(t *testing.T) {
+	source := write(t, "server.star", read(t, root+"/docs/examples/server.star"))
+	p := listen(t, "serve", "--packages", arenaGame, "--level", "Yard", "--script", source)
+	bots := []string{"replay", "--to", p.address, "--packages", arenaGame, "--script", root + "/docs/examples/bot.star"}
+	expect(t, 1, "", append(bots, "--stay", "100ms"), "bot.star:", "nobody else moved")
+	expect(t, 0, "", append(bots, "--stay", "2s", "--clients", "2"), "client 2: I see", "2 of 2 clients")
+	fmt.Fprintln(p.stdin, ":actors\n:6 * 7000")
+	p.await("GameReplicationInfo ")
+	p.await("42000")
+	if err := os.WriteFile(source, []byte("def on_join(client:\n"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, p.await("the old script stays"), "server.star:")
+	p.end(os.Interrupt, 0)
+}
+
+func TestTheCloseOfAStoppedServerIsNotExpected(t *testing.T) {
+	expect(t, 0, "", []string{"replay", shared(t, "faults/replay-server-stopped.pcapng"), "--to", listen(t, "serve").address}, "left out of the comparison")
+}
+
+func TestAPortThatCannotBeHadIsExplained(t *testing.T) {
+	address := netip.MustParseAddrPort("127.0.0.1:7777")
+	contains(t, explainBind(address, &net.OpError{Err: syscall.EACCES}).Error(), "may not be used", "--listen")
+}
+
+func TestAnOutputThatIsHeldOpenIsKeptBesideIt(t *testing.T) {
+	temp := write(t, "temp", "result")
+	held := filepath.Join(filepath.Dir(temp), "out.csv")
+	err := putInPlace(temp, held, func(from, to string) error {
+		if to == held {
+			return os.ErrPermission
+		}
+		return os.Rename(from, to)
+	})
+	contains(t, fmt.Sprint(err), "close it there", "out.new.csv")
+	contains(t, read(t, filepath.Join(filepath.Dir(temp), "out.new.csv")), "result")
 }

@@ -64,7 +64,8 @@ func (j *job) create(path string) error {
 		o.file, err = os.OpenFile(path, os.O_WRONLY, 0)
 	} else {
 		mode := fs.FileMode(0o666)
-		if target, err := filepath.EvalSymlinks(path); err == nil && info != nil {
+		target, linkErr := filepath.EvalSymlinks(path)
+		if linkErr == nil && info != nil {
 			o.path, mode = target, info.Mode().Perm()
 		}
 		o.temp = j.tempBeside(o.path)

@@ -173,18 +173,24 @@ func TestActorsAsASheet(t *testing.T) {
 	expect(t, 2, "", []string{"actors", arenaMatch, "--packages", arenaGame, "--class", "ArenaPorn"}, "ArenaPawn")
 }
 
-func TestAScriptedServerAndItsConsole(t *testing.T) {
-	source := write(t, "server.star", read(t, root+"/docs/examples/server.star"))
-	p := listen(t, "serve", "--packages", arenaGame, "--level", "Yard", "--script", source)
-	bots := []string{"replay", "--to", p.address, "--packages", arenaGame, "--script", root + "/docs/examples/bot.star"}
-	expect(t, 1, "", append(bots, "--stay", "100ms"), "bot.star:", "nobody else moved")
-	expect(t, 0, "", append(bots, "--stay", "2s", "--clients", "2"), "client 2: I see", "2 of 2 clients")
-	fmt.Fprintln(p.stdin, ":actors\n:6 * 7000")
-	p.await("GameReplicationInfo ")
-	p.await("42000")
-	if err := os.WriteFile(source, []byte("def on_join(client:\n"), 0o644); err != nil {
-		t.Fatal(err)
-	}
-	contains(t, p.await("the old script stays"), "server.star:")
-	p.end(os.Interrupt, 0)
+// The expected values were worked out by hand from the published bytes.
+func TestRisingStorm2Opens(t *testing.T) {
+	opens := shared(t, "games/rs2-actor-opens.hex")
+	raw := parse[record](t, ok(t, "", "decode", "--json", "--profile", "rs2", opens))
+	team, pawn := raw[11].Items[0].Actor.Archetype, raw[1].Items[0].Actor.Archetype
+	classes := write(t, "rs2.toml", fmt.Sprintf(`extends = "rs2"
+[[class]]
+name = "Team"
+archetypes = [%d]
+handles = 78
+field = [{ handle = 23, name = "TeamIndex", type = "int" }]
+[[class]]
+name = "Pawn"
+archetypes = [%d]
+handles = 168
+field = [{ handle = 3, name = "Velocity", type = "vector" }, { handle = 5, name = "Base", type = "object" },
+  { handle = 10, name = "Physics", type = "bits", width = 4 }, { handle = 12, name = "Rotation", type = "rotator" }]
+`, team, pawn))
+	contains(t, ok(t, "", "decode", "--profile", classes, opens, "--frames", "2,12"),
+		"TeamIndex=2", "355425 Rotation=[0,23296,0] Velocity=[-154,113,0] Physics=1")
 }

@@ -16,16 +16,23 @@ import (
 // browse opens a report in headless Chromium, and returns what testdata/report_driver.js saw.
 func browse(t *testing.T, page, fragment string) map[string][]string {
 	t.Helper()
+	return browseAt(t, page, fragment, "report_driver.js", 1400, 900)
+}
+
+// browseAt shows the page in a frame, since a headless window cannot be as narrow as a phone's.
+func browseAt(t *testing.T, page, fragment, driver string, width, height int) map[string][]string {
+	t.Helper()
 	if outside := regexp.MustCompile(`(src|href)="[^#]|url\(|@import|https?://`).FindString(strings.Split(page, `<script id="data"`)[0]); outside != "" {
 		t.Errorf("the page reaches outside itself: %s", outside)
 	}
 	chromium := program(t, "chromium", "chromium-browser", "google-chrome")
-	path := write(t, "report.html", page+"<script>"+read(t, "testdata/report_driver.js")+"</script>")
-	args := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --window-size=1400,900 --dump-dom")
+	path := write(t, "report.html", page+"<script>"+read(t, "testdata/"+driver)+"</script>")
+	frame := write(t, "frame.html", fmt.Sprintf(`<body><iframe width=%d height=%d src="file://%s"></iframe>`, width, height, path+fragment))
+	args := strings.Fields("--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync --window-size=1500,1000 --allow-file-access-from-files --dump-dom")
 	if os.Geteuid() == 0 {
 		args = append(args, "--no-sandbox")
 	}
-	dom := runProgram(t, chromium, append(args, "--user-data-dir="+t.TempDir(), "file://"+path+fragment)...)
+	dom := runProgram(t, chromium, append(args, "--user-data-dir="+t.TempDir(), "file://"+frame)...)
 	match := regexp.MustCompile(`<output>(.*)</output>`).FindStringSubmatch(dom)
 	if match == nil {
 		t.Fatal("the page's script failed")
@@ -84,4 +91,18 @@ func TestLargeReports(t *testing.T) {
 	saw(t, seen, "linked", "link to packet 25000")
 	saw(t, seen, "last", "#packet-50000", "[ch 3, 10 bits] 4700")
 	saw(t, seen, "rows", "true") // only those in view are built
+}
+
+func TestReportOfActorsAtEverySize(t *testing.T) {
+	page := ok(t, "", "report", arenaMatch, "--packages", arenaGame)
+	for _, size := range [][2]int{{390, 800}, {1024, 700}, {1280, 800}} {
+		seen := browseAt(t, page, "#packet-9999", "actors_driver.js", size[0], size[1])
+		saw(t, seen, "lost", "Packet 9999 is not in this report.")
+		saw(t, seen, "hidden")
+		saw(t, seen, "health", "59006", "#packet-16", "handle")
+		saw(t, seen, "painted", "true", "true")
+		saw(t, seen, "hex", "1")
+	}
+	contains(t, ok(t, "", "report", sinkPcap, "--frames", "1-3"), "filtered to 3 of 104 packets")
+	expect(t, 2, "", []string{"report", sinkPcap, "--conn", "9"}, "no packet is selected")
 }

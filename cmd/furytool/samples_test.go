@@ -52,7 +52,6 @@ func TestKnownFaults(t *testing.T) {
 		{"diff @diff-long-gap-want.hex.gz @diff-long-gap-got.hex.gz", 1, has("missing: 8300 packets", "packet 107", "1 difference")},
 		{"diff --by messages @diff-quiet-want.hex.gz @diff-quiet-got.hex.gz", 1, has("CHAT a", "packet 11", "2 differences")},
 		{"stats --json @stats-late-duplicates.pcap", 0, has(`"lost":10`)},
-		{"replay @replay-server-stopped.pcapng --to " + listen(t, "serve").address, 0, has("left out of the comparison")},
 	})
 	late := ok(t, "", "stats", shared(t, "faults/stats-late-start.pcap"))
 	if strings.Contains(late, "client") {
@@ -119,9 +118,9 @@ func TestCapturesFromTheWild(t *testing.T) {
 }
 
 // lingers reports whether bytes are in any datagram of a capture, at any of the eight bit shifts.
-func lingers(t *testing.T, path, secret string, more ...string) bool {
+func lingers(t *testing.T, path, secret string) bool {
 	t.Helper()
-	for _, r := range parse[record](t, ok(t, "", append([]string{"decode", "--json", "--raw", "--all", path}, more...)...)) {
+	for _, r := range parse[record](t, ok(t, "", "decode", "--json", "--raw", "--all", path)) {
 		data, _ := hex.DecodeString(r.Raw)
 		for range 8 {
 			if bytes.Contains(data, []byte(secret)) {

@@ -41,9 +41,9 @@ type slot struct {
 // Ref returns a reference to an actor, or to none if a is nil.
 func Ref(a *world.Actor) actor.Datum {
 	if a == nil {
-		return actor.ActorOf(0, 0)
+		return actor.ReferenceTo(0, 0)
 	}
-	return actor.ActorOf(0, a.Number)
+	return actor.ReferenceTo(0, a.Number)
 }
 
 // Codec returns the codec whose object numbers the host's values use. Each client is sent its own.

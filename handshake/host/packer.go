@@ -52,7 +52,7 @@ func (v *view) prepare(f *actor.Field, index int, value *actor.Datum, among *[]*
 		case target == nil || target.dropped || target.close != nil:
 			*ref = Ref(nil)
 		case target.isOpen():
-			*ref = actor.ActorOf(target.channel, target.Number)
+			*ref = actor.ReferenceTo(target.channel, target.Number)
 			p.found = append(p.found, target)
 		default:
 			ready = false
@@ -131,7 +131,7 @@ func (v *view) send(r *replica, b bunch.Bunch) *link.Receipt {
 	}
 	f := flight{replica: r, receipt: receipt, carries: p.carries}
 	if b.Reliable {
-		f.pinned = append(p.refers, r)
+		f.pinned = append(slices.Clone(p.refers), r)
 	}
 	for _, pinned := range f.pinned {
 		pinned.pins++

@@ -81,7 +81,8 @@ func (v *view) sendDirty(own bool) {
 		}
 	}
 	clear(v.dirty[len(waiting):])
-	v.dirty = append(waiting, served...)
+	v.dirty = waiting
+	v.dirty = append(v.dirty, served...)
 }
 
 // sendOrders sends, in order, the opens, calls and closes that need not wait.

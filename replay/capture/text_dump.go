@@ -79,8 +79,11 @@ func (d *dump) line(t *textReader, line string) error {
 		if d.digits == odDigits {
 			d.bases = append(d.bases, 8, 10)
 		}
-	} else if err := d.seek(m[1]); err != nil {
-		return err
+	} else {
+		err := d.seek(m[1])
+		if err != nil {
+			return err
+		}
 	}
 	row, ascii, err := parseRow(m[3], t.ruler)
 	switch {

@@ -193,8 +193,11 @@ func unescape(s string) (byte, string, error) {
 		if err == nil {
 			return byte(n), s[1+len(octal):], nil
 		}
-	} else if c, wide, rest, err := strconv.UnquoteChar(s, 0); err == nil && !wide {
-		return byte(c), rest, nil
+	} else {
+		c, wide, rest, err := strconv.UnquoteChar(s, 0)
+		if err == nil && !wide {
+			return byte(c), rest, nil
+		}
 	}
 	return 0, "", fmt.Errorf("%+q is not the escape of one byte", s[:min(len(s), 4)])
 }

@@ -95,8 +95,8 @@ func (f *FrameWriter) Write(d *Datagram) error {
 	a, b := src.Addr().Unmap(), dst.Addr().Unmap()
 	if a.Is4() && b.Is4() {
 		ethernet.EthernetType = layers.EthernetTypeIPv4
-		headers = headers + ipv4HeaderLen
-		limit = limit - ipv4HeaderLen
+		headers += ipv4HeaderLen
+		limit -= ipv4HeaderLen
 		ip = &layers.IPv4{Version: 4, TTL: hops, Protocol: layers.IPProtocolUDP, SrcIP: a.AsSlice(), DstIP: b.AsSlice()}
 	} else {
 		ethernet.EthernetType, headers = layers.EthernetTypeIPv6, headers+ipv6HeaderLen

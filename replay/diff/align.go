@@ -46,7 +46,8 @@ func note[K comparable](peek peeker[K], d int, first map[K]int, size *int) (key 
 		return key, false
 	}
 	*size++
-	if _, ok := first[key]; !ok {
+	_, seen := first[key]
+	if !seen {
 		first[key] = d
 	}
 	return key, true

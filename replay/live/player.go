@@ -182,7 +182,7 @@ func (p *player) play(now time.Time, s *handshake.Session) {
 				return
 			}
 		}
-		p.next = p.next + 1
+		p.next++
 		p.due = time.Time{}
 		p.progress = now
 	}

@@ -23,6 +23,6 @@
   all("#theme")[0].click();
   seen.themed = [String(background() !== before)];
   seen.injected = [String(Boolean(window.injected) || all("img, iframe, main script").length > 0)];
-  const out = document.body.appendChild(document.createElement("output"));
+  const out = parent.document.body.appendChild(document.createElement("output"));
   out.textContent = encodeURIComponent(JSON.stringify(seen));
 }

@@ -160,16 +160,17 @@ func (l *Lines) AppendContent(b []byte, r *replay.Record) []byte {
 		}
 	}
 	e := r.Error
-	if r.Cut {
+	switch {
+	case r.Cut:
 		gap()
 		b = p.append(b, Yellow, "CUT: "+e.Message)
-	} else if e != nil {
+	case e != nil:
 		gap()
 		b = p.append(b, Red, fmt.Sprintf("MALFORMED at bit %d: %s: %s", e.Bit, e.Field, e.Message))
 		if !l.Raw {
 			b = appendBytes(append(b, "  "...), r.Raw)
 		}
-	} else if !r.HasBunch() {
+	case !r.HasBunch():
 		gap()
 		b = p.append(b, Dim, "keep-alive")
 	}

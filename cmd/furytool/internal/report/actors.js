@@ -5,7 +5,8 @@ const TRAIL = 12; // positions
 let subject = -1; // the chosen actor
 let marks = []; // where the map has drawn each actor
 
-const colourOf = (a) => `var(--c${1 + (a.class % COLOURS)})`;
+const classes = [...new Set(actors.map((a) => a.class))];
+const colourOf = (a) => `var(--c${1 + (classes.indexOf(a.class) % COLOURS)})`;
 const titleOf = (a) => `${conns.length > 1 ? `#${a.conn} ` : ""}${a.number} ${strings[a.class]}`;
 const timeOf = (i) => (traffic.timed ? packets[clamp(i, packets.length)].t : i + 1);
 const share = (i) => Math.min(1, (timeOf(i) - traffic.from) / (traffic.to - traffic.from));
@@ -71,7 +72,7 @@ function showValues(a) {
     return [element("div", "field", element("span", "name", name), element("span", "value", strings[track.texts[i]]), source)];
   });
   const ends = [["opened", a.from], ["closed", a.closed ? a.to : packets.length]].filter(([, i]) => i < packets.length);
-  $("values").replaceChildren(...ends.map(([word, i]) => element("div", "field", element("span", "name soft", word), linkTo(i, -1))), ...rows);
+  $("values").replaceChildren(...ends.map(([word, i]) => element("div", "field", element("span", "name info", word), linkTo(i, -1))), ...rows);
 }
 
 // surface returns a canvas's cleared context in the page's pixels, and a way to resolve the page's colours.
@@ -106,6 +107,7 @@ function drawMap() {
     width / 2 + scale * (track.numbers[0][i] - (acrossX[0] + acrossX[1]) / 2), height / 2 + scale * (track.numbers[1][i] - (acrossY[0] + acrossY[1]) / 2)];
   pen.fillText(`x ${acrossX.join(" to ")} →    y ${acrossY.join(" to ")} ↓`, 12, height - 8);
   const living = actors.flatMap((a, i) => (isLiving(a) && positionOf(a) && newest(positionOf(a)) >= 0 ? [i] : []));
+  const spot = (i) => place(positionOf(actors[i]), newest(positionOf(actors[i])));
   for (const i of living) {
     const track = positionOf(actors[i]);
     const last = newest(track);
@@ -120,7 +122,8 @@ function drawMap() {
     pen.arc(x, y, i === subject ? 6 : 4, 0, 2 * Math.PI);
     pen.fill();
     ink("var(--text)");
-    if (i === subject || living.length <= 16) pen.fillText(titleOf(actors[i]), Math.min(x + 8, width - 4 - pen.measureText(titleOf(actors[i])).width), y - 7);
+    const alone = () => living.every((other) => other === i || Math.hypot(...spot(other).map((v, axis) => v - [x, y][axis])) > 10);
+    if (i === subject || (living.length <= 16 && alone())) pen.fillText(titleOf(actors[i]), Math.min(x + 8, width - 4 - pen.measureText(titleOf(actors[i])).width), y - 7);
     marks.push({ i, x, y });
   }
 }

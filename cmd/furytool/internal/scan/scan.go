@@ -163,9 +163,10 @@ func Patterns(kind, value string) ([]Pattern, error) {
 		b = binary.LittleEndian.AppendUint64(nil, math.Float64bits(f))
 	default:
 		narrow, wide := Encodings(value)
+		b = wide
 		if value == "" {
 			err = strconv.ErrSyntax
-		} else if b = wide; narrow != nil {
+		} else if narrow != nil {
 			return []Pattern{{kind, value, narrow, 0}, {"utf-16", value, wide, 0}}, nil
 		}
 	}

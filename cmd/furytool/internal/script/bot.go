@@ -43,8 +43,8 @@ type botTimer struct {
 	run func()
 }
 
-// NewBot returns client number id, counting from 1. print takes what the script prints.
-func NewBot(program *Program, p *profile.Profile, id int, print func(text string)) *Bot {
+// NewBot returns client number id, counting from 1. show takes what the script prints.
+func NewBot(program *Program, p *profile.Profile, id int, show func(text string)) *Bot {
 	b := &Bot{program: program}
 	b.self = &client{
 		id: id, state: new(starlark.Dict), login: new(handshake.Message),
@@ -53,7 +53,7 @@ func NewBot(program *Program, p *profile.Profile, id int, print func(text string
 	}
 	b.engine = newEngine(b, p, uint64(id), map[string]method{"call": b.call})
 	b.engine.hooks = map[string]int{"start": 0, "join": 1, "leave": 1, "message": 2, "spawn": 2, "call": 4}
-	b.engine.print = print
+	b.engine.print = show
 	b.engine.failed = func(err error) { b.err = cmp.Or(b.err, err) }
 	b.world.OnChange = func(a *world.Actor, c *actor.Change) {
 		if isCall(c.Field) {
@@ -155,9 +155,9 @@ func (b *Bot) clients() []*client         { return []*client{b.self} }
 
 func (b *Bot) reference(a *world.Actor) actor.Datum {
 	if a == nil {
-		return actor.ActorOf(0, 0)
+		return actor.ReferenceTo(0, 0)
 	}
-	return actor.ActorOf(a.Channel, a.Number)
+	return actor.ReferenceTo(a.Channel, a.Number)
 }
 
 func (b *Bot) change(a *world.Actor, c *actor.Change) error {

@@ -58,11 +58,15 @@ type player struct {
 	address netip.AddrPort
 	link    *handshake.Session
 	rules   *handshake.Rules
+	got     map[int][]string // reliable payloads, by channel
 }
 
 func (p *player) Handle(now time.Time, e *handshake.Event) {
 	if p.rules != nil {
 		p.rules.Handle(now, e)
+	}
+	if e.Kind == handshake.Delivered && e.Bunch.Reliable {
+		p.got[e.Bunch.Channel] = append(p.got[e.Bunch.Channel], string(e.Bunch.Data))
 	}
 	p.Bot.Handle(now, e)
 }
@@ -101,7 +105,7 @@ func (l *lab) send(from, to netip.AddrPort, data []byte) {
 
 func (l *lab) join(source string) *player {
 	id := len(l.players) + 1
-	p := &player{address: netip.AddrPortFrom(serverAddress.Addr(), uint16(50000+id))}
+	p := &player{got: map[int][]string{}, address: netip.AddrPortFrom(serverAddress.Addr(), uint16(50000+id))}
 	p.Bot = NewBot(must(Compile("bot.star", source)), l.profile, id, func(text string) { l.log = append(l.log, fmt.Sprint(id, ": ", text)) })
 	p.link = must(handshake.NewClient(&l.profile.Game, l.now, handshake.Options{Handler: p}))
 	p.rules = handshake.NewRules(p.link)
@@ -285,6 +289,48 @@ func TestWorldsAgreeOnABadNetwork(t *testing.T) {
 		}
 		if l.log != nil {
 			t.Errorf("seed %d: %q", seed, l.log)
+		}
+	}
+}
+
+func TestAnOnlookerThatMissesPacketsMarksGaps(t *testing.T) {
+	for seed := range uint64(4) {
+		l := newLab(arena, churn, seed)
+		l.loss = 0.2
+		p := l.join(mover)
+		l.run(50 * time.Second)
+		checker := check.New(&arena.Game, 100, func(f check.Finding) {
+			if f.Severity != check.Info {
+				t.Errorf("seed %d: %+v", seed, f)
+			}
+		})
+		next, gaps := map[int]int{}, 0
+		checker.Tap = func(d *replay.Delivery) {
+			if d.Item == nil || d.From != capture.Server || !d.Item.Reliable {
+				return
+			}
+			channel := d.Item.Channel
+			if d.Kind == replay.Gap {
+				next[channel] += d.Gap.Count
+				gaps++
+				return
+			}
+			if next[channel] >= len(p.got[channel]) || p.got[channel][next[channel]] != string(d.Item.Data) {
+				t.Errorf("seed %d: bunch %d of channel %d is not what the client got", seed, next[channel], channel)
+			}
+			next[channel]++
+		}
+		decoder := replay.Decoder{Game: &arena.Game}
+		var record replay.Record
+		for i := range l.seen {
+			if i < 40 || l.dice.Float64() > 0.1 {
+				decoder.Decode(&l.seen[i], &record)
+				checker.Add(&record)
+			}
+		}
+		checker.Finish()
+		if gaps == 0 || len(next) < 500 {
+			t.Errorf("seed %d: %d gaps on %d channels", seed, gaps, len(next))
 		}
 	}
 }

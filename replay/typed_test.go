@@ -1,0 +1,56 @@
+package replay_test
+
+import (
+	"bytes"
+	"testing"
+
+	"github.com/furytool/furytool/bunch/world"
+	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
+)
+
+func TestAnOrdinaryNamedPacketAllocatesNothing(t *testing.T) {
+	in, err := replay.Open([]string{"../corpus/arena/capture.pcap"}, replay.Options{Packages: []string{"../corpus/arena/game"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer in.Close()
+	var (
+		actors   world.World
+		record   replay.Record
+		ordinary capture.Datagram
+		changes  int
+	)
+	game := &in.Profile().Game
+	decoder := replay.Decoder{Game: game, Typed: true}
+	sequencer := replay.NewSequencer(game, func(d *replay.Delivery) {
+		if d.Kind == replay.Bunch && actors.Apply(&d.Item.Bunch, d.Place, d.Item.Body, d.N) != nil {
+			changes++
+		}
+	})
+	for r, err := in.Next(); err == nil; r, err = in.Next() {
+		d := r.Datagram()
+		decoder.Decode(&d, &record)
+		sequencer.Add(&record)
+		first := r.Items[max(0, len(r.Items)-1):]
+		if len(r.Items) == 1 && first[0].Body != nil && !first[0].Reliable && first[0].Channel < 10 && r.From == capture.Server {
+			ordinary = d
+			ordinary.Data = bytes.Clone(d.Data)
+		}
+		if r.From == capture.Server && ordinary.Data != nil {
+			ordinary.Time, ordinary.Data[0], ordinary.Data[1] = d.Time, d.Data[0], ordinary.Data[1]&^0x3f|d.Data[1]&0x3f // the newest id
+		}
+	}
+	changes = 0
+	allocations := testing.AllocsPerRun(100, func() {
+		ordinary.Data[0]++
+		if ordinary.Data[0] == 0 {
+			ordinary.Data[1]++
+		}
+		decoder.Decode(&ordinary, &record)
+		sequencer.Add(&record)
+	})
+	if allocations != 0 || changes < 100 {
+		t.Errorf("%v allocations a packet, and %d bunches reached their actor", allocations, changes)
+	}
+}
