@@ -38,7 +38,7 @@ func main() {
 		err = generate(*keep, *packets, rawPlay())
 	default:
 		s := session{tool: *tool, old: *old, packets: *packets, runs: *runs, long: *long}
-		err = errors.Join(s.time(rawPlay(), nil), s.time(game, []string{"--packages", arena + "/game"}), s.timeScrub(),
+		err = errors.Join(s.time(rawPlay(), nil), s.time(game, []string{"--packages", arena + "/game"}), s.timeInstall(), s.timeScrub(),
 			loadServer(*tool, *clients), loadWorld(*tool, *bots))
 	}
 	if err != nil {
