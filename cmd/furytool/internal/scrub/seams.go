@@ -84,7 +84,14 @@ func (j *joiner) add(d *replay.Delivery, look func(w *window, seam int) int) {
 // crossing returns the matches in a window that lie across its newest seam, and the bit from which to keep it.
 // A short one is left to chance where the bunches are understood, since it then lies over a length or a handle.
 func (s *Scrubber) crossing(d *replay.Delivery, w *window, seam int) ([]match[*pattern], int) {
+	whole := unreadBits(d.Item) == 0 // so that nothing in it runs on
+	if whole && seam == 0 {
+		return nil, w.n
+	}
 	found, pending := s.values.patterns.find(nil, w.bits)
+	if whole {
+		pending = w.n
+	}
 	understood := d.Item.UnreadBits < d.Item.Bits && (d.Item.Body != nil || len(d.Item.Messages) > 0)
 	return slices.DeleteFunc(found, func(m match[*pattern]) bool {
 		return m.start >= seam || m.end <= seam || understood && isBrief(m) || s.inVocabulary(m, w.bits)

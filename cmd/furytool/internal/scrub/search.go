@@ -227,7 +227,11 @@ func (s *searcher[T]) find(dst []match[T], b bits) (_ []match[T], pending int) {
 func (s *searcher[T]) tryAt(dst []match[T], pending int, b bits, start int) ([]match[T], int) {
 	var none T
 	best := match[T]{start: start, end: start}
+	ascii := true // so far, and so the same in UTF-8
 	for e := latin1; e <= exact; e++ {
+		if e == multi && ascii {
+			continue
+		}
 		node := int32(textRoot)
 		if e == exact {
 			node = bytesRoot
@@ -239,6 +243,7 @@ func (s *searcher[T]) tryAt(dst []match[T], pending int, b bits, start int) ([]m
 				pending = min(pending, start)
 				break
 			}
+			ascii = ascii && (e != latin1 || c <= unicode.MaxASCII)
 			if e != exact {
 				c = fold(c)
 			}

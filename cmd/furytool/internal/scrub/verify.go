@@ -129,7 +129,7 @@ func (v *verifier) listFields(p payload) {
 
 func (v *verifier) listAmong(b bits, from int, form bitstream.StringForm, minBare int) {
 	const shortest = 32 // bits of a string
-	if b.n-from < shortest || minBare >= 8 && !mayHoldText(b.data[from/8:]) {
+	if b.n-from < shortest || minBare >= 8 && !mayHoldText(b.data[from/8:], form) {
 		return
 	}
 	r := bitstream.NewReader(b.data, b.n)
@@ -146,8 +146,9 @@ func (v *verifier) listAmong(b bits, from int, form bitstream.StringForm, minBar
 }
 
 // mayHoldText spares most payloads the search for texts. It looks at all eight shifts at once, a bit
-// for each, for eight printable bytes in a row, or for the end of a string: two characters and a zero, or two zeros.
-func mayHoldText(data []byte) bool {
+// for each, for eight printable bytes in a row, for the two zeros of a 32-bit count or a wide string's end,
+// or, where counts are compact, for two characters and a zero.
+func mayHoldText(data []byte, form bitstream.StringForm) bool {
 	var ascii, letters, zeros uint64 // the last bytes' masks, the newest lowest
 	for i := range data {
 		w := uint64(data[i])
@@ -163,7 +164,11 @@ func mayHoldText(data []byte) bool {
 		run := ascii & (ascii >> 32)
 		run &= run >> 16
 		run &= run >> 8
-		if (run|zeros&(zeros>>8|letters>>8&(letters>>16)))&0xff != 0 {
+		before := zeros >> 8
+		if form == bitstream.Compact {
+			before |= letters >> 8 & (letters >> 16)
+		}
+		if (run|zeros&before)&0xff != 0 {
 			return true
 		}
 	}
