@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/urfave/cli/v2"
@@ -37,6 +38,9 @@ type tool struct {
 
 func main() {
 	ignoreSignals()
+	if len(os.Args) > 1 && (os.Args[1] == "check" || os.Args[1] == "diff") {
+		debug.SetGCPercent(40) // they keep state for every channel and make little garbage, so doubling the heap would buy nothing
+	}
 	t := &tool{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	os.Exit(t.run(t.interrupts.watch(), os.Args))
 }

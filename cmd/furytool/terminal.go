@@ -7,6 +7,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"slices"
 	"sync"
 
 	"golang.org/x/term"
@@ -40,11 +41,12 @@ func (t *tool) openTerminal() *terminal {
 		return nil
 	}
 	tty := &terminal{screen: screen.(*os.File)}
-	const ctrlC = 3
+	const ctrlC, ctrlD = 3, 4
 	keys := readerFunc(func(p []byte) (int, error) {
 		n, err := keyboard.Read(p)
 		tty.interrupted = tty.interrupted || err != nil || bytes.IndexByte(p[:n], ctrlC) >= 0
-		return n, err
+		// The editor would take Ctrl-D for the end, again and again, and that does not end a server.
+		return len(slices.DeleteFunc(p[:n], func(key byte) bool { return key == ctrlD })), err
 	})
 	tty.editor = term.NewTerminal(struct {
 		io.Reader
@@ -97,7 +99,6 @@ func (tty *terminal) edit(yield func(string) bool) {
 			_ = tty.editor.SetSize(width, height) // only the display
 		}
 		line, err := tty.editor.ReadLine()
-		// Ctrl-D reads as the end, which does not end a server.
-		more = !tty.interrupted && (errors.Is(err, io.EOF) || yield(line))
+		more = !tty.interrupted && !errors.Is(err, io.EOF) && yield(line)
 	}
 }
