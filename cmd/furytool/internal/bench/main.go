@@ -166,7 +166,7 @@ func (s *session) time(game *play, flags []string) error {
 }
 
 func printTimes(others, ours, tenfold []*command) {
-	const heading, row, longest = "%-32s %8s %10s %9s %5s\n", "%-32s %8.2f %10.1f %9.0f %5.0f %s\n", 11.0
+	const heading, row, longest = "%-32s %8s %10s %9s %5s\n", "%-32s %8.2f %10.1f %9.0f %5.1f %s\n", 11.0
 	verdict := map[bool]string{true: "met", false: "MISSED"}
 	fmt.Printf(heading, "command", "seconds", "x tcpdump", "peak MiB", "goal")
 	for _, c := range others {
