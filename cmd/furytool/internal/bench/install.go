@@ -12,19 +12,11 @@ import (
 
 // timeInstall times a short decode with a large install folder. That is the made-up game, with copies
 // of its own package of four classes, and copies of its map that are grown by holes.
-func (s *session) timeInstall() error {
+func (s *session) timeInstall(dir string) error {
 	const scripts, maps, mapSize = 2500, 3000, 20e9 / 3000
-	if s.packets == 0 {
-		return nil
-	}
-	dir, err := os.MkdirTemp("", "furytool-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	script, scriptErr := os.ReadFile(arena + "/game/System/Arena.u")
 	level, levelErr := os.ReadFile(arena + "/game/Maps/Yard.fmap")
-	err = errors.Join(scriptErr, levelErr, os.CopyFS(dir, os.DirFS(arena+"/game")))
+	err := errors.Join(scriptErr, levelErr, os.CopyFS(dir, os.DirFS(arena+"/game")))
 	for i := 0; err == nil && i < scripts; i++ {
 		err = os.WriteFile(filepath.Join(dir, fmt.Sprintf("Mod%d.u", i)), script, 0o600)
 	}

@@ -38,7 +38,9 @@ func main() {
 		err = generate(*keep, *packets, rawPlay())
 	default:
 		s := session{tool: *tool, old: *old, packets: *packets, runs: *runs, long: *long}
-		err = errors.Join(s.time(rawPlay(), nil), s.time(game, []string{"--packages", arena + "/game"}), s.timeInstall(), s.timeScrub(),
+		raw := func(dir string) error { return s.time(dir, rawPlay(), nil) }
+		withNames := func(dir string) error { return s.time(dir, game, []string{"--packages", arena + "/game"}) }
+		err = errors.Join(s.inScratch(raw), s.inScratch(withNames), s.inScratch(s.timeInstall), s.inScratch(s.timeScrub),
 			loadServer(*tool, *clients), loadWorld(*tool, *bots))
 	}
 	if err != nil {
@@ -115,6 +117,19 @@ func (s *session) prepare(path string, packets int, game *play, flags []string) 
 	return (&command{args: append([]string{s.tool, "decode", "--json", "--strict", path, "-o", path + ".jsonl"}, flags...)}).run(nil)
 }
 
+// inScratch gives a measurement a folder of its own, unless the commands are skipped.
+func (s *session) inScratch(measure func(dir string) error) error {
+	if s.packets == 0 {
+		return nil
+	}
+	dir, err := os.MkdirTemp("", "furytool-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	return measure(dir)
+}
+
 // inTurns runs the commands one after another, so that a busy spell of the machine hits them alike.
 func (s *session) inTurns(all []*command) error {
 	syscall.Sync() // so that writing back does not slow the runs
@@ -129,17 +144,9 @@ func (s *session) inTurns(all []*command) error {
 	return nil
 }
 
-func (s *session) time(game *play, flags []string) error {
-	if s.packets == 0 {
-		return nil
-	}
-	dir, err := os.MkdirTemp("", "furytool-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
+func (s *session) time(dir string, game *play, flags []string) error {
 	whole, long := filepath.Join(dir, "whole.pcap"), filepath.Join(dir, "long.pcap")
-	err = s.prepare(whole, s.packets, game, flags)
+	err := s.prepare(whole, s.packets, game, flags)
 	ours := commands(s.tool, whole, flags)
 	var tenfold []*command
 	if err == nil && s.long {

@@ -5,28 +5,19 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 )
 
 // timeScrub times a long match, and many logins that are all different.
-func (s *session) timeScrub() error {
+func (s *session) timeScrub(dir string) error {
 	const logins, matchPackets = 20_000, 300_000
-	if s.packets == 0 {
-		return nil
-	}
-	dir, err := os.MkdirTemp("", "furytool-bench-")
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(dir)
 	many := rawPlay()
 	for i := range logins {
 		line := fmt.Sprintf("LOGIN URL=entry.fmap?Name=Player%d?Password=%x", i, uint32(i)*2654435761)
 		many.start = append(many.start, turn{0, control(line, false)})
 	}
 	match, names := filepath.Join(dir, "match.pcap"), filepath.Join(dir, "logins.pcap")
-	err = errors.Join(generate(match, matchPackets, rawPlay()), generateFor(1, names, len(many.start), many))
+	err := errors.Join(generate(match, matchPackets, rawPlay()), generateFor(1, names, len(many.start), many))
 	fmt.Println()
 	for _, path := range []string{match, names} {
 		tcpdump := &command{args: []string{"tcpdump", "-nr", path}}

@@ -64,7 +64,7 @@ func (r *Result) Settle(source *Memory, packages *library.Library, dirs []string
 		if err != nil {
 			return err
 		}
-		t.game, t.written = base.Game, base.Schema
+		t.game = base.Game
 	} else {
 		r.describe(t)
 	}

@@ -38,7 +38,6 @@ func (m *Memory) Next() (*replay.Record, error) {
 type trial struct {
 	game      handshake.Game
 	folder    *library.Folder
-	written   actor.Schema
 	datagrams []capture.Datagram
 	port      int
 }
@@ -64,7 +63,7 @@ type orphan struct {
 func (t *trial) run(rules library.Rules, busiest int) *score {
 	s := &score{library: library.New(t.folder, rules)}
 	game := t.game
-	game.Schema, game.Catalog = t.written, actor.Compile(actor.Dialect{Engine: rules.Engine}, t.written, s.library)
+	game.Catalog = actor.Compile(actor.Dialect{Engine: rules.Engine}, game.Schema, s.library)
 	decoder := replay.Decoder{Game: &game, Typed: true, Port: t.port}
 	var r replay.Record
 	opened := map[int]bool{}
