@@ -111,6 +111,9 @@ func commands(tool, path string, flags []string) []*command {
 // prepare writes a capture and its golden.
 func (s *session) prepare(path string, packets int, game *play, flags []string) error {
 	err := generate(path, packets, game)
+	if err == nil && flags != nil {
+		err = checkNamed(path)
+	}
 	if err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"math/rand/v2"
 
@@ -33,9 +34,10 @@ func namedPlay() (*play, error) {
 			case it.IsAck || it.Resend || it.Close:
 			case it.IsControl():
 				game.start = append(game.start, turn{r.Side(), it.Bunch})
-			case it.Body == nil || refersToAnActor(it.Body):
+			case it.Body == nil:
 			case it.Open:
-				opens[it.Class.Name] = it.Bunch
+				opens[it.Class.Name] = withoutFields(&it)
+			case refersToAnActor(it.Body):
 			case it.Class.Name == [2]string{"ArenaController", "ArenaPawn"}[r.Side()]:
 				pools[r.Side()] = append(pools[r.Side()], it.Bunch)
 			}
@@ -69,4 +71,34 @@ func refersToAnActor(body *actor.Body) (found bool) {
 		})
 	}
 	return found
+}
+
+// withoutFields returns an open that only spawns its actor.
+func withoutFields(it *replay.Item) bunch.Bunch {
+	open := it.Bunch
+	for _, change := range it.Body.Changes {
+		open.Bits -= change.Bits
+	}
+	return open
+}
+
+// checkNamed fails unless each actor bunch of a capture is read to its end by name.
+func checkNamed(path string) error {
+	in, err := replay.Open([]string{path}, replay.Options{Packages: []string{arena + "/game"}, Typed: true})
+	if err != nil {
+		return err
+	}
+	defer in.Close()
+	r, err := in.Next()
+	for ; err == nil; r, err = in.Next() {
+		for _, it := range r.Items {
+			if !it.IsAck && !it.IsControl() && (it.Body == nil || it.UnreadBits > 0) {
+				return fmt.Errorf("packet %d has a bunch that is not read by name: %s", r.N, it.Note)
+			}
+		}
+	}
+	if errors.Is(err, io.EOF) {
+		return nil
+	}
+	return err
 }
