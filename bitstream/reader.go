@@ -20,12 +20,31 @@ type Reader struct {
 	limit int // end, or -1 after an error, so that one comparison guards a read
 	err   *Error
 	trace *Trace
+	small uint64 // all of buf, if that is shorter than a word
 }
 
 // NewReader returns a Reader of the first n bits of b, or of all b if it is shorter.
 func NewReader(b []byte, n int) Reader {
-	n = max(0, min(n, 8*len(b)))
-	return Reader{buf: b, end: n, limit: n}
+	var r Reader
+	r.Reset(b, n)
+	return r
+}
+
+// Reset makes r what [NewReader] returns, without copying a Reader.
+func (r *Reader) Reset(b []byte, n int) {
+	r.buf, r.pos = b, 0
+	r.end = max(0, min(n, 8*len(b)))
+	r.limit = r.end
+	r.err, r.trace = nil, nil
+	// The loads overlap, so that no loop is needed.
+	size := len(b)
+	switch {
+	case size >= 8:
+	case size >= 4:
+		r.small = uint64(binary.LittleEndian.Uint32(b)) | uint64(binary.LittleEndian.Uint32(b[size-4:]))<<(8*(size-4))
+	case size > 0:
+		r.small = uint64(b[0]) | uint64(b[size/2])<<(8*(size/2)) | uint64(b[size-1])<<(8*(size-1))
+	}
 }
 
 // Pos returns the offset of the next bit.
@@ -131,18 +150,14 @@ func (r *Reader) Skip(field string, n int) {
 	r.pos += n
 }
 
-// word returns at least wordBits bits from pos, with zeros past the buffer.
+// word returns at least wordBits bits from pos, of which those past the buffer mean nothing.
 func (r *Reader) word(pos int) uint64 {
 	last := len(r.buf) - 8
-	if last >= 0 {
-		at := min(pos>>3, last) // near the end, load the last eight bytes and shift further
-		return binary.LittleEndian.Uint64(r.buf[at:]) >> uint(pos-8*at)
+	if last < 0 {
+		return r.small >> uint(pos)
 	}
-	var v uint64
-	for i, c := range r.buf {
-		v |= uint64(c) << (8 * i & 63)
-	}
-	return v >> uint(pos)
+	at := min(pos>>3, last) // near the end, load the last eight bytes and shift further
+	return binary.LittleEndian.Uint64(r.buf[at:]) >> uint(pos-8*at)
 }
 
 func (r *Reader) advance(field string, n int, v uint64) {

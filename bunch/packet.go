@@ -27,6 +27,7 @@ import (
 	"errors"
 	"fmt"
 	"math/bits"
+	"slices"
 
 	"github.com/furytool/furytool/bitstream"
 )
@@ -63,7 +64,8 @@ func (p *Packet) DecodeTrace(b []byte, l *Layout, t *bitstream.Trace) error {
 	if ended {
 		end -= bits.LeadingZeros8(b[len(b)-1]) + 1
 	}
-	r := bitstream.NewReader(b, end)
+	var r bitstream.Reader
+	r.Reset(b, end)
 	r.SetTrace(t)
 	if l.PrefixBytes > 0 {
 		p.store = r.AppendBits(p.store, "prefix", 8*l.PrefixBytes)
@@ -79,7 +81,8 @@ func (p *Packet) DecodeTrace(b []byte, l *Layout, t *bitstream.Trace) error {
 	}
 	for r.More() {
 		n := len(p.Items)
-		p.Items = append(p.Items, Item{})
+		p.Items = slices.Grow(p.Items, 1)[:n+1]
+		p.Items[n] = Item{}
 		p.store = p.Items[n].read(&r, l, p.store)
 		if r.Err() != nil {
 			p.Items = p.Items[:n]

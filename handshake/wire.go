@@ -14,7 +14,7 @@ import (
 // depend on: the stage, the packages in use, and the class on each channel.
 type Wire struct {
 	game   *Game
-	codec  actor.Codec
+	codec  *actor.Codec // replaced, and never changed
 	roster actor.Roster
 	uses   packageList
 	stage  Stage
@@ -43,7 +43,7 @@ func (w *Wire) Game() *Game { return w.game }
 // SetGame switches to g's tables and classes, for open channels too.
 func (w *Wire) SetGame(g *Game) {
 	w.game = g
-	w.codec = actor.Codec{Catalog: g.Classes()}
+	w.codec = &actor.Codec{Catalog: g.Classes()}
 	w.uses.changed = true
 	w.roster.Rebind(w.Actors())
 }
@@ -58,12 +58,20 @@ func (w *Wire) Stage() Stage { return w.stage }
 func (w *Wire) Uses() []actor.Use { return w.uses.list }
 
 // Actors returns the codec of actor payloads, with the connection's numbers as they now are.
+// It does not change, so it may be used later and by another goroutine.
 func (w *Wire) Actors() *actor.Codec {
-	if w.uses.changed && w.codec.Catalog.Library != nil {
-		w.codec.Numbers = w.codec.Catalog.Library.Numbers(w.uses.known())
+	if w.uses.changed {
+		w.renumber()
 	}
+	return w.codec
+}
+
+func (w *Wire) renumber() {
 	w.uses.changed = false
-	return &w.codec
+	catalog := w.codec.Catalog
+	if catalog.Library != nil {
+		w.codec = &actor.Codec{Catalog: catalog, Numbers: catalog.Library.Numbers(w.uses.known())}
+	}
 }
 
 // Class returns the class of the actor that b, which is no open, is for, or nil.
@@ -86,7 +94,7 @@ func (w *Wire) Read(b *bunch.Bunch, at link.Place, l *bunch.Layout, store *actor
 func (w *Wire) ReadAs(b *bunch.Bunch, class *actor.Class, l *bunch.Layout, store *actor.Store, trace *bitstream.Trace) Content {
 	var c Content
 	r := &w.reader
-	*r = b.Payload()
+	r.Reset(b.Data, b.Bits)
 	r.SetTrace(trace)
 	catalog := w.codec.Catalog
 	switch {

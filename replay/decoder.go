@@ -32,6 +32,7 @@ type Decoder struct {
 
 	flows         flowTable
 	packet, probe bunch.Packet
+	outline       link.Outline // of packet
 	n, conns      int
 	noticed       int
 	trace         bitstream.Trace
@@ -59,9 +60,18 @@ func (d *Decoder) End(a, b netip.AddrPort) {
 
 // Decode fills rec from in, reusing rec's memory. rec does not alias in.Data.
 func (d *Decoder) Decode(in *capture.Datagram, rec *Record) {
+	f, from := d.flows.find(in)
+	d.decodeOn(f, from, in, rec)
+}
+
+// decodeOn is Decode for a datagram whose flow has been looked for. f is nil if it is new.
+func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record) {
 	d.n++
 	rec.start(in, d.n, d.Game.Name)
-	f, from := d.flowOf(in)
+	if f == nil {
+		f = d.addFlow(in, from)
+	}
+	f, from = d.carrier(f, from)
 	rec.From = cmp.Or(in.From, f.from(from))
 	p := &d.packet
 	unopened := f.observer == nil || !f.observer.Opened()
@@ -72,7 +82,7 @@ func (d *Decoder) Decode(in *capture.Datagram, rec *Record) {
 	d.readPacket(rec, l)
 	// A malformed packet may be noise, and its sender will send its bunches again.
 	counts := rec.Error == nil || rec.Cut && p.ID != bunch.NoID
-	if counts && rec.From != capture.Server && p.OpensConnection() {
+	if counts && d.outline.Opens && rec.From != capture.Server {
 		d.open(f, from, in, rec)
 	}
 	rec.Conn = f.number
@@ -89,6 +99,9 @@ func (d *Decoder) Decode(in *capture.Datagram, rec *Record) {
 	}
 	if d.Trace {
 		d.fillSpans(rec)
+	}
+	if !rec.lent {
+		rec.bodies.read()
 	}
 }
 
@@ -113,12 +126,8 @@ func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *Record) {
 	}
 }
 
-// flowOf returns the flow that carries in's connection, and which of its ends sent in.
-func (d *Decoder) flowOf(in *capture.Datagram) (*flow, end) {
-	f, from := d.flows.find(in)
-	if f == nil {
-		f = d.addFlow(in, from)
-	}
+// carrier returns the flow that has the state of f's connection, and the end of it that from stands for.
+func (d *Decoder) carrier(f *flow, from end) (*flow, end) {
 	f.used = d.n
 	if f.same == nil {
 		return f, from
@@ -184,6 +193,17 @@ func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) {
 	if len(p.Prefix) > 0 {
 		rec.Prefix = rec.keep(p.Prefix)
 	}
+	d.outline.Reset(p.ID)
+	rec.Items = slices.Grow(rec.Items, len(p.Items))[:len(p.Items)]
+	clear(rec.Items)
+	for i := range p.Items {
+		it := &p.Items[i]
+		d.outline.Add(it)
+		rec.Items[i].Item = *it
+		if !it.IsAck {
+			rec.Items[i].Data = rec.keep(it.Data)
+		}
+	}
 	if err == nil && !rec.Cut {
 		return
 	}
@@ -207,7 +227,7 @@ func (d *Decoder) tracer() *bitstream.Trace {
 
 // observe shows the packet's id and acks to the connection's observer.
 func (d *Decoder) observe(c *conn, rec *Record, l *bunch.Layout) {
-	rec.Link = c.observer.See(rec.Time, rec.Sender(), &d.packet, l)
+	rec.Link = c.observer.See(rec.Time, rec.Sender(), &d.outline, l)
 	rec.Duplicate = rec.Duplicate || rec.Link.Echo
 	if (rec.Link.Late || rec.Link.Repeat) && !rec.Duplicate && rec.Frame == 0 && !rec.Src.IsValid() && c.ends[1].packets == 0 {
 		d.tally.irregular++

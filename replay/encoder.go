@@ -105,7 +105,7 @@ func (e *encoder) classOf(rec *Record, i int, wire *handshake.Wire, l *bunch.Lay
 		}
 		return body.Class
 	}
-	return wire.Class(&it.Bunch, latest(rec.Sender()))
+	return wire.Class(&it.Bunch, uncounted(rec.Sender()).Place)
 }
 
 func checkData(it *Item) error {

@@ -19,34 +19,29 @@ const (
 	noteSpawned = "no class is known for this actor, so its location assumes that it was spawned"
 )
 
-// latest is the place of a bunch that is not counted among the others.
-func latest(side link.Side) link.Place {
-	return link.Place{Side: side, Packet: math.MaxInt, Sequence: math.MaxInt}
+// uncounted is the verdict on a bunch that is not counted among the others.
+func uncounted(side link.Side) *link.Verdict {
+	return &link.Verdict{Place: link.Place{Side: side, Packet: math.MaxInt, Sequence: math.MaxInt}, Fate: link.Repeated}
 }
 
-// readItems copies the packet's items to rec, and reads their payloads. Unless
-// the packet counts, they change nothing of the connection.
+// readItems works out what rec's items mean. Unless the packet counts, they change nothing of the connection.
 func (d *Decoder) readItems(c *conn, rec *Record, l *bunch.Layout, counts bool) {
 	understood := rec.Error == nil || rec.Cut
 	silent := false
-	rec.Items = slices.Grow(rec.Items, len(d.packet.Items))[:len(d.packet.Items)]
 	for i := range rec.Items {
 		it := &rec.Items[i]
-		*it = Item{Item: d.packet.Items[i]}
-		if it.IsAck {
-			if counts {
-				it.Unwrapped = c.observer.Acked(rec.Link.Side, it.Ack)
-			}
-			continue
-		}
-		it.Data = rec.keep(it.Data)
-		verdict := link.Verdict{Place: latest(rec.Sender()), Fate: link.Repeated}
-		if counts {
-			verdict = c.observer.Take(&it.Bunch)
+		switch {
+		case it.IsAck && counts:
+			it.Unwrapped = c.observer.Acked(rec.Link.Side, it.Ack)
+		case it.IsAck:
+		case counts:
+			verdict := c.observer.Take(&it.Bunch)
 			it.Unwrapped, it.Changed = verdict.Sequence, verdict.Changed
-			it.Resend = it.Reliable && verdict.Fate == link.Repeated && !rec.Duplicate
+			it.Resend = verdict.Fate == link.Repeated && it.Reliable && !rec.Duplicate
+			d.readBunch(c, rec, it, verdict, l)
+		default:
+			d.readBunch(c, rec, it, uncounted(rec.Sender()), l)
 		}
-		d.readBunch(c, rec, it, &verdict, l)
 		if it.UnreadBits > 0 && it.IsControl() {
 			understood = understood && (d.Game.Codec.Binary || it.Padding() > 0)
 			silent = silent || it.Messages == nil
@@ -61,12 +56,45 @@ func (d *Decoder) readItems(c *conn, rec *Record, l *bunch.Layout, counts bool) 
 }
 
 func (d *Decoder) readBunch(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
+	if d.Trace || !onlyFields(&it.Bunch) || !d.postpone(c, rec, it, v, l) {
+		d.readNow(c, rec, it, v, l)
+	}
+	if it.Reliable || v.Fate == link.Held {
+		d.followReleased(c)
+	}
+}
+
+// onlyFields reports whether b is an actor's, and neither opens nor closes it.
+func onlyFields(b *bunch.Bunch) bool {
+	return !b.Open && !b.Close && b.Channel != 0 && (b.Type == bunch.Actor || !b.Reliable)
+}
+
+// postpone leaves a bunch's fields to rec's bodies, and reports whether nothing else remains to be done for it.
+func (d *Decoder) postpone(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) bool {
+	if c.wire.Catalog().Empty() {
+		return true
+	}
+	class := c.wire.Class(&it.Bunch, v.Place)
+	if class == nil || it.Bits == 0 {
+		return false
+	}
+	it.Class, it.Behind = class, v.Behind
+	codec := c.wire.Actors()
+	rec.bodies.postpone(dueBody{it, codec, l, d.Typed})
+	if codec.Numbers != nil && len(c.wire.Uses()) == 0 {
+		d.tally.blind = true
+	}
+	return true
+}
+
+// readNow reads a bunch, and follows what it says, opens or closes.
+func (d *Decoder) readNow(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
 	var trace *bitstream.Trace
 	if d.Trace {
 		trace = new(bitstream.Trace)
 		d.payloads = append(d.payloads, trace)
 	}
-	content := c.wire.Read(&it.Bunch, v.Place, l, rec.values, trace)
+	content := c.wire.Read(&it.Bunch, v.Place, l, &rec.bodies.Store, trace)
 	if content.Body != nil || content.Messages != nil || content.Err != nil {
 		it.setContent(&content, v.Behind)
 		d.count(c, &content)
@@ -91,9 +119,6 @@ func (d *Decoder) readBunch(c *conn, rec *Record, it *Item, v *link.Verdict, l *
 		if v.Side == link.Server && givesUp(&it.Bunch, content.Messages) {
 			c.observer.End()
 		}
-	}
-	if it.Reliable || v.Fate == link.Held {
-		d.followReleased(c)
 	}
 }
 

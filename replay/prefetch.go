@@ -3,13 +3,12 @@ package replay
 import (
 	"os"
 	"runtime"
-
-	"github.com/furytool/furytool/bunch/actor"
 )
 
 // A large capture passes through three goroutines: one reads datagrams, one
 // decodes them, and the caller's uses the records. With only two, the decoding
-// one would have most of the work.
+// one would have most of the work. Actors' fields are read by the decoding one
+// while it is ahead, and otherwise by the caller's.
 
 // Sizes of the read-ahead, chosen by benchmark.
 const (
@@ -19,6 +18,7 @@ const (
 	batchBytes   = 128 << 10
 	batchValues  = 16 * batchSize
 	batches      = 4
+	minFieldBits = 8 // that most fields take, to guess how many values some payloads hold
 )
 
 // worthPrefetching reports whether the inputs are large files. A stream is never
@@ -54,7 +54,7 @@ func (n *notices) tell(to func(string)) {
 type batch[T any] struct {
 	values  [batchSize]T
 	items   []Item
-	store   actor.Store
+	bodies  bodies
 	bytes   [batchBytes]byte
 	n       int
 	notices notices // due after the values
@@ -79,7 +79,7 @@ type prefetcher[T any] struct {
 func (p *prefetcher[T]) next() (*T, error) {
 	if p.current == nil {
 		p.start()
-		p.current = <-p.full
+		p.take()
 	}
 	for p.at == p.current.n {
 		p.current.notices.tell(p.notice)
@@ -87,10 +87,15 @@ func (p *prefetcher[T]) next() (*T, error) {
 			return nil, p.current.err
 		}
 		p.empty <- p.current
-		p.current, p.at = <-p.full, 0
+		p.take()
 	}
 	p.at++
 	return &p.current.values[p.at-1], nil
+}
+
+func (p *prefetcher[T]) take() {
+	p.current, p.at = <-p.full, 0
+	p.current.bodies.read()
 }
 
 func (p *prefetcher[T]) start() {
@@ -102,6 +107,9 @@ func (p *prefetcher[T]) start() {
 		defer close(p.done)
 		for b := range empty {
 			p.fill(b)
+			if len(p.full) > 0 {
+				b.bodies.read()
+			}
 			clear(b.values[b.n:])
 			failed := b.err != nil
 			p.full <- b

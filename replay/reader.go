@@ -163,7 +163,12 @@ func (r *Reader) read(rec *Record) error {
 }
 
 func (r *Reader) decode(d *capture.Datagram, rec *Record) {
-	r.decoder.Decode(d, rec)
+	f, from := r.decoder.flows.find(d)
+	r.decodeOn(f, from, d, rec)
+}
+
+func (r *Reader) decodeOn(f *flow, from end, d *capture.Datagram, rec *Record) {
+	r.decoder.decodeOn(f, from, d, rec)
 	if rec.Cut {
 		r.summary.cut++
 	}
@@ -179,10 +184,14 @@ func (r *Reader) pull(rec *Record) (bool, error) {
 		err = r.nextEncoded(rec)
 	default:
 		d, err := r.in.next()
-		if err != nil || !r.opts.All && d.Frame != 0 && !r.selector.offer(d) {
+		if err != nil {
 			return false, err
 		}
-		r.decode(d, rec)
+		f, from := r.decoder.flows.find(d)
+		if !r.opts.All && d.Frame != 0 && !r.selector.offer(d, f != nil) {
+			return false, nil
+		}
+		r.decodeOn(f, from, d, rec)
 	}
 	return err == nil, err
 }
@@ -215,6 +224,7 @@ func (r *Reader) nextEncoded(rec *Record) error {
 		return in.atRecord(err)
 	}
 	r.decode(&in.datagram, rec)
+	rec.bodies.read()
 	return in.atRecord(r.encoder.verify(&in.stored, rec))
 }
 
@@ -223,12 +233,12 @@ func (r *Reader) fill(b *batch[Record]) {
 	if b.items == nil {
 		b.items = make([]Item, batchItems)
 	}
-	b.store.Reset()
+	b.bodies.reset()
 	items, used := 0, 0
-	for b.n = 0; b.n < len(b.values) && items < len(b.items) && used < len(b.bytes) && b.store.Len() < batchValues && r.notices == nil; b.n++ {
+	for b.n = 0; b.n < len(b.values) && items < len(b.items) && used < len(b.bytes) && b.bodies.Len()+b.bodies.dueBits/minFieldBits < batchValues && r.notices == nil; b.n++ {
 		rec := &b.values[b.n]
 		rec.Items, rec.store = b.items[items:items], b.bytes[used:used]
-		rec.values, rec.lent = &b.store, true
+		rec.bodies, rec.lent = &b.bodies, true
 		rec.Spans = nil
 		b.err = r.read(rec)
 		if b.err != nil {

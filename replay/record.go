@@ -53,10 +53,10 @@ type Record struct {
 	Replaces int             // the connection that this one follows on the same addresses
 
 	decoded    bool
-	store      []byte       // backs Raw, Prefix and each Data
-	values     *actor.Store // backs each Body
-	lent       bool         // values belongs to a batch of records
-	unknownKey string       // the first key of a stored record that this format lacks
+	store      []byte  // backs Raw, Prefix and each Data
+	bodies     *bodies // backs each Body
+	lent       bool    // bodies belongs to a batch of records, which has them read later
+	unknownKey string  // the first key of a stored record that this format lacks
 }
 
 // Item is an ack, or a bunch with what is understood of its payload.
@@ -136,7 +136,7 @@ func (r *Record) Datagram() capture.Datagram {
 // Clone returns a copy that stays valid when r is reused.
 func (r *Record) Clone() *Record {
 	c := *r
-	c.store, c.values = nil, nil
+	c.store, c.bodies = nil, nil
 	c.lent = false
 	c.Prefix, c.Raw = bytes.Clone(r.Prefix), bytes.Clone(r.Raw)
 	c.Items, c.Spans = slices.Clone(r.Items), slices.Clone(r.Spans)
@@ -194,17 +194,23 @@ func (it *Item) Padding() int {
 
 // reset empties r and keeps its memory.
 func (r *Record) reset() {
-	*r = Record{Items: r.Items[:0], Spans: r.Spans[:0], ID: bunch.NoID, store: r.store[:0], values: r.values, lent: r.lent}
+	items, spans := r.Items[:0], r.Spans[:0]
+	store := r.store[:0]
+	bodies, lent := r.bodies, r.lent
+	*r = Record{} // a literal with fields would be built elsewhere and copied
+	r.Items, r.Spans = items, spans
+	r.ID, r.store = bunch.NoID, store
+	r.bodies, r.lent = bodies, lent
 }
 
 // start resets r, and fills in what the capture says of a datagram.
 func (r *Record) start(in *capture.Datagram, n int, profile string) {
 	r.reset()
 	switch {
-	case r.values == nil:
-		r.values = new(actor.Store)
+	case r.bodies == nil:
+		r.bodies = new(bodies)
 	case !r.lent:
-		r.values.Reset()
+		r.bodies.reset()
 	}
 	r.decoded = true
 	r.N, r.Frame = n, in.Frame

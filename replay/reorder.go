@@ -44,7 +44,7 @@ type ticket struct {
 }
 
 // place counts a record's id, and returns what it has to wait for.
-func (l *lines) place(rec *Record, bound, peerBound int) early {
+func (l *lines) place(rec *Record, acks []int, bound, peerBound int) early {
 	own, peer := &l.sides[rec.Sender()], &l.sides[rec.Sender().Peer()]
 	e := early{Record: rec, id: own.next, acks: -1}
 	if rec.ID == bunch.NoID {
@@ -55,10 +55,9 @@ func (l *lines) place(rec *Record, bound, peerBound int) early {
 		own.next = rec.ID
 	}
 	e.id = own.ids.Add(rec.ID, bound).ID
-	for i := range rec.Items {
-		it := &rec.Items[i]
-		if it.IsAck && (peer.ids.Started() || it.Ack < maxOvertaking) {
-			e.acks = max(e.acks, peer.ids.Unwrap(it.Ack, peerBound))
+	for _, ack := range acks {
+		if peer.ids.Started() || ack < maxOvertaking {
+			e.acks = max(e.acks, peer.ids.Unwrap(ack, peerBound))
 		}
 	}
 	return e
@@ -73,7 +72,8 @@ func (l *lines) blockers(side link.Side, e *early) (own, acked bool) {
 func (s *Sequencer) line(c *conversation, rec *Record) {
 	l, side := &c.lines, rec.Sender()
 	l.packets++
-	e := l.place(rec, Layout(s.game, rec.From).PacketIDs, Layout(s.game, rec.From.Peer()).PacketIDs)
+	s.sketch(rec)
+	e := l.place(rec, s.outline.Acks, Layout(s.game, rec.From).PacketIDs, Layout(s.game, rec.From.Peer()).PacketIDs)
 	own := &l.sides[side]
 	forOwn, forAcked := l.blockers(side, &e)
 	if !forOwn && !forAcked && len(own.waiting)+len(l.sides[side.Peer()].waiting) == 0 {
@@ -134,6 +134,7 @@ func (s *Sequencer) advance(c *conversation, number int) {
 		own.waiting[0] = early{}
 		own.waiting = own.waiting[1:]
 		own.next = max(own.next, e.id+1)
+		s.sketch(e.Record)
 		s.take(c, e.Record, true)
 	}
 }

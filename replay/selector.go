@@ -64,9 +64,9 @@ type held struct {
 }
 
 // offer takes a datagram, and reports whether it may be decoded straight away.
-// If not, and it is the game's, it will come from next.
-func (s *selector) offer(d *capture.Datagram) bool {
-	if s.isTaken(d) {
+// If not, and it is the game's, it will come from next. known says that the decoder has its flow.
+func (s *selector) offer(d *capture.Datagram, known bool) bool {
+	if known {
 		if len(s.queue) > 0 {
 			s.enqueue(&held{Datagram: detach(d)})
 		}
@@ -99,11 +99,6 @@ func (s *selector) offer(d *capture.Datagram) bool {
 		s.forgotten++
 	}
 	return false
-}
-
-func (s *selector) isTaken(d *capture.Datagram) bool {
-	f, _ := s.decoder.flows.find(d)
-	return f != nil
 }
 
 // isKin reports whether d belongs to a connection that is known under other addresses.

@@ -22,7 +22,7 @@ type Sequencer struct {
 	closed  []closure // oldest first
 	records int
 
-	packet   bunch.Packet
+	outline  link.Outline
 	store    actor.Store
 	item     Item
 	delivery Delivery
@@ -90,27 +90,34 @@ func (s *Sequencer) finish(c *conversation) {
 	if c.observer != nil {
 		c.observer.Finish()
 		s.release(c)
-		s.emit(c, Ended, c.last, nil)
+		s.delivery.Origin = c.last
+		s.emit(c, Ended, nil)
 	}
 }
 
-func (s *Sequencer) emit(c *conversation, kind DeliveryKind, origin Origin, it *Item) {
+// emit passes on s.delivery, whose origin, place and gap have been set.
+func (s *Sequencer) emit(c *conversation, kind DeliveryKind, it *Item) {
 	d := &s.delivery
 	d.Kind, d.Conn = kind, c.number
-	d.Origin, d.Item = origin, it
+	d.Item = it
 	d.Wire, d.Opened = c.wire, c.observer.Opened()
 	d.Doubts = c.observer.Doubts()
 	s.use(d)
 	d.Place, d.Gap = link.Place{}, link.Gap{}
 }
 
-// take handles a record whose turn has come. moved says that it did not come in that order.
-func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
-	l := Layout(s.game, rec.From)
-	s.packet.ID, s.packet.Items = rec.ID, s.packet.Items[:0]
+// sketch makes s.outline that of rec.
+func (s *Sequencer) sketch(rec *Record) {
+	s.outline.Reset(rec.ID)
 	for i := range rec.Items {
-		s.packet.Items = append(s.packet.Items, rec.Items[i].Item)
+		s.outline.Add(&rec.Items[i].Item)
 	}
+}
+
+// take handles a record whose turn has come, and which has been sketched. moved says that it did not come in that order.
+func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
+	c.last.From, c.last.Time = rec.From, rec.Time
+	c.last.N, c.last.Frame = rec.N, rec.Frame
 	first := c.observer == nil
 	if first {
 		c.observer, c.wire = link.NewObserver(s.game.Timing), handshake.NewWire(s.game)
@@ -118,10 +125,10 @@ func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
 	if c.wire.Game() != s.game {
 		c.wire.SetGame(s.game)
 	}
-	c.observer.See(rec.Time, rec.Sender(), &s.packet, l)
-	c.last = Origin{From: rec.From, N: rec.N, Frame: rec.Frame, Time: rec.Time}
+	c.observer.See(rec.Time, rec.Sender(), &s.outline, Layout(s.game, rec.From))
 	if first {
-		s.emit(c, Began, c.last, nil)
+		s.delivery.Origin = c.last
+		s.emit(c, Began, nil)
 	}
 	s.release(c)
 	for i := range rec.Items {
@@ -129,17 +136,17 @@ func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
 		if it.IsAck {
 			continue
 		}
-		origin := c.last
-		origin.Index = i
+		s.delivery.Origin = c.last
+		s.delivery.Index = i
 		verdict := c.observer.Take(&it.Bunch)
 		switch verdict.Fate {
 		case link.Delivered:
-			s.pass(c, it, &verdict, origin, rec.decoded, moved)
+			s.pass(c, it, verdict, rec.decoded, moved)
 		case link.Held:
 			if c.held == nil {
 				c.held = map[int]Origin{}
 			}
-			c.held[verdict.Ticket] = origin
+			c.held[verdict.Ticket] = s.delivery.Origin
 		case link.Repeated:
 		}
 		s.release(c)
@@ -147,18 +154,18 @@ func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
 }
 
 // pass delivers a bunch that had no other to wait for.
-func (s *Sequencer) pass(c *conversation, it *Item, v *link.Verdict, origin Origin, decoded, moved bool) {
+func (s *Sequencer) pass(c *conversation, it *Item, v *link.Verdict, decoded, moved bool) {
 	var content handshake.Content
 	switch {
 	case decoded && c.agrees(it, v):
-		content = handshake.Content{Messages: it.Messages, Body: it.Body}
+		content.Messages, content.Body = it.Messages, it.Body
 	case decoded || moved || v.Behind:
-		content = s.read(c, &it.Bunch, v.Place, origin, v.Behind)
+		content = s.read(c, &it.Bunch, v.Place, v.Behind)
 		it = &s.item
 	case it.IsControl() || it.Open:
-		content = s.read(c, &it.Bunch, v.Place, origin, false)
+		content = s.read(c, &it.Bunch, v.Place, false)
 	}
-	s.deliver(c, it, v.Place, origin, &content)
+	s.deliver(c, it, v.Place, &content)
 }
 
 // agrees reports whether the decoder read a bunch just as it is to be read now, so that the work need not be done again.
@@ -169,40 +176,51 @@ func (c *conversation) agrees(it *Item, v *link.Verdict) bool {
 	return !it.Behind && !v.Behind && it.Body.Numbers == c.wire.Actors().Numbers && (it.Open || it.Body.Class == c.wire.Class(&it.Bunch, v.Place))
 }
 
-// read decodes a bunch into s.item.
-func (s *Sequencer) read(c *conversation, b *bunch.Bunch, at link.Place, origin Origin, behind bool) handshake.Content {
+// read decodes a bunch of the delivery being made into s.item.
+func (s *Sequencer) read(c *conversation, b *bunch.Bunch, at link.Place, behind bool) handshake.Content {
 	s.store.Reset()
-	content := c.wire.Read(b, at, Layout(s.game, origin.From), &s.store, nil)
+	content := c.wire.Read(b, at, Layout(s.game, s.delivery.From), &s.store, nil)
 	s.item = Item{Item: bunch.Item{Bunch: *b}, Unwrapped: at.Sequence}
 	s.item.setContent(&content, behind)
 	return content
 }
 
-func (s *Sequencer) deliver(c *conversation, it *Item, at link.Place, origin Origin, content *handshake.Content) {
-	c.wire.Follow(&it.Bunch, at, content)
-	if !c.closed && !origin.Time.IsZero() && givesUp(&it.Bunch, content.Messages) {
-		c.closed = true
-		s.closed = append(s.closed, closure{c.number, origin.Time})
+func (s *Sequencer) deliver(c *conversation, it *Item, at link.Place, content *handshake.Content) {
+	if !onlyFields(&it.Bunch) {
+		s.follow(c, it, at, content)
 	}
 	s.delivery.Place = at
-	s.emit(c, Bunch, origin, it)
+	s.emit(c, Bunch, it)
+}
+
+// follow notes what a bunch says, opens or closes.
+func (s *Sequencer) follow(c *conversation, it *Item, at link.Place, content *handshake.Content) {
+	c.wire.Follow(&it.Bunch, at, content)
+	now := s.delivery.Time
+	if !c.closed && !now.IsZero() && givesUp(&it.Bunch, content.Messages) {
+		c.closed = true
+		s.closed = append(s.closed, closure{c.number, now})
+	}
 }
 
 // release delivers the bunches whose wait has ended.
 func (s *Sequencer) release(c *conversation) {
 	released := c.observer.Released()
 	for i := range released {
-		r := &released[i]
-		origin := c.held[r.Ticket]
-		delete(c.held, r.Ticket)
-		if r.Gap.Count > 0 && r.IsControl() && r.Side == link.Server {
-			c.wire.Miss()
-		}
-		content := s.read(c, &r.Bunch, r.Place, origin, false)
-		if r.Gap.Count > 0 {
-			s.delivery.Place, s.delivery.Gap = r.Place, r.Gap
-			s.emit(c, Gap, origin, &s.item)
-		}
-		s.deliver(c, &s.item, r.Place, origin, &content)
+		s.resume(c, &released[i])
 	}
+}
+
+func (s *Sequencer) resume(c *conversation, r *link.Release) {
+	s.delivery.Origin = c.held[r.Ticket]
+	delete(c.held, r.Ticket)
+	if r.Gap.Count > 0 && r.IsControl() && r.Side == link.Server {
+		c.wire.Miss()
+	}
+	content := s.read(c, &r.Bunch, r.Place, false)
+	if r.Gap.Count > 0 {
+		s.delivery.Place, s.delivery.Gap = r.Place, r.Gap
+		s.emit(c, Gap, &s.item)
+	}
+	s.deliver(c, &s.item, r.Place, &content)
 }

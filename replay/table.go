@@ -24,25 +24,29 @@ type entry[T any] struct {
 
 func (t *Table[T]) slot(conn int) **entry[T] { return &t.recent[uint(conn)%uint(len(t.recent))] }
 
+func (t *Table[T]) lookUp(conn int) *entry[T] {
+	e := *t.slot(conn)
+	if e != nil && e.conn == conn {
+		return e
+	}
+	return t.byConn[conn]
+}
+
 // Get returns the state of a connection, which starts as the zero T.
 func (t *Table[T]) Get(conn int) *T {
-	slot := t.slot(conn)
-	e := *slot
-	if e == nil || e.conn != conn {
-		e = t.byConn[conn]
-	}
+	e := t.lookUp(conn)
 	if e == nil {
 		e = t.add(conn)
 	}
 	t.uses++
 	e.used = t.uses
-	*slot = e
+	*t.slot(conn) = e
 	return &e.state
 }
 
 // Find returns the state of a connection, or nil if the table lacks it.
 func (t *Table[T]) Find(conn int) *T {
-	e := t.byConn[conn]
+	e := t.lookUp(conn)
 	if e == nil {
 		return nil
 	}

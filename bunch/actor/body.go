@@ -121,7 +121,7 @@ func (c *Codec) Read(r *bitstream.Reader, b *bunch.Bunch, class *Class, l *bunch
 	case class == nil && !b.Open:
 		return nil, ErrNoClass
 	}
-	cursor := Cursor{Codec: c, Reader: r, Layout: l, Store: store, Class: class}
+	cursor := &Cursor{Codec: c, Reader: r, Layout: l, Store: store, Class: class}
 	body := &lend(&store.bodies, 1)[0]
 	body.Stopped, body.Numbers = None, c.Numbers
 	var err error

@@ -106,12 +106,11 @@ func (d *Datum) Part(i int) *Datum {
 // Set makes d a deep copy of from, reusing the memory that d owns.
 func (d *Datum) Set(from *Datum) {
 	d.form, d.words = from.form, from.words
-	if len(d.text)+len(from.text) > 0 {
-		d.text = append(d.text[:0], from.text...)
-	}
-	if len(d.parts)+len(from.parts) == 0 {
+	if from.form != IsText && len(from.parts) == 0 {
+		d.text, d.parts = nil, nil // nothing of d is read, so a d that is out of the cache costs no wait
 		return
 	}
+	d.text = append(d.text[:0], from.text...)
 	d.parts = slices.Grow(d.parts[:0], len(from.parts))[:len(from.parts)]
 	for i := range from.parts {
 		d.parts[i].Set(&from.parts[i])

@@ -16,7 +16,25 @@ const maxLives = 4
 // not by when it came, so opens and closes may be given in any order. The zero
 // value is empty.
 type Roster struct {
-	lives channels.Table[[]life] // oldest first
+	channels channels.Table[tenancy]
+}
+
+// tenancy is the latest actors of one channel.
+type tenancy struct {
+	lives []life // oldest first
+	// living repeats the class of the last life while that is open, and since its
+	// open. Most bunches are for it, and are spared a second cache miss.
+	living *Class
+	since  mark
+}
+
+// settle is called when lives has changed.
+func (t *tenancy) settle() {
+	last := &t.lives[len(t.lives)-1]
+	t.living, t.since = last.class, last.opened
+	if last.closed.known {
+		t.living = nil
+	}
 }
 
 // life is one actor's time on a channel.
@@ -48,10 +66,15 @@ func (m *mark) before(at link.Place, reliable bool) bool {
 	return m.Packet <= at.Packet
 }
 
+// opensAfter reports whether m is known to be an open that was sent after a bunch.
+func (m *mark) opensAfter(at link.Place, reliable bool) bool {
+	return m.after(at, reliable) && m.known && m.Side == at.Side
+}
+
 // lifeAt returns the position of the last life that had begun when a bunch was sent, or None.
 func lifeAt(lives []life, at link.Place, reliable bool) int {
 	i := len(lives) - 1
-	for i >= 0 && lives[i].opened.known && lives[i].opened.Side == at.Side && lives[i].opened.after(at, reliable) {
+	for i >= 0 && lives[i].opened.opensAfter(at, reliable) {
 		i--
 	}
 	return i
@@ -59,18 +82,21 @@ func lifeAt(lives []life, at link.Place, reliable bool) int {
 
 // Class returns the class of the actor that b, which is no open, is for. It is nil if that is not known.
 func (r *Roster) Class(b *bunch.Bunch, at link.Place, catalog *Catalog) *Class {
-	lives := r.lives.Find(b.Channel)
-	if lives == nil {
+	t := r.channels.Find(b.Channel)
+	switch {
+	case t == nil:
 		return catalog.OnChannel(b.Channel)
+	case t.living != nil && !t.since.opensAfter(at, b.Reliable):
+		return t.living
 	}
-	i := lifeAt(*lives, at, b.Reliable)
+	i := lifeAt(t.lives, at, b.Reliable)
 	if i == None {
-		if len(*lives) == maxLives {
+		if len(t.lives) == maxLives {
 			return nil
 		}
 		return catalog.OnChannel(b.Channel)
 	}
-	l := &(*lives)[i]
+	l := &t.lives[i]
 	// What the other end sends may have crossed the close.
 	if l.closed.known && l.closed.Side == at.Side && l.closed.before(at, b.Reliable) {
 		return nil
@@ -80,11 +106,11 @@ func (r *Roster) Class(b *bunch.Bunch, at link.Place, catalog *Catalog) *Class {
 
 // Opener returns the side that opened a channel, if it is open now.
 func (r *Roster) Opener(channel int) (link.Side, bool) {
-	lives := r.lives.Find(channel)
-	if lives == nil {
+	t := r.channels.Find(channel)
+	if t == nil {
 		return 0, false
 	}
-	last := &(*lives)[len(*lives)-1]
+	last := &t.lives[len(t.lives)-1]
 	return last.opened.Side, last.opened.known && !last.closed.known
 }
 
@@ -93,9 +119,9 @@ func (r *Roster) Follow(b *bunch.Bunch, at link.Place, body *Body, catalog *Cata
 	if !b.Open && !b.Close || catalog.Empty() {
 		return
 	}
-	lives, _ := r.lives.Get(b.Channel)
+	t, _ := r.channels.Get(b.Channel)
 	here := mark{at, true, b.Reliable}
-	i := lifeAt(*lives, at, b.Reliable)
+	i := lifeAt(t.lives, at, b.Reliable)
 	if b.Open || i == None {
 		next := life{class: catalog.OnChannel(b.Channel), archetype: None}
 		if b.Open {
@@ -105,26 +131,28 @@ func (r *Roster) Follow(b *bunch.Bunch, at link.Place, body *Body, catalog *Cata
 			next.class, next.archetype = body.Class, body.Spawn.Archetype
 		}
 		i++
-		*lives = slices.Insert(*lives, i, next)
+		t.lives = slices.Insert(t.lives, i, next)
 	}
-	if b.Close && !(*lives)[i].closed.known {
-		(*lives)[i].closed = here
+	if b.Close && !t.lives[i].closed.known {
+		t.lives[i].closed = here
 	}
-	if len(*lives) > maxLives {
-		*lives = slices.Delete(*lives, 0, 1)
+	if len(t.lives) > maxLives {
+		t.lives = slices.Delete(t.lives, 0, 1)
 	}
+	t.settle()
 }
 
 // Rebind gives each actor its class in the catalog that c now has.
 func (r *Roster) Rebind(c *Codec) {
-	for channel, lives := range r.lives.All() {
-		for i := range *lives {
-			l := &(*lives)[i]
+	for channel, t := range r.channels.All() {
+		for i := range t.lives {
+			l := &t.lives[i]
 			class := c.Archetype(l.archetype, channel).Class
 			if class == nil && l.class != nil {
 				class = c.Catalog.Class(l.class.Name)
 			}
 			l.class = class
 		}
+		t.settle()
 	}
 }

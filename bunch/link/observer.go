@@ -26,6 +26,7 @@ type Observer struct {
 	count Count
 	fresh bool // its unreliable bunches have not come before
 
+	verdict  Verdict
 	released []Release
 }
 
@@ -51,8 +52,8 @@ func NewObserver(t Timing) *Observer {
 
 // Sighting is what an [Observer] makes of a packet's id.
 type Sighting struct {
-	Side Side
 	Count
+	Side   Side
 	Reused bool // the id came before, on a packet that held something else
 	Echo   bool // it is a copy of the client's open, which the server had acked
 }
@@ -73,7 +74,7 @@ func (o *Observer) End() { o.life.over = true }
 func (o *Observer) Over() bool { return o.life.over }
 
 // See takes a packet's id and acks. l is the layout that it was read by.
-func (o *Observer) See(now time.Time, side Side, p *bunch.Packet, l *bunch.Layout) Sighting {
+func (o *Observer) See(now time.Time, side Side, p *Outline, l *bunch.Layout) Sighting {
 	if o.packets == 0 {
 		o.start = now
 	}
@@ -89,8 +90,8 @@ func (o *Observer) See(now time.Time, side Side, p *bunch.Packet, l *bunch.Layou
 	first := !e.ids.Started()
 	s := Sighting{Side: side, Count: e.ids.Add(wire, l.PacketIDs)}
 
-	digest, opens := survey(p)
-	opens = opens && side == Client
+	digest := uint16(p.sum >> 16)
+	opens := p.Opens && side == Client
 	slot := &e.digests[s.ID&(len(e.digests)-1)]
 	if !s.Repeat {
 		*slot = digest
@@ -110,31 +111,14 @@ func (o *Observer) See(now time.Time, side Side, p *bunch.Packet, l *bunch.Layou
 	if skipped > 0 && !s.Late {
 		e.losses.miss(o.clock(), s.ID-1, skipped)
 	}
-	for i := range p.Items {
-		if p.Items[i].IsAck {
-			o.life.acks = o.life.acks || side == Client
-			o.judgeAck(peer, e, p.Items[i].Ack)
-		}
+	for _, ack := range p.Acks {
+		o.life.acks = o.life.acks || side == Client
+		o.judgeAck(peer, e, ack)
 	}
 	if len(e.holes)+len(peer.holes) > 0 {
 		o.reviewHoles(false)
 	}
 	return s
-}
-
-// survey returns a cheap digest of what p holds, and whether it opens the connection.
-func survey(p *bunch.Packet) (digest uint16, opens bool) {
-	const odd = 0x9e3779b1
-	var sum uint32
-	for i := range p.Items {
-		it := &p.Items[i]
-		sum = (sum + uint32(it.Ack+it.Channel<<8+it.Seq<<16+it.Bits<<4)) * odd
-		if len(it.Data) > 0 {
-			sum = (sum + uint32(it.Data[0]) + uint32(it.Data[len(it.Data)/2])<<8 + uint32(it.Data[len(it.Data)-1])<<16) * odd
-		}
-		opens = opens || it.OpensConnection()
-	}
-	return uint16(sum >> 16), opens
 }
 
 // clock returns the time since the first packet. Without times it stands still.
@@ -188,17 +172,18 @@ func (o *Observer) Released() []Release {
 	return released
 }
 
-// Take takes a bunch of the packet last seen.
-func (o *Observer) Take(b *bunch.Bunch) Verdict {
-	e := &o.ends[o.side]
-	v := Verdict{Place: Place{Side: o.side, Packet: o.count.ID}}
+// Take takes a bunch of the packet last seen. The verdict is valid until the next call.
+func (o *Observer) Take(b *bunch.Bunch) *Verdict {
+	e, v := &o.ends[o.side], &o.verdict
+	*v = Verdict{}
+	v.Side, v.Packet = o.side, o.count.ID
 	switch {
 	case b.Reliable:
-		o.takeReliable(e, b, &v)
+		o.takeReliable(e, b, v)
 	case !o.fresh:
 		v.Fate = Repeated
 	case e.inboxes.held > 0:
-		o.takeBehind(e, b, &v)
+		o.takeBehind(e, b, v)
 	}
 	return v
 }

@@ -25,13 +25,15 @@ type Actor struct {
 	gone   bool
 	mark   link.Place // of its open, and then of its close
 	keys   []int32    // of values, in order
-	values []*value
+	values []value
 	calls  []Calls
 }
 
 type value struct {
-	actor.Change
-	from link.Place
+	*actor.Change
+	// The packet that set it. They are kept here so that a newer one is stored without waiting for the old value to load.
+	side   link.Side
+	packet int
 }
 
 // Calls counts the calls of one function.
@@ -50,9 +52,9 @@ func (a *Actor) slot(f *actor.Field, index int) (*value, bool) {
 	i, found := slices.BinarySearch(a.keys, keyOf(f, index))
 	if !found {
 		a.keys = slices.Insert(a.keys, i, keyOf(f, index))
-		a.values = slices.Insert(a.values, i, new(value))
+		a.values = slices.Insert(a.values, i, value{Change: new(actor.Change)})
 	}
-	return a.values[i], found
+	return &a.values[i], found
 }
 
 // Get returns a property's value, or nil if it has not been set. index is [actor.None] outside a fixed array.
@@ -75,7 +77,7 @@ func (a *Actor) Set(c *actor.Change) {
 func (a *Actor) Values() iter.Seq[*actor.Change] {
 	return func(yield func(*actor.Change) bool) {
 		for _, v := range a.values {
-			if !yield(&v.Change) {
+			if !yield(v.Change) {
 				return
 			}
 		}
@@ -86,6 +88,12 @@ func (a *Actor) Values() iter.Seq[*actor.Change] {
 func (a *Actor) Calls() []Calls { return a.calls }
 
 func (a *Actor) count(f *actor.Field) {
+	for i := range a.calls {
+		if a.calls[i].Field == f {
+			a.calls[i].Count++
+			return
+		}
+	}
 	i, found := slices.BinarySearchFunc(a.calls, f.Handle, func(c Calls, handle int) int { return c.Field.Handle - handle })
 	if !found {
 		a.calls = slices.Insert(a.calls, i, Calls{Field: f})
@@ -100,9 +108,9 @@ func (a *Actor) Become(class *actor.Class, field func(old *actor.Change) *actor.
 	a.Class = class
 	a.keys, a.values = nil, nil
 	for _, v := range old {
-		v.Field = field(&v.Change)
+		v.Field = field(v.Change)
 		if v.Field != nil {
-			a.Set(&v.Change)
+			a.Set(v.Change)
 		}
 	}
 }

@@ -19,6 +19,8 @@ import (
 type World struct {
 	// Late says that the connection's start was not seen, so that a channel may hold an actor whose open was not.
 	Late bool
+	// Forgetful keeps no values and counts no calls, for a caller that wants only to hear of them.
+	Forgetful bool
 	// These hear of what Apply does, and may be nil. A closed actor has its values
 	// until OnClose returns. A change's references have their actors' numbers.
 	OnOpen, OnClose func(*Actor)
@@ -165,13 +167,14 @@ func (w *World) close(a *Actor, at link.Place, frame int) {
 func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 	into := &w.scratch
 	switch {
-	case a.gone:
+	case a.gone, w.Forgetful:
 	case c.Field.Type == actor.Call:
 		a.count(c.Field)
 	default:
 		v, existed := a.slot(c.Field, c.Index)
-		if !existed || v.from.Side != at.Side || v.from.Packet <= at.Packet {
-			into, v.from = &v.Change, at
+		if !existed || v.side != at.Side || v.packet <= at.Packet {
+			into = v.Change
+			v.side, v.packet = at.Side, at.Packet
 		}
 	}
 	if into == &w.scratch && w.OnChange == nil {
@@ -180,7 +183,9 @@ func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 	into.Field, into.Index = c.Field, c.Index
 	into.Bits = c.Bits
 	into.Value.Set(&c.Value)
-	into.Value.References(w.resolve)
+	if c.Value.Form() >= actor.IsActor {
+		into.Value.References(w.resolve)
+	}
 	if w.OnChange != nil {
 		w.OnChange(a, into)
 	}

@@ -63,7 +63,7 @@ func listActors(j *job) error {
 	l.values = l.at > 0 || f.fields != nil || f.actors != nil
 	follower := lives.Follower{OnEnd: l.actor}
 	if j.c.Bool("changes") {
-		follower = lives.Follower{OnChange: l.change}
+		follower = lives.Follower{OnChange: l.change, Forgetful: true}
 	}
 	if j.c.Bool("csv") {
 		l.csv = new(lives.CSV)

@@ -13,6 +13,9 @@ type Follower struct {
 	// OnEnd hears of each actor once: at its close, or when its connection has ended.
 	OnEnd func(*Conn, *world.Actor)
 
+	// Forgetful is passed on to each world.
+	Forgetful bool
+
 	conns   replay.Table[Conn]
 	current *replay.Delivery
 }
@@ -63,6 +66,7 @@ func (f *Follower) On(conn, channel int) *world.Actor {
 
 func (f *Follower) start(c *Conn, number int) {
 	c.started, c.Number = true, number
+	c.Forgetful = f.Forgetful
 	if f.OnChange != nil {
 		c.OnChange = func(a *world.Actor, change *actor.Change) { f.OnChange(f.current, a, change) }
 	}

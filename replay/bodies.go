@@ -1,0 +1,54 @@
+package replay
+
+import (
+	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/handshake"
+)
+
+// bodies holds the actor payloads of some records. A payload that has only fields
+// changes nothing of its connection, so once its class is known it can be read
+// later, by whichever goroutine has the time.
+type bodies struct {
+	actor.Store
+	due     []dueBody
+	dueBits int
+	reader  bitstream.Reader
+}
+
+// dueBody is a payload that has yet to be read. Its item has its Class, and says whether it is Behind.
+type dueBody struct {
+	item   *Item
+	codec  *actor.Codec
+	layout *bunch.Layout
+	typed  bool
+}
+
+func (b *bodies) reset() {
+	b.Reset()
+	b.due, b.dueBits = b.due[:0], 0
+}
+
+func (b *bodies) postpone(due dueBody) {
+	b.due = append(b.due, due)
+	b.dueBits += due.item.Bits
+}
+
+// read completes the items that are due.
+func (b *bodies) read() {
+	for _, due := range b.due {
+		it := due.item
+		b.reader.Reset(it.Data, it.Bits)
+		var c handshake.Content
+		c.Body, c.Err = due.codec.Read(&b.reader, &it.Bunch, it.Class, due.layout, &b.Store)
+		if c.Err != nil {
+			c.Unread = b.reader.Left()
+		}
+		it.setContent(&c, it.Behind)
+		if !due.typed {
+			it.Actor = it.Body.Payload()
+		}
+	}
+	b.due = b.due[:0]
+}
