@@ -71,12 +71,19 @@ func (r *Reader) Bit(field string) bool {
 		return false
 	}
 	v := r.buf[r.pos>>3] >> (r.pos & 7) & 1
-	r.advance(field, 1, uint64(v))
-	return v != 0
+	return r.advance(field, 1, uint64(v)) != 0
 }
 
 // Bits reads an unsigned number of n bits, from 0 to 64.
 func (r *Reader) Bits(field string, n int) uint64 {
+	if uint(n) > wordBits || r.pos+n > r.limit {
+		return r.wide(field, n)
+	}
+	return r.advance(field, n, r.word(r.pos)&(1<<n-1))
+}
+
+// wide is Bits for a number that takes two loads, or that cannot be read.
+func (r *Reader) wide(field string, n int) uint64 {
 	if uint(n) > 64 {
 		r.fail(field, ErrRange)
 		return 0
@@ -85,13 +92,8 @@ func (r *Reader) Bits(field string, n int) uint64 {
 		r.short(field, int64(n))
 		return 0
 	}
-	v := r.word(r.pos)
-	if n > wordBits {
-		v = v&(1<<32-1) | r.word(r.pos+32)<<32
-	}
-	v &= 1<<n - 1
-	r.advance(field, n, v)
-	return v
+	v := r.word(r.pos)&(1<<32-1) | r.word(r.pos+32)<<32
+	return r.advance(field, n, v&(1<<n-1))
 }
 
 // Int reads a value below bound. Its width depends on its value: the top bit
@@ -112,8 +114,7 @@ func (r *Reader) Int(field string, bound int) int {
 		r.short(field, int64(n))
 		return 0
 	}
-	r.advance(field, n, v)
-	return int(v)
+	return int(r.advance(field, n, v))
 }
 
 // AppendBits reads n bits and appends them to dst as bytes, the last zero-padded.
@@ -152,27 +153,38 @@ func (r *Reader) Skip(field string, n int) {
 
 // word returns at least wordBits bits from pos, of which those past the buffer mean nothing.
 func (r *Reader) word(pos int) uint64 {
-	last := len(r.buf) - 8
-	if last < 0 {
-		return r.small >> uint(pos)
+	at := min(pos>>3, len(r.buf)-8) // near the end, load the last eight bytes and shift further
+	if at < 0 {
+		return r.small >> (pos & 63)
 	}
-	at := min(pos>>3, last) // near the end, load the last eight bytes and shift further
-	return binary.LittleEndian.Uint64(r.buf[at:]) >> uint(pos-8*at)
+	return binary.LittleEndian.Uint64(r.buf[at:at+8:at+8]) >> ((pos - 8*at) & 63)
 }
 
-func (r *Reader) advance(field string, n int, v uint64) {
-	if r.trace != nil {
-		r.trace.Spans = append(r.trace.Spans, Span{Name: field, Bit: r.pos, Len: n, Value: v})
-	}
+// advance passes over the n bits that hold v, and returns v.
+func (r *Reader) advance(field string, n int, v uint64) uint64 {
 	r.pos += n
+	if r.trace != nil {
+		return r.record(field, n, v)
+	}
+	return v
 }
 
+// record returns v, so that a read keeps nothing on its stack for the sake of a trace.
+//
+//go:noinline
+func (r *Reader) record(field string, n int, v uint64) uint64 {
+	r.trace.Spans = append(r.trace.Spans, Span{Name: field, Bit: r.pos - n, Len: n, Value: v})
+	return v
+}
+
+//go:noinline
 func (r *Reader) short(field string, need int64) {
 	if r.err == nil {
 		r.fail(field, shortError{need, int64(r.Left())})
 	}
 }
 
+//go:noinline
 func (r *Reader) fail(field string, cause error) {
 	if r.err == nil {
 		r.err, r.limit = &Error{Bit: r.pos, Field: field, Err: cause}, -1

@@ -1,10 +1,9 @@
 package replay
 
 import (
-	"strconv"
-
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay/internal/keys"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // ActorText returns Actor or, where Options.Typed has left that nil, makes it.
@@ -108,7 +107,7 @@ func AppendJSON(b []byte, f *actor.Field, d *actor.Datum) []byte {
 	case actor.IsTriple:
 		b = append(b, '[')
 		for i, x := range d.Triple() {
-			b = strconv.AppendInt(comma(b, i), int64(x), 10)
+			b = words.AppendInt(comma(b, i), int(x))
 		}
 		return append(b, ']')
 	case actor.IsActor:
@@ -129,6 +128,10 @@ func AppendJSON(b []byte, f *actor.Field, d *actor.Datum) []byte {
 	case actor.IsText:
 		if f == nil || f.Type != actor.Bits {
 			return appendString(b, d.Text())
+		}
+	case actor.IsInt, actor.IsObject:
+		if f.Values == nil && f.Width == 0 {
+			return words.AppendInt(b, int(d.Int()))
 		}
 	default:
 	}
@@ -152,34 +155,4 @@ func appendMembers(b []byte, f *actor.Field, d *actor.Datum) []byte {
 		}
 	}
 	return append(b, '}')
-}
-
-// object returns the object that comes next, unread. Its brackets match, and no more is checked.
-func (s *scanner) object() []byte {
-	if s.peek() != '{' {
-		s.want("{")
-		return nil
-	}
-	depth := 0
-	for i := s.at; i < len(s.b); i++ {
-		switch s.b[i] {
-		case '"':
-			for i++; i < len(s.b) && s.b[i] != '"'; i++ {
-				if s.b[i] == '\\' {
-					i++
-				}
-			}
-		case '{':
-			depth++
-		case '}':
-			depth--
-			if depth == 0 {
-				object := s.b[s.at : i+1]
-				s.at = i + 1
-				return object
-			}
-		}
-	}
-	s.failf("%w", errUnfinished)
-	return nil
 }

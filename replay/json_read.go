@@ -112,7 +112,7 @@ func (j *jsonReader) join() error {
 
 // parse reads one record from the start of b, and returns its format version.
 func (j *jsonReader) parse(b []byte, r *Record) (version int) {
-	j.scanner = scanner{b: b}
+	j.scanner = scanner{b: b, keys: j.keys[:0]}
 	r.reset()
 	known := false
 	var seen keySet

@@ -20,6 +20,7 @@ type scanner struct {
 	err error
 
 	values int
+	keys   [][]byte // of the objects that are being read; see keySet
 }
 
 var errUnfinished = errors.New("the record is cut short")
@@ -77,6 +78,9 @@ func (s *scanner) more(first bool, opening, closing byte) bool {
 
 // nextKey steps through an object, skipping nulls. The key is then in s.key.
 func (s *scanner) nextKey(first bool) bool {
+	if s.compactKey(first) {
+		return true
+	}
 	for ; s.more(first, '{', '}'); first = false {
 		s.key = s.bytes()
 		if !s.take(':') {
@@ -88,6 +92,25 @@ func (s *scanner) nextKey(first bool) bool {
 		}
 	}
 	return false
+}
+
+// compactKey reads a key as furytool writes it, with no space, escape or null, and otherwise reads nothing.
+func (s *scanner) compactKey(first bool) bool {
+	lead := byte(',')
+	if first {
+		lead = '{'
+	}
+	b := s.b[s.at:]
+	if len(b) < 2 || b[0] != lead || b[1] != '"' {
+		return false
+	}
+	end := nextShape(b, 2)
+	if end+2 >= len(b) || b[end] != '"' || b[end+1] != ':' || b[end+2] == 'n' || b[end+2] <= ' ' {
+		return false
+	}
+	s.key = b[2:end]
+	s.at += end + 2
+	return true
 }
 
 func (s *scanner) word(w string) bool {
@@ -141,21 +164,21 @@ func (s *scanner) plain() []byte {
 func (s *scanner) integer() int {
 	const maxDigits = 15
 	s.peek()
-	n, i := 0, s.at
-	for ; i < len(s.b) && i-s.at < maxDigits && s.b[i]-'0' <= 9; i++ {
-		n = 10*n + int(s.b[i]-'0')
+	b := s.b[s.at:min(len(s.b), s.at+maxDigits)]
+	n, i := 0, 0
+	for ; i < len(b) && b[i]-'0' <= 9; i++ {
+		n = 10*n + int(b[i]-'0')
 	}
-	if i == s.at {
+	if i == 0 {
 		s.want("a whole number")
 		return 0
 	}
-	s.at = i
+	s.at += i
 	return n
 }
 
 // whole reads a whole number, also as other JSON writers spell it: 100.0 or 1e2.
 func (s *scanner) whole() int {
-	s.peek()
 	start := s.at
 	n := s.integer()
 	if s.at == len(s.b) || s.b[s.at] != '.' && s.b[s.at]|' ' != 'e' {
@@ -170,28 +193,39 @@ func (s *scanner) whole() int {
 	return int(exact)
 }
 
-// keySet is the keys that an object has had so far.
+// keySet is the keys that an object has had so far: a run of the scanner's keys.
 type keySet struct {
-	marks uint64 // a bit for each, by a hash that spares most keys the search
-	few   [24][]byte
-	count int
+	marks      uint64 // a bit for each, by a hash that spares most keys the search
+	start, end int
 }
 
 // once refuses the key last read if the object has had it, since one of its values would be lost or sent twice.
 func (s *scanner) once(seen *keySet) {
-	if len(s.key) == 0 {
+	const maxKept = 24
+	key := s.key
+	if len(key) == 0 {
 		return
 	}
-	mark := uint64(1) << ((7*len(s.key) + 3*int(s.key[0]) + int(s.key[len(s.key)-1])) & 63)
-	for i := 0; seen.marks&mark != 0 && i < seen.count; i++ {
-		if bytes.Equal(seen.few[i], s.key) {
-			s.failf("the key %+.40q is there twice", s.key)
-		}
+	if seen.marks == 0 {
+		seen.start, seen.end = len(s.keys), len(s.keys)
+	}
+	s.keys = s.keys[:seen.end]
+	mark := uint64(1) << ((7*len(key) + 3*int(key[0]) + int(key[len(key)-1])) & 63)
+	if seen.marks&mark != 0 {
+		s.refuseAmong(s.keys[seen.start:])
 	}
 	seen.marks |= mark
-	if seen.count < len(seen.few) {
-		seen.few[seen.count] = s.key
-		seen.count++
+	if seen.end-seen.start < maxKept {
+		s.keys = append(s.keys, key)
+		seen.end++
+	}
+}
+
+func (s *scanner) refuseAmong(earlier [][]byte) {
+	for _, key := range earlier {
+		if bytes.Equal(key, s.key) {
+			s.failf("the key %+.40q is there twice", key)
+		}
 	}
 }
 
@@ -267,4 +301,43 @@ func (s *scanner) limit() {
 	if s.values > maxValues {
 		s.failf("the record has more than %d values", maxValues)
 	}
+}
+
+// shapes marks the bytes that can change where an object ends.
+var shapes = [256]bool{'"': true, '\\': true, '{': true, '}': true}
+
+// nextShape returns the position of the first such byte from i on, or len(b).
+func nextShape(b []byte, i int) int {
+	for uint(i) < uint(len(b)) && !shapes[b[i]] {
+		i++
+	}
+	return i
+}
+
+// object returns the object that comes next, unread. Its brackets match, and no more is checked.
+func (s *scanner) object() []byte {
+	if s.peek() != '{' {
+		s.want("{")
+		return nil
+	}
+	b := s.b[s.at:]
+	depth, quoted := 0, false
+	for i := 0; i < len(b); i = nextShape(b, i+1) {
+		switch {
+		case b[i] == '"':
+			quoted = !quoted
+		case b[i] == '\\':
+			i++
+		case quoted:
+		case b[i] == '{':
+			depth++
+		case depth > 1:
+			depth--
+		default:
+			s.at += i + 1
+			return b[:i+1]
+		}
+	}
+	s.failf("%w", errUnfinished)
+	return nil
 }

@@ -1,11 +1,9 @@
 package replay
 
 import (
-	"encoding/hex"
 	"fmt"
 	"io"
 	"net/netip"
-	"strconv"
 	"time"
 	"unicode"
 	"unicode/utf16"
@@ -15,6 +13,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // JSONWriter writes records as JSON, one a line, with one write for each. It
@@ -136,10 +135,7 @@ func appendExtra(b []byte, it *Item) []byte {
 	if it.ExtraBits == 0 {
 		return b
 	}
-	b = append(b, `,"extra":"`...)
-	for i := range it.ExtraBits {
-		b = append(b, '0'+byte(it.Extra>>i&1))
-	}
+	b = words.AppendBits(append(b, `,"extra":"`...), uint64(it.Extra), int(it.ExtraBits))
 	return append(b, '"')
 }
 
@@ -205,14 +201,14 @@ func appendFlag(b []byte, text string, set bool) []byte {
 }
 
 func appendNumber(b []byte, key string, n int) []byte {
-	return strconv.AppendInt(append(b, key...), int64(n), 10)
+	return words.AppendInt(append(b, key...), n)
 }
 
 func appendHex(b []byte, key string, data []byte) []byte {
 	if len(data) == 0 {
 		return b
 	}
-	return append(hex.AppendEncode(append(b, key...), data), '"')
+	return append(words.AppendHex(append(b, key...), data), '"')
 }
 
 func appendText(b []byte, key, s string) []byte {
@@ -224,12 +220,11 @@ func appendText(b []byte, key, s string) []byte {
 
 // appendString escapes more than JSON needs: nothing is left that a terminal would act on.
 func appendString[T string | []byte](b []byte, s T) []byte {
-	plain := 0
-	for plain < len(s) && s[plain] >= ' ' && s[plain] <= '~' && s[plain] != '"' && s[plain] != '\\' {
-		plain++
+	b = append(b, '"')
+	if words.IsPlain(s) {
+		return append(append(b, s...), '"')
 	}
-	b = append(append(b, '"'), s[:plain]...)
-	for _, c := range string(s[plain:]) {
+	for _, c := range string(s) {
 		switch {
 		case c == '"' || c == '\\':
 			b = append(b, '\\', byte(c))
@@ -256,9 +251,9 @@ func AppendTime(b []byte, t time.Time) []byte {
 			seconds, nanos = seconds-1, second-nanos
 		}
 	}
-	b = strconv.AppendInt(b, seconds, 10)
+	b = words.AppendInt(b, int(seconds))
 	point := len(b)
-	b = strconv.AppendInt(b, second+nanos, 10) // the leading 1 keeps the zeros, and makes room for the point
+	b = words.AppendInt(b, int(second+nanos)) // the leading 1 keeps the zeros, and makes room for the point
 	b[point] = '.'
 	return b
 }

@@ -7,14 +7,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/furytool/furytool/replay/capture"
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/live"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // liveLog is the log of a live command. Its methods are called from the

@@ -1,4 +1,4 @@
-// Package words phrases counts and suggestions, so that the libraries and the tool say them alike.
+// Package words spells numbers, counts and suggestions, so that the libraries and the tool say them alike.
 package words
 
 import (

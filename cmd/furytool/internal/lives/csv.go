@@ -1,8 +1,7 @@
 package lives
 
 import (
-	"bytes"
-	"strconv"
+	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -10,6 +9,7 @@ import (
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // CSVHeading is the first line of the CSV.
@@ -18,10 +18,12 @@ const CSVHeading = "frame,time,conn,actor,channel,class,from,field,value\n"
 // CSV writes a row for each scalar of a change. It appends by hand, as
 // encoding/csv would take several times as long as the decoding.
 type CSV struct {
-	lead    []byte // the cells that all rows of one bunch share
-	n, item int    // that bunch
+	// line is the cells that all rows of one bunch share, and after them the path of the value being written.
+	line    []byte
+	lead    int  // where that path starts
+	odd     bool // it may need quotes
+	n, item int  // that bunch
 	numbers actor.Numbers
-	path    []byte
 	text    []byte
 }
 
@@ -35,7 +37,8 @@ func (c *CSV) Append(b []byte, d *replay.Delivery, a *world.Actor, change *actor
 	if d.N != c.n || d.Index != c.item {
 		c.start(d, a)
 	}
-	c.path = append(c.path[:0], change.Field.Name...)
+	c.line, c.odd = c.line[:c.lead], false
+	c.appendName(change.Field.Name)
 	if change.Index != actor.None {
 		c.appendIndex(change.Index)
 	}
@@ -50,28 +53,38 @@ func (c *CSV) Append(b []byte, d *replay.Delivery, a *world.Actor, change *actor
 func (c *CSV) start(d *replay.Delivery, a *world.Actor) {
 	c.n, c.item = d.N, d.Index
 	c.numbers = d.Item.Body.Numbers
-	b := append(appendNumber(c.lead[:0], "", d.Number()), ',')
+	b := append(appendNumber(c.line[:0], "", d.Number()), ',')
 	if !d.Time.IsZero() {
 		b = replay.AppendTime(b, d.Time)
 	}
 	b = appendNumber(b, ",", d.Conn)
 	b = appendNumber(b, ",", a.Number)
 	b = appendNumber(b, ",", a.Channel)
-	c.text = append(c.text[:0], a.Class.Name...)
-	b = appendCell(append(b, ','), c.text)
-	c.lead = append(append(append(b, ','), d.From.String()...), ',')
+	b = appendCell(append(b, ','), a.Class.Name)
+	c.line = append(append(append(b, ','), d.From.String()...), ',')
+	c.lead = len(c.line)
 }
 
-func (c *CSV) appendIndex(i int) { c.path = append(appendNumber(c.path, "[", i), ']') }
+func (c *CSV) appendName(name string) {
+	c.line = append(c.line, name...)
+	c.odd = c.odd || !isBare(name)
+}
+
+func (c *CSV) appendIndex(i int) { c.line = append(appendNumber(c.line, "[", i), ']') }
 
 // row appends all of a row but its value.
-func (c *CSV) row(b []byte) []byte { return append(appendCell(append(b, c.lead...), c.path), ',') }
+func (c *CSV) row(b []byte) []byte {
+	if c.odd {
+		return append(appendCell(append(b, c.line[:c.lead]...), c.line[c.lead:]), ',')
+	}
+	return append(append(b, c.line...), ',')
+}
 
-// part appends the row of a number that is part of the value at path.
+// part appends the row of a number that is part of the value being written.
 func (c *CSV) part(b []byte, name string, n int) []byte {
-	c.path = append(c.path, name...)
-	b = append(strconv.AppendInt(c.row(b), int64(n), 10), '\n')
-	c.path = c.path[:len(c.path)-len(name)]
+	c.line = append(c.line, name...)
+	b = append(words.AppendInt(c.row(b), n), '\n')
+	c.line = c.line[:len(c.line)-len(name)]
 	return b
 }
 
@@ -101,27 +114,31 @@ func (c *CSV) value(b []byte, f *actor.Field, d *actor.Datum) []byte {
 }
 
 func (c *CSV) parts(b []byte, f *actor.Field, d *actor.Datum) []byte {
-	length := len(c.path)
+	length := len(c.line)
 	for i := range d.Parts() {
 		inner := f
 		if d.Form() == actor.IsList {
 			c.appendIndex(i)
 		} else {
 			inner = &f.Members[i]
-			c.path = append(append(c.path, '.'), inner.Name...)
+			c.line = append(c.line, '.')
+			c.appendName(inner.Name)
 		}
 		b = c.value(b, inner, d.Part(i))
-		c.path = c.path[:length]
+		c.line = c.line[:length]
 	}
 	return b
 }
 
 func (c *CSV) scalar(b []byte, f *actor.Field, d *actor.Datum) []byte {
 	if d.Form() == actor.IsObject && c.numbers != nil {
-		c.text = append(c.text[:0], c.numbers.Path(int(d.Int()))...)
-		if len(c.text) > 0 {
-			return appendCell(b, c.text)
+		path := c.numbers.Path(int(d.Int()))
+		if path != "" {
+			return appendCell(b, path)
 		}
+	}
+	if d.Form() == actor.IsInt && f.Values == nil && f.Width == 0 {
+		return words.AppendInt(b, int(d.Int()))
 	}
 	start := len(b)
 	b, kind := d.AppendScalar(b, f)
@@ -132,26 +149,31 @@ func (c *CSV) scalar(b []byte, f *actor.Field, d *actor.Datum) []byte {
 	return appendCell(b[:start], c.text)
 }
 
-// plain marks the bytes that need no care anywhere in a cell.
-var plain = func() (table [256]bool) {
+// bare marks the bytes that need no care anywhere in a cell.
+var bare = func() (table [256]bool) {
 	for c := byte('!'); c <= '~'; c++ {
-		table[c] = !bytes.ContainsRune([]byte(`",;=+-@`), rune(c))
+		table[c] = !strings.ContainsRune(`",;=+-@`, rune(c))
 	}
 	return table
 }()
 
-// appendCell appends text as a cell. An apostrophe keeps a spreadsheet from taking it for a formula.
-func appendCell(b, text []byte) []byte {
-	i := 0
-	for i < len(text) && plain[text[i]] {
-		i++
+func isBare[T string | []byte](text T) bool {
+	for i := range len(text) {
+		if !bare[text[i]] {
+			return false
+		}
 	}
-	if i == len(text) {
+	return true
+}
+
+// appendCell appends text as a cell. An apostrophe keeps a spreadsheet from taking it for a formula.
+func appendCell[T string | []byte](b []byte, text T) []byte {
+	if isBare(text) {
 		return append(b, text...)
 	}
 	b = append(b, '"')
-	start := bytes.TrimLeftFunc(text, unicode.IsSpace)
-	if len(start) > 0 && bytes.IndexByte([]byte("=+-@"), start[0]) >= 0 || text[0] == '\t' || text[0] == '\r' {
+	start := strings.TrimLeftFunc(string(text), unicode.IsSpace)
+	if start != "" && strings.IndexByte("=+-@", start[0]) >= 0 || text[0] == '\t' || text[0] == '\r' {
 		b = append(b, '\'')
 	}
 	for _, c := range string(text) {

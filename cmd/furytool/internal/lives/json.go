@@ -6,6 +6,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // Fields says which fields are to be shown. It is nil for all.
@@ -14,7 +15,7 @@ type Fields func(*actor.Field) bool
 func (keep Fields) has(f *actor.Field) bool { return keep == nil || keep(f) }
 
 func appendNumber(b []byte, key string, n int) []byte {
-	return strconv.AppendInt(append(b, key...), int64(n), 10)
+	return words.AppendInt(append(b, key...), n)
 }
 
 func appendKnown(b []byte, key string, n int) []byte {

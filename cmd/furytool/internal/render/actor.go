@@ -1,9 +1,8 @@
 package render
 
 import (
-	"strconv"
-
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // AppendObject appends an object's path or, if numbers does not have that, its number.
@@ -13,7 +12,7 @@ func AppendObject(b []byte, number int, numbers actor.Numbers) []byte {
 		path = numbers.Path(number)
 	}
 	if path == "" {
-		return appendInt(b, number)
+		return words.AppendInt(b, number)
 	}
 	return appendEscaped(b, path)
 }
@@ -23,9 +22,9 @@ func AppendValue(b []byte, f *actor.Field, d *actor.Datum, numbers actor.Numbers
 	switch d.Form() {
 	case actor.IsTriple:
 		t := d.Triple()
-		b = appendInt(append(b, '['), int(t[0]))
-		b = appendInt(append(b, ','), int(t[1]))
-		b = appendInt(append(b, ','), int(t[2]))
+		b = words.AppendInt(append(b, '['), int(t[0]))
+		b = words.AppendInt(append(b, ','), int(t[1]))
+		b = words.AppendInt(append(b, ','), int(t[2]))
 		return append(b, ']')
 	case actor.IsObject:
 		return AppendObject(b, int(d.Int()), numbers)
@@ -42,6 +41,10 @@ func AppendValue(b []byte, f *actor.Field, d *actor.Datum, numbers actor.Numbers
 		return append(b, ']')
 	case actor.IsStruct:
 		return append(appendMembers(append(b, '{'), f, d, numbers), '}')
+	case actor.IsInt:
+		if f.Values == nil && f.Width == 0 {
+			return words.AppendInt(b, int(d.Int()))
+		}
 	default:
 	}
 	if f.Type == actor.String {
@@ -49,14 +52,14 @@ func AppendValue(b []byte, f *actor.Field, d *actor.Datum, numbers actor.Numbers
 	}
 	start := len(b)
 	b, kind := d.AppendScalar(b, f)
-	if kind != actor.KindText || isPlain(b[start:]) {
+	if kind != actor.KindText || words.IsPlain(b[start:]) {
 		return b
 	}
 	return appendEscaped(b[:start], string(b[start:]))
 }
 
 func appendQuoted(b, text []byte) []byte {
-	if isPlain(text) {
+	if words.IsPlain(text) {
 		return append(append(append(b, '"'), text...), '"')
 	}
 	b = append(b, '"')
@@ -74,9 +77,9 @@ func appendReference(b []byte, d *actor.Datum) []byte {
 	if channel == 0 {
 		return append(b, "None"...)
 	}
-	b = appendInt(append(b, "{channel="...), channel)
+	b = words.AppendInt(append(b, "{channel="...), channel)
 	if number != 0 {
-		b = appendInt(append(b, " actor="...), number)
+		b = words.AppendInt(append(b, " actor="...), number)
 	}
 	return append(b, '}')
 }
@@ -103,7 +106,7 @@ func AppendChange(b []byte, c *actor.Change, numbers actor.Numbers) []byte {
 		return append(appendMembers(append(b, '('), c.Field, &c.Value, numbers), ')')
 	}
 	if c.Index != actor.None {
-		b = append(strconv.AppendInt(append(b, '['), int64(c.Index), 10), ']')
+		b = append(words.AppendInt(append(b, '['), c.Index), ']')
 	}
 	return AppendValue(append(b, '='), c.Field, &c.Value, numbers)
 }
@@ -131,7 +134,7 @@ func appendSpawn(b []byte, s *actor.Spawn, numbers actor.Numbers) []byte {
 		b = AppendValue(append(b, " rotation "...), s.RotatedBy, &s.Rotation, numbers)
 	}
 	if s.PlayerIndex != actor.None {
-		b = appendInt(append(b, " player "...), s.PlayerIndex)
+		b = words.AppendInt(append(b, " player "...), s.PlayerIndex)
 	}
 	return b
 }

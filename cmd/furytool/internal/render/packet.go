@@ -2,16 +2,14 @@ package render
 
 import (
 	"cmp"
-	"encoding/hex"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // Widths of a packet line's columns.
@@ -58,7 +56,7 @@ func (l *Lines) AppendLead(b []byte, number int, at time.Time, conn int) []byte 
 	b = append(b, "  "...)
 	start := len(b)
 	if conn > 0 {
-		b = appendInt(append(b, '#'), conn)
+		b = words.AppendInt(append(b, '#'), conn)
 	}
 	return l.Palette.off(append(pad(b, start, connWidth-1), ' '), Dim)
 }
@@ -81,14 +79,14 @@ func (l *Lines) AppendPacket(b []byte, r *replay.Record) []byte {
 	b = l.appendSender(b, r)
 	start := len(b)
 	if r.ID != bunch.NoID {
-		b = appendInt(append(b, "id "...), r.ID)
+		b = words.AppendInt(append(b, "id "...), r.ID)
 	}
 	b = append(pad(b, start, idWidth-1), ' ')
 	start = len(b)
 	b = appendAcks(b, r)
 	b = l.AppendContent(append(pad(b, start, ackWidth-1), ' '), r)
 	if l.Raw {
-		b = hex.AppendEncode(append(b, "  raw "...), r.Raw)
+		b = words.AppendHex(append(b, "  raw "...), r.Raw)
 	}
 	return append(b, '\n')
 }
@@ -101,11 +99,11 @@ func appendAcks(b []byte, r *replay.Record) []byte {
 	lead := "ack "
 	flush := func() {
 		if first >= 0 {
-			b, lead = appendInt(append(b, lead...), first), ","
+			b, lead = words.AppendInt(append(b, lead...), first), ","
 			if last-first+1 >= minRun {
-				b = appendInt(append(b, '-'), last)
+				b = words.AppendInt(append(b, '-'), last)
 			} else if last > first {
-				b = appendInt(append(b, ','), last)
+				b = words.AppendInt(append(b, ','), last)
 			}
 		}
 	}
@@ -131,7 +129,7 @@ func appendAckExtras(b []byte, r *replay.Record) []byte {
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.IsAck && it.Extra != 0 {
-			b = appendInt(append(b, " ("...), it.Ack)
+			b = words.AppendInt(append(b, " ("...), it.Ack)
 			b = append(appendExtra(append(b, ": "...), it), ')')
 		}
 	}
@@ -182,16 +180,16 @@ func (l *Lines) AppendContent(b []byte, r *replay.Record) []byte {
 
 func appendBytes(b, data []byte) []byte {
 	if len(data) > shownBytes {
-		return append(hex.AppendEncode(b, data[:shownBytes]), "..."...)
+		return append(words.AppendHex(b, data[:shownBytes]), "..."...)
 	}
-	return hex.AppendEncode(b, data)
+	return words.AppendHex(b, data)
 }
 
 func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte {
 	p := l.Palette
-	b = appendInt(append(p.on(b, Dim), "[ch "...), it.Channel)
+	b = words.AppendInt(append(p.on(b, Dim), "[ch "...), it.Channel)
 	if it.Reliable {
-		b = appendInt(append(b, " seq "...), it.Seq)
+		b = words.AppendInt(append(b, " seq "...), it.Seq)
 	}
 	if it.Open {
 		b = append(append(b, " open "...), it.Type.String()...)
@@ -203,7 +201,7 @@ func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte 
 		b = appendExtra(append(b, ' '), it)
 	}
 	if len(it.Messages) == 0 {
-		b = append(appendInt(append(b, ", "...), it.Bits), " bits"...)
+		b = append(words.AppendInt(append(b, ", "...), it.Bits), " bits"...)
 	}
 	b = p.off(append(b, ']'), Dim)
 	if it.Resend {
@@ -228,11 +226,7 @@ func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte 
 
 // appendExtra appends a header's unknown bits, in reading order.
 func appendExtra(b []byte, it *replay.Item) []byte {
-	b = append(b, "extra "...)
-	for i := range it.ExtraBits {
-		b = append(b, '0'+byte(it.Extra>>i&1))
-	}
-	return b
+	return words.AppendBits(append(b, "extra "...), uint64(it.Extra), int(it.ExtraBits))
 }
 
 type connChannel struct{ conn, channel int }
@@ -256,7 +250,7 @@ func (l *Lines) appendClosed(b []byte, r *replay.Record, it *replay.Item) []byte
 	case it.Class != nil:
 		b = l.Palette.off(appendEscaped(append(l.Palette.on(b, Green), " closes "...), it.Class.Name), Green)
 	case known:
-		b = l.Palette.off(appendInt(append(l.Palette.on(b, Green), " closes archetype "...), archetype), Green)
+		b = l.Palette.off(words.AppendInt(append(l.Palette.on(b, Green), " closes archetype "...), archetype), Green)
 	}
 	return b
 }
@@ -268,9 +262,9 @@ func (l *Lines) appendUnread(b []byte, it *replay.Item) []byte {
 	case !understood && (it.Note == "" || !it.IsControl() && !it.Open):
 		b = appendBytes(append(b, ' '), it.Data)
 	case it.Messages != nil && it.Padding() > 0:
-		b = l.Palette.off(append(appendInt(append(l.Palette.on(b, Dim), " +"...), it.Padding()), " bits of padding"...), Dim)
+		b = l.Palette.off(append(words.AppendInt(append(l.Palette.on(b, Dim), " +"...), it.Padding()), " bits of padding"...), Dim)
 	case it.UnreadBits > 0:
-		b = append(appendInt(append(l.Palette.on(b, Yellow), " +"...), it.UnreadBits), " unread bits "...)
+		b = append(words.AppendInt(append(l.Palette.on(b, Yellow), " +"...), it.UnreadBits), " unread bits "...)
 		b = appendBytes(b, it.Tail(it.UnreadBits))
 		b = l.Palette.off(append(appendEscaped(append(b, " ("...), it.Note), ')'), Yellow)
 	case it.Note != "":
@@ -294,7 +288,7 @@ func (l *Lines) AppendMessages(b []byte, r *replay.Record, fields bool) []byte {
 			b = append(l.appendUnread(l.appendSender(b, r), it), '\n')
 		}
 		for j := 0; fields && it.Body != nil && j < len(it.Body.Changes); j++ {
-			b = appendInt(append(l.appendSender(b, r), "[ch "...), it.Channel)
+			b = words.AppendInt(append(l.appendSender(b, r), "[ch "...), it.Channel)
 			b = append(appendEscaped(append(b, "] "...), it.Class.Name), ' ')
 			b = append(AppendChange(b, &it.Body.Changes[j], it.Body.Numbers), '\n')
 		}

@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/furytool/furytool/replay/words"
 )
 
 // Style is an ANSI colour.
@@ -54,23 +56,13 @@ func (p Palette) off(b []byte, style Style) []byte {
 func Escape(s string) string { return string(appendEscaped(nil, s)) }
 
 func appendEscaped(b []byte, s string) []byte {
-	if isPlain(s) {
+	if words.IsPlain(s) {
 		return append(b, s...)
 	}
 	for _, c := range s {
 		b = appendRune(b, c)
 	}
 	return b
-}
-
-// isPlain reports whether s is printable ASCII, with no quote or backslash.
-func isPlain[T string | []byte](s T) bool {
-	for i := range len(s) {
-		if s[i] < ' ' || s[i] > '~' || s[i] == '"' || s[i] == '\\' {
-			return false
-		}
-	}
-	return true
 }
 
 func appendRune(b []byte, c rune) []byte {
@@ -88,12 +80,10 @@ func pad(b []byte, start, width int) []byte {
 	return append(b, spaces[:min(len(spaces), max(0, width-(len(b)-start)))]...)
 }
 
-func appendInt(b []byte, n int) []byte { return strconv.AppendInt(b, int64(n), 10) }
-
 // appendRight appends n, aligned to the right of a column.
 func appendRight(b []byte, n, width int) []byte {
 	for limit := 10; width > 1 && n >= limit; limit *= 10 {
 		width--
 	}
-	return appendInt(append(b, spaces[:width-1]...), n)
+	return words.AppendInt(append(b, spaces[:width-1]...), n)
 }

@@ -3,11 +3,13 @@ package stats
 import (
 	"cmp"
 	"maps"
+	"math/bits"
 	"slices"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // Class is what the actors of one class were sent, without resends.
@@ -159,7 +161,7 @@ func (a *actorCounter) addField(c *classCounts, handle, bits int) {
 
 func (a *actorCounter) fill(r *Report) {
 	r.Classes, r.Handles = []Class{}, []Handle{}
-	r.Unread = a.classless.rows([]Unread{}, nil)
+	r.Unread = a.unread()
 	for class, c := range a.classes {
 		r.Classes = append(r.Classes, c.Class)
 		for handle, counts := range c.fields {
@@ -172,28 +174,47 @@ func (a *actorCounter) fill(r *Report) {
 			}
 		}
 	}
-	for _, number := range slices.Sorted(maps.Keys(a.groups)) {
-		r.Unread = a.groups[number].rows(r.Unread, &number)
-	}
 	slices.SortFunc(r.Classes, func(a, b Class) int { return cmp.Or(b.Bits-a.Bits, cmp.Compare(a.Class, b.Class)) })
 	slices.SortFunc(r.Handles, func(a, b Handle) int {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Class, b.Class), a.Handle-b.Handle)
 	})
-	slices.SortStableFunc(r.Unread, func(a, b Unread) int { return b.Count - a.Count })
 }
 
-func (g *groups) rows(rows []Unread, archetype *int) []Unread {
-	for from := range g {
-		for key, counts := range g[from] {
-			if counts.count == 0 {
-				continue
+// unread returns the groups, the largest first. Random payloads make a hundred
+// thousand, so only their positions are put in order.
+func (a *actorCounter) unread() []Unread {
+	type position struct{ table, from, key uint16 }
+	tables, archetypes := []*groups{&a.classless}, []*int{nil}
+	for _, number := range slices.Sorted(maps.Keys(a.groups)) {
+		tables, archetypes = append(tables, a.groups[number]), append(archetypes, &number)
+	}
+	byCount := map[int32][]position{}
+	total := 0
+	for table, g := range tables {
+		for from := range g {
+			for key := range g[from] {
+				count := g[from][key].count
+				if count > 0 {
+					byCount[count] = append(byCount[count], position{uint16(table), uint16(from), uint16(key)})
+					total++
+				}
 			}
-			var digits []byte
-			for ; key > 1; key >>= 1 {
-				digits = append(digits, '0'+byte(key&1))
-			}
-			rows = append(rows, Unread{archetype, capture.Sender(from).String(), string(digits), int(counts.count), int(counts.shortest), int(counts.longest)})
+		}
+	}
+	rows := make([]Unread, 0, total)
+	for _, count := range slices.Backward(slices.Sorted(maps.Keys(byCount))) {
+		for _, p := range byCount[count] {
+			g := tables[p.table][p.from][p.key]
+			rows = append(rows, Unread{archetypes[p.table], capture.Sender(p.from).String(), leadingDigits[p.key], int(count), int(g.shortest), int(g.longest)})
 		}
 	}
 	return rows
 }
+
+// leadingDigits spells each result of leading.
+var leadingDigits = func() (digits [2 << leadingBits]string) {
+	for key := range digits {
+		digits[key] = string(words.AppendBits(nil, uint64(key), bits.Len(uint(key))-1))
+	}
+	return digits
+}()

@@ -7,9 +7,8 @@ import (
 	"io"
 	"strconv"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // maxRows is how much of each table a person is shown; the JSON has all of it.
