@@ -46,6 +46,10 @@ func (j *jsonReader) next(rec *Record) (err error) {
 	if !utf8.Valid(j.rest) {
 		return errNotUTF8
 	}
+	if j.parseOrdinary(j.rest, rec) {
+		j.rest = j.b[j.at:]
+		return nil
+	}
 	version := j.parse(j.rest, rec)
 	if errors.Is(j.err, errUnfinished) {
 		err := j.join()
@@ -110,10 +114,14 @@ func (j *jsonReader) join() error {
 	}
 }
 
-// parse reads one record from the start of b, and returns its format version.
-func (j *jsonReader) parse(b []byte, r *Record) (version int) {
+func (j *jsonReader) begin(b []byte, r *Record) {
 	j.scanner = scanner{b: b, keys: j.keys[:0]}
 	r.reset()
+}
+
+// parse reads one record from the start of b, and returns its format version.
+func (j *jsonReader) parse(b []byte, r *Record) (version int) {
+	j.begin(b, r)
 	known := false
 	var seen keySet
 	for first := true; j.nextKey(first); first = false {
@@ -136,11 +144,7 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 		case "from":
 			r.From = j.sender()
 		case "profile":
-			name := j.bytes()
-			if string(name) != j.profile {
-				j.profile = string(name)
-			}
-			r.Profile = j.profile
+			r.Profile = j.profileName()
 		case "size":
 			r.Size = j.whole()
 		case "prefix":
@@ -326,6 +330,14 @@ func (j *jsonReader) stored(r *Record) []byte {
 		j.failf("`%s` is not whole bytes of hex", j.key)
 	}
 	return r.store[start:len(r.store):len(r.store)]
+}
+
+func (j *jsonReader) profileName() string {
+	name := j.bytes()
+	if string(name) != j.profile {
+		j.profile = string(name)
+	}
+	return j.profile
 }
 
 func (j *jsonReader) sender() capture.Sender {

@@ -2,9 +2,11 @@ package replay
 
 import (
 	"bytes"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math/bits"
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
@@ -78,9 +80,6 @@ func (s *scanner) more(first bool, opening, closing byte) bool {
 
 // nextKey steps through an object, skipping nulls. The key is then in s.key.
 func (s *scanner) nextKey(first bool) bool {
-	if s.compactKey(first) {
-		return true
-	}
 	for ; s.more(first, '{', '}'); first = false {
 		s.key = s.bytes()
 		if !s.take(':') {
@@ -92,25 +91,6 @@ func (s *scanner) nextKey(first bool) bool {
 		}
 	}
 	return false
-}
-
-// compactKey reads a key as furytool writes it, with no space, escape or null, and otherwise reads nothing.
-func (s *scanner) compactKey(first bool) bool {
-	lead := byte(',')
-	if first {
-		lead = '{'
-	}
-	b := s.b[s.at:]
-	if len(b) < 2 || b[0] != lead || b[1] != '"' {
-		return false
-	}
-	end := nextShape(b, 2)
-	if end+2 >= len(b) || b[end] != '"' || b[end+1] != ':' || b[end+2] == 'n' || b[end+2] <= ' ' {
-		return false
-	}
-	s.key = b[2:end]
-	s.at += end + 2
-	return true
 }
 
 func (s *scanner) word(w string) bool {
@@ -303,41 +283,55 @@ func (s *scanner) limit() {
 	}
 }
 
-// shapes marks the bytes that can change where an object ends.
-var shapes = [256]bool{'"': true, '\\': true, '{': true, '}': true}
-
-// nextShape returns the position of the first such byte from i on, or len(b).
-func nextShape(b []byte, i int) int {
-	for uint(i) < uint(len(b)) && !shapes[b[i]] {
-		i++
-	}
-	return i
-}
-
-// object returns the object that comes next, unread. Its brackets match, and no more is checked.
+// object returns the object that comes next, unread. Its braces match, and no more is checked.
+// It looks at eight bytes at once, and stops only at braces and backslashes.
 func (s *scanner) object() []byte {
 	if s.peek() != '{' {
 		s.want("{")
 		return nil
 	}
 	b := s.b[s.at:]
-	depth, quoted := 0, false
-	for i := 0; i < len(b); i = nextShape(b, i+1) {
+	depth, quotes := 0, 0
+	for i := 0; i < len(b); {
+		chunk := chunkAt(b, i)
+		stops := places(chunk, '{') | places(chunk, '}') | places(chunk, '\\')
+		before := stops&-stops - 1
+		quotes += bits.OnesCount64(places(chunk, '"') & before)
+		i += bits.TrailingZeros64(stops) / 8
+		if stops == 0 {
+			continue
+		}
+		i++
 		switch {
-		case b[i] == '"':
-			quoted = !quoted
-		case b[i] == '\\':
+		case b[i-1] == '\\':
 			i++
-		case quoted:
-		case b[i] == '{':
+		case quotes%2 == 1:
+		case b[i-1] == '{':
 			depth++
 		case depth > 1:
 			depth--
 		default:
-			s.at += i + 1
-			return b[:i+1]
+			s.at += i
+			return b[:i]
 		}
 	}
 	s.failf("%w", errUnfinished)
 	return nil
+}
+
+// chunkAt returns eight bytes of b, the first in the lowest, with zeros past its end.
+func chunkAt(b []byte, i int) uint64 {
+	if i+8 <= len(b) {
+		return binary.LittleEndian.Uint64(b[i:])
+	}
+	var padded [8]byte
+	copy(padded[:], b[i:])
+	return binary.LittleEndian.Uint64(padded[:])
+}
+
+// places returns the top bit of each byte of chunk that is c.
+func places(chunk uint64, c byte) uint64 {
+	const eachByte, lowBits = 0x0101010101010101, 0x7f7f7f7f7f7f7f7f
+	differs := chunk ^ uint64(c)*eachByte
+	return ^(differs&lowBits + lowBits | differs | lowBits)
 }

@@ -107,7 +107,9 @@ func (d *Datum) Part(i int) *Datum {
 func (d *Datum) Set(from *Datum) {
 	d.form, d.words = from.form, from.words
 	if from.form != IsText && len(from.parts) == 0 {
-		d.text, d.parts = nil, nil // nothing of d is read, so a d that is out of the cache costs no wait
+		// Only lengths are written, so a d that is out of the cache costs no wait.
+		d.text = d.text[:0]
+		d.parts = d.parts[:0]
 		return
 	}
 	d.text = append(d.text[:0], from.text...)

@@ -180,6 +180,10 @@ func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 	if into == &w.scratch && w.OnChange == nil {
 		return
 	}
+	if into == &w.scratch && !refersToActors(&c.Value) {
+		w.OnChange(a, c)
+		return
+	}
 	into.Field, into.Index = c.Field, c.Index
 	into.Bits = c.Bits
 	into.Value.Set(&c.Value)
@@ -189,6 +193,15 @@ func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 	if w.OnChange != nil {
 		w.OnChange(a, into)
 	}
+}
+
+func refersToActors(d *actor.Datum) bool {
+	for i := range d.Parts() {
+		if refersToActors(d.Part(i)) {
+			return true
+		}
+	}
+	return d.Form() == actor.IsActor
 }
 
 func (w *World) resolve(ref *actor.Datum) {

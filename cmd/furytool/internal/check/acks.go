@@ -12,7 +12,8 @@ import (
 type unacked struct {
 	at                     moment
 	channel, sequence, seq int
-	ids                    []int // of the packets that carried it
+	id                     int   // of the last packet that carried it
+	earlier                []int // of those before
 	missed, peerPackets    int   // both ends' counts of missing packets, and the peer's of those that came
 	ignored                bool  // the peer was heard, without a break, for as long as an ack may take
 }
@@ -40,7 +41,7 @@ func (k *conn) addAck(e, acker *end, ack *replay.Item) {
 	}
 	e.acked = max(e.acked, id)
 	if len(e.unacked) > 0 {
-		e.unacked = slices.DeleteFunc(e.unacked, func(u unacked) bool { return slices.Contains(u.ids, id) })
+		e.unacked = slices.DeleteFunc(e.unacked, func(u unacked) bool { return u.id == id || slices.Contains(u.earlier, id) })
 	}
 }
 
@@ -79,13 +80,15 @@ func (c *Checker) addReliable(k *conn, e, peer *end, it *replay.Item, id int) {
 	}
 	if !it.Resend {
 		if !it.ClosesConnection() && len(e.unacked) < maxSuspects {
-			e.unacked = append(e.unacked, unacked{k.now, it.Channel, it.Unwrapped, it.Seq, []int{id}, e.missed + peer.missed, peer.packets, false})
+			e.unacked = append(e.unacked, unacked{k.now, it.Channel, it.Unwrapped, it.Seq, id, nil, e.missed + peer.missed, peer.packets, false})
 		}
 		return
 	}
 	i := slices.IndexFunc(e.unacked, func(u unacked) bool { return u.sequence == it.Unwrapped && u.channel == it.Channel })
-	if i >= 0 && len(e.unacked[i].ids) < maxSuspects {
-		e.unacked[i].ids = append(e.unacked[i].ids, id)
+	if i >= 0 && len(e.unacked[i].earlier) < maxSuspects-1 {
+		u := &e.unacked[i]
+		u.earlier = append(u.earlier, u.id)
+		u.id = id
 	}
 }
 
@@ -100,13 +103,14 @@ func (c *Checker) reviewUnacked(k *conn, e, peer *end, tell bool) {
 	full := len(e.unacked) == maxSuspects
 	e.unacked = slices.DeleteFunc(e.unacked, func(u unacked) bool {
 		overdue := c.intervals(k, u.at, ackPatience)
+		sendings := 1 + len(u.earlier)
 		// If packets have gone missing, the ack may be among them, unless the sender itself is still waiting.
-		stillSending := len(u.ids) >= insistent && (e.missed+peer.missed == u.missed || u.ids[len(u.ids)-1] > e.acked)
+		stillSending := sendings >= insistent && (e.missed+peer.missed == u.missed || u.id > e.acked)
 		guilty := u.ignored || overdue && stillSending
 		if guilty && (tell || full) {
-			c.report(k, Warning, NeverAcked, u.at, "the %s's channel %d sequence %d was never acked (sent in %s)", e.name, u.channel, u.seq, words.Count(len(u.ids), "packet"))
+			c.report(k, Warning, NeverAcked, u.at, "the %s's channel %d sequence %d was never acked (sent in %s)", e.name, u.channel, u.seq, words.Count(sendings, "packet"))
 			return true
 		}
-		return overdue && !guilty && (full || e.missed+peer.missed != u.missed && u.ids[len(u.ids)-1] < e.acked && len(u.ids) == 1)
+		return overdue && !guilty && (full || e.missed+peer.missed != u.missed && u.id < e.acked && sendings == 1)
 	})
 }

@@ -66,7 +66,11 @@ type fieldCounts struct{ count, bits int }
 
 // groups is the unread payloads of one archetype, by sender and by leading bits.
 // Those that are shorter have a 1 after their last.
-type groups [3][2 << leadingBits]struct{ count, shortest, longest int32 }
+type groups [3][2 << leadingBits]group
+
+// group keeps its shortest length inverted, so that zero is empty and counting
+// needs no test: it is seldom in the cache, and a test would wait for it.
+type group struct{ count, notShortest, longest uint32 }
 
 func (a *actorCounter) add(k *conn, r *replay.Record, it *replay.Item) {
 	body := it.Body
@@ -78,11 +82,9 @@ func (a *actorCounter) add(k *conn, r *replay.Record, it *replay.Item) {
 		a.addBody(it)
 	case !it.Open && it.Bits > 0 && !it.IsControl():
 		g := &cmp.Or(k.occupant(it.Channel), &a.classless)[r.From][leading(it)]
-		if g.count == 0 || int32(it.Bits) < g.shortest {
-			g.shortest = int32(it.Bits)
-		}
+		g.notShortest = max(g.notShortest, ^uint32(it.Bits))
 		g.count++
-		g.longest = max(g.longest, int32(it.Bits))
+		g.longest = max(g.longest, uint32(it.Bits))
 	}
 }
 
@@ -188,7 +190,7 @@ func (a *actorCounter) unread() []Unread {
 	for _, number := range slices.Sorted(maps.Keys(a.groups)) {
 		tables, archetypes = append(tables, a.groups[number]), append(archetypes, &number)
 	}
-	byCount := map[int32][]position{}
+	byCount := map[uint32][]position{}
 	total := 0
 	for table, g := range tables {
 		for from := range g {
@@ -205,7 +207,7 @@ func (a *actorCounter) unread() []Unread {
 	for _, count := range slices.Backward(slices.Sorted(maps.Keys(byCount))) {
 		for _, p := range byCount[count] {
 			g := tables[p.table][p.from][p.key]
-			rows = append(rows, Unread{archetypes[p.table], capture.Sender(p.from).String(), leadingDigits[p.key], int(count), int(g.shortest), int(g.longest)})
+			rows = append(rows, Unread{archetypes[p.table], capture.Sender(p.from).String(), leadingDigits[p.key], int(count), int(^g.notShortest), int(g.longest)})
 		}
 	}
 	return rows
