@@ -129,10 +129,14 @@ func (r *Reader) AppendBits(dst []byte, field string, n int) []byte {
 	for ; len(to) >= 8; to, pos = to[wordBits/8:], pos+wordBits {
 		binary.LittleEndian.PutUint64(to, r.word(pos))
 	}
-	tail := r.word(pos)
-	for i := range to {
-		to[i] = byte(tail)
-		tail >>= 8
+	if size >= 8 {
+		// One store that overlaps the others is quicker than a loop whose length cannot be predicted.
+		last := r.pos + 8*(size-8)
+		binary.LittleEndian.PutUint64(out[len(out)-8:], r.word(last)&0xff|r.word(last+8)<<8)
+	} else {
+		for i, tail := 0, r.word(pos); i < size; i++ {
+			to[i] = byte(tail >> (8 * i & 63))
+		}
 	}
 	if n&7 != 0 {
 		out[len(out)-1] &= 1<<(n&7) - 1

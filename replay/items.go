@@ -56,8 +56,11 @@ func (d *Decoder) readItems(c *conn, rec *Record, l *bunch.Layout, counts bool) 
 }
 
 func (d *Decoder) readBunch(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
-	if d.Trace || !onlyFields(&it.Bunch) || !d.postpone(c, rec, it, v, l) {
+	switch {
+	case d.Trace || !onlyFields(&it.Bunch):
 		d.readNow(c, rec, it, v, l)
+	case !c.wire.Catalog().Empty():
+		d.postpone(c, rec, it, v, l)
 	}
 	if it.Reliable || v.Fate == link.Held {
 		d.followReleased(c)
@@ -69,14 +72,12 @@ func onlyFields(b *bunch.Bunch) bool {
 	return !b.Open && !b.Close && b.Channel != 0 && (b.Type == bunch.Actor || !b.Reliable)
 }
 
-// postpone leaves a bunch's fields to rec's bodies, and reports whether nothing else remains to be done for it.
-func (d *Decoder) postpone(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) bool {
-	if c.wire.Catalog().Empty() {
-		return true
-	}
+// postpone leaves a bunch's fields to rec's bodies, if it has any that can be read.
+func (d *Decoder) postpone(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
 	class := c.wire.Class(&it.Bunch, v.Place)
 	if class == nil || it.Bits == 0 {
-		return false
+		d.readNow(c, rec, it, v, l)
+		return
 	}
 	it.Class, it.Behind = class, v.Behind
 	codec := c.wire.Actors()
@@ -84,7 +85,6 @@ func (d *Decoder) postpone(c *conn, rec *Record, it *Item, v *link.Verdict, l *b
 	if codec.Numbers != nil && len(c.wire.Uses()) == 0 {
 		d.tally.blind = true
 	}
-	return true
 }
 
 // readNow reads a bunch, and follows what it says, opens or closes.
