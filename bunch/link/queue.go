@@ -1,7 +1,6 @@
 package link
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -26,6 +25,7 @@ type Receipt struct {
 	sent    bool
 	lost    bool
 	acked   bool
+	short   [21]byte // holds a short payload, which then needs no memory of its own
 }
 
 // Sent reports whether the bunch has left the queue.
@@ -65,6 +65,7 @@ func dropFirst(receipts []*Receipt) []*Receipt {
 // what follows a control message may rely on it.
 type queue struct {
 	line     []*Receipt
+	spare    []*Receipt // line's memory from its start, for when it is next empty
 	outboxes channels.Table[outbox]
 	stalled  []int // the channels that have parked bunches
 	count    int
@@ -156,10 +157,15 @@ func (c *Conn) Send(b bunch.Bunch) (*Receipt, error) {
 	if q.count >= maxQueued {
 		return nil, ErrQueueFull
 	}
-	b.Data = bytes.Clone(b.Data)
-	b.Seq = 0
 	r := &Receipt{item: bunch.Item{Bunch: b}}
+	r.item.Data, r.item.Seq = append(r.short[:0], b.Data...), 0
+	if len(q.line) == 0 {
+		q.line = q.spare
+	}
 	q.line = append(q.line, r)
+	if cap(q.line) > cap(q.spare) {
+		q.spare = q.line[:0]
+	}
 	q.count++
 	q.bits += cost(r)
 	return r, nil

@@ -26,10 +26,12 @@ type entry struct {
 	placed   bool
 	rotation *actor.Field // the form of the rotation in its open, if that has one
 
-	slots    []slot // the properties that have been set for anyone
-	slotOf   map[slot]int
-	referees map[*entry]bool // that its values refer to, or have
-	referers map[*entry]bool // the other way round
+	replicas  []*replica // by the seats of the clients that are to have it
+	slots     []slot     // the properties that have been set for anyone
+	slotOf    map[slot]int
+	encodings []encoding      // by slot
+	referees  map[*entry]bool // that its values refer to, or have
+	referers  map[*entry]bool // the other way round
 }
 
 // slot is a property, or one element of it. Its field is nil once a reload has taken that away.
@@ -201,7 +203,7 @@ func (h *Host) resendReferences(target *entry, to []*Client) {
 	h.stamp++
 	for _, e := range slices.SortedFunc(maps.Keys(target.referers), func(a, b *entry) int { return a.Number - b.Number }) {
 		for _, c := range to {
-			r := c.view.replicas[e]
+			r := c.view.replicaFor(e)
 			for i := 0; r != nil && i < len(r.props); i++ {
 				refers := false
 				r.value(i).References(func(ref *actor.Datum) { refers = refers || target.isTarget(ref) })

@@ -88,7 +88,7 @@ func (h *Host) call(e *entry, c *actor.Change, who Audience) {
 		who.To = e.owner
 	}
 	for _, client := range h.audience(who.To) {
-		r := client.view.replicas[e]
+		r := client.view.replicaFor(e)
 		if r != nil && client != who.Skip {
 			client.view.call(r, c)
 		}
@@ -102,16 +102,18 @@ func (h *Host) set(e *entry, c *actor.Change, who Audience) {
 	if !known {
 		i = len(e.slots)
 		e.slots = append(e.slots, key)
+		e.encodings = append(e.encodings, encoding{})
 		e.slotOf[key] = i
 	}
 	var own *actor.Datum
 	if who.To == nil {
 		e.Set(c)
+		e.encodings[i].class = nil
 	} else {
 		own = &c.Value
 	}
 	for _, client := range h.audience(who.To) {
-		r := client.view.replicas[e]
+		r := client.view.replicaFor(e)
 		if r != nil && (client != who.Skip || r.open == nil) {
 			client.view.mark(r, i, h.stamp)
 			r.props[i].own = own

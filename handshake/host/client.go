@@ -217,7 +217,7 @@ func (c *Client) noteUnread(e *handshake.Event) {
 }
 
 func (h *Host) join(c *Client) {
-	c.joined, c.view = true, newView(c)
+	c.joined, c.view = true, h.newView(c)
 	h.joined = append(h.joined, c)
 	for _, a := range h.world.Actors() {
 		c.view.show(h.entries[a])
@@ -226,6 +226,7 @@ func (h *Host) join(c *Client) {
 }
 
 func (h *Host) leave(c *Client) {
+	c.view.vacate()
 	c.view = nil
 	h.joined = slices.DeleteFunc(h.joined, func(other *Client) bool { return other == c })
 	h.emit(Event{Kind: Left, Client: c})

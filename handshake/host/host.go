@@ -27,7 +27,7 @@ import (
 const DefaultMaxClients = 1024
 
 // tickInterval is the shortest time between two rounds of replication, and so the longest that a change waits for one.
-const tickInterval = 16 * time.Millisecond
+const tickInterval = 18 * time.Millisecond
 
 // Config describes a host. Game and Write are required.
 type Config struct {
@@ -118,7 +118,7 @@ func (h *Host) Receive(now time.Time, from netip.AddrPort, datagram []byte) Rece
 	h.Advance(now)
 	c := h.byAddress[from]
 	if c != nil && !errors.Is(c.session.Receive(now, datagram), link.ErrRestarted) {
-		h.serve(c)
+		h.answer(c)
 		return Taken
 	}
 	if c != nil {
@@ -151,6 +151,13 @@ func (h *Host) admit(from netip.AddrPort) *Client {
 	h.clients = append(h.clients, c)
 	h.emit(Event{Kind: Connected, Client: c})
 	return c
+}
+
+// answer serves c, unless a round is about to: its acks can then share a packet with the world's changes.
+func (h *Host) answer(c *Client) {
+	if c.view == nil || !c.view.busy() || c.session.Closing() {
+		h.serve(c)
+	}
 }
 
 // serve lets c's session send, and then schedules or forgets it.

@@ -20,11 +20,26 @@ type packer struct {
 
 	change actor.Change // in the client's channels and numbers
 	found  []*replica   // that it refers to
+	plain  bool         // it has no references
+}
+
+// encoding is a property's common value as it was last written, if that refers to nothing.
+// It serves every client that has the same numbers.
+type encoding struct {
+	class   *actor.Class // nil if there is none
+	numbers actor.Numbers
+	bits    bitstream.Writer
 }
 
 func (p *packer) start() {
 	p.payload = bitstream.NewWriter(p.payload.Bytes()[:0])
-	p.carries, p.refers = nil, nil
+	p.refers = p.refers[:0]
+	// Flights keep what they carry, so one allocation is cut up among many.
+	const versionsAtOnce = 128
+	p.carries = p.carries[len(p.carries):]
+	if cap(p.carries) == 0 {
+		p.carries = make([]version, 0, versionsAtOnce)
+	}
 }
 
 func (v *view) appender(r *replica, w *bitstream.Writer) actor.Appender {
@@ -38,8 +53,10 @@ func (v *view) prepare(f *actor.Field, index int, value *actor.Datum, among *[]*
 	p.change.Field, p.change.Index = f, index
 	p.change.Value.Set(value)
 	p.found = p.found[:0]
+	p.plain = true
 	ready := true
 	p.change.Value.References(func(ref *actor.Datum) {
+		p.plain = false
 		if ref.Form() == actor.IsObject {
 			*ref = translate(ref, v.host.Codec(), v.session.Wire().Actors())
 			return
@@ -84,27 +101,52 @@ func (v *view) encode(r *replica) bool {
 	return err == nil
 }
 
-// add appends the encoded change to the payload, if it fits.
-func (v *view) add() bool {
+// add appends an encoded change to the payload, if it fits.
+func (v *view) add(change *bitstream.Writer) bool {
 	p := &v.packer
-	if p.payload.Len()+p.field.Len() > v.session.Layout().MaxPayload() {
+	if p.payload.Len()+change.Len() > v.session.Layout().MaxPayload() {
 		return false
 	}
-	p.payload.Data("", p.field.Bytes(), p.field.Len())
+	p.payload.Data("", change.Bytes(), change.Len())
 	p.refers = append(p.refers, p.found...)
 	return true
+}
+
+// property encodes a slot for this client. It is not ready while it refers to an actor
+// that has yet to be opened, and its bits are nil if it can never be sent.
+func (v *view) property(r *replica, i int) (bits *bitstream.Writer, ready bool) {
+	p, s := &v.packer, r.slots[i]
+	shared, numbers := &r.encodings[i], v.session.Wire().Actors().Numbers
+	common := r.props[i].own == nil
+	switch {
+	case s.field == nil:
+		return nil, true
+	case common && shared.class == r.Class && shared.numbers == numbers:
+		p.found = p.found[:0]
+		return &shared.bits, true
+	}
+	ready = v.prepare(s.field, s.index, r.value(i), nil)
+	if !ready || !v.encode(r) {
+		return nil, ready
+	}
+	if common && p.plain {
+		*shared = encoding{r.Class, numbers, bitstream.NewWriter(shared.bits.Bytes()[:0])}
+		shared.bits.Data("", p.field.Bytes(), p.field.Len())
+	}
+	return &p.field, true
 }
 
 // packProperties adds the unsent properties that are ready, and reports whether one did not fit.
 func (v *view) packProperties(r *replica) (full bool) {
 	r.unsent = slices.DeleteFunc(r.unsent, func(i int) bool {
-		s, p := r.slots[i], &r.props[i]
+		p := &r.props[i]
+		bits, ready := v.property(r, i)
 		switch {
-		case s.field != nil && !v.prepare(s.field, s.index, r.value(i), nil):
+		case !ready:
 			return false
-		case s.field == nil || !v.encode(r):
+		case bits == nil:
 			p.acked = p.changed // so that no call waits for it
-		case !v.add():
+		case !v.add(bits):
 			full = true
 			return false
 		default:
@@ -136,7 +178,7 @@ func (v *view) send(r *replica, b bunch.Bunch) *link.Receipt {
 	for _, pinned := range f.pinned {
 		pinned.pins++
 	}
-	if b.Reliable || f.carries != nil {
+	if b.Reliable || len(f.carries) > 0 {
 		v.flights = append(v.flights, f)
 	}
 	return receipt
@@ -163,7 +205,7 @@ func (v *view) sendProperties(r *replica) {
 	for full := true; full && v.room > 0; {
 		v.packer.start()
 		full = v.packProperties(r)
-		if v.packer.carries == nil {
+		if len(v.packer.carries) == 0 {
 			return
 		}
 		v.send(r, bunch.Bunch{})
@@ -178,7 +220,8 @@ func (v *view) sendCall(o *order) {
 	// A reload may have replaced the class since the call was made.
 	f = r.Class.Named(f.Name)
 	v.packer.start()
-	if f != nil && v.prepare(f, actor.None, &o.call.Value, &o.names) && v.encode(r) && v.add() {
+	packed := f != nil && v.prepare(f, actor.None, &o.call.Value, &o.names) && v.encode(r) && v.add(&v.packer.field)
+	if packed {
 		v.send(r, bunch.Bunch{Reliable: f.Reliable})
 	}
 }

@@ -21,7 +21,7 @@ func (h *Host) replicate() {
 	h.lastTick = h.now
 	for _, c := range slices.Clone(h.joined) {
 		v := c.view
-		if v == nil || len(v.orders)+len(v.dirty)+len(v.flights) == 0 {
+		if v == nil || !v.busy() {
 			continue
 		}
 		if !c.session.Closing() {
@@ -136,7 +136,7 @@ func (v *view) tryCall(o *order) bool {
 		v.sendCall(o)
 	}
 	r.calls--
-	v.calls[reliable]--
+	*v.callsLike(o.call.Field)--
 	for _, target := range o.names {
 		target.named--
 	}

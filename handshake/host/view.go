@@ -16,14 +16,14 @@ const (
 // view is what one client has of the world, and what it has yet to be sent.
 type view struct {
 	*Client
-	replicas  map[*entry]*replica // of the actors that it is to have
-	byChannel map[int]*replica    // until the channel is free again
-	fresh     int                 // the lowest channel that has never been used
-	freed     []int               // oldest first
-	orders    []order
-	calls     map[bool]int // among orders, by whether they are reliable
-	dirty     []*replica   // that have properties to send, longest waiting first
-	flights   []flight
+	seat                 int              // its place among each entry's replicas
+	byChannel            map[int]*replica // until the channel is free again
+	fresh                int              // the lowest channel that has never been used
+	freed                []int            // oldest first
+	orders               []order
+	reliable, unreliable int        // calls among orders
+	dirty                []*replica // that have properties to send, longest waiting first
+	flights              []flight
 
 	rounds  int
 	pass    int  // counts the passes over orders
@@ -46,6 +46,7 @@ type replica struct {
 
 	props   []prop // by the entry's slots
 	unsent  []int  // of those, the ones to send, longest waiting first
+	few     [2]int // unsent's first memory, which spares most updates a cache miss
 	calls   int    // on it, that wait
 	named   int    // calls that wait, and refer to it
 	pins    int    // reliable bunches in flight that are on its channel, or refer to it
@@ -79,8 +80,43 @@ type flight struct {
 	pinned  []*replica
 }
 
-func newView(c *Client) *view {
-	return &view{Client: c, replicas: map[*entry]*replica{}, byChannel: map[int]*replica{}, calls: map[bool]int{}, fresh: 1}
+// newView gives c the lowest seat that is free.
+func (h *Host) newView(c *Client) *view {
+	taken := make([]bool, len(h.joined)+1)
+	for _, other := range h.joined {
+		if other.view.seat < len(taken) {
+			taken[other.view.seat] = true
+		}
+	}
+	return &view{Client: c, seat: slices.Index(taken, false), byChannel: map[int]*replica{}, fresh: 1}
+}
+
+// replicaFor returns the client's copy of an actor, or nil. e may be nil.
+func (v *view) replicaFor(e *entry) *replica {
+	if e == nil || v.seat >= len(e.replicas) {
+		return nil
+	}
+	return e.replicas[v.seat]
+}
+
+// vacate frees the client's seat.
+func (v *view) vacate() {
+	for _, e := range v.host.entries {
+		if v.replicaFor(e) != nil {
+			e.replicas[v.seat] = nil
+		}
+	}
+}
+
+// busy reports whether the next round has work for the client.
+func (v *view) busy() bool { return len(v.orders)+len(v.dirty)+len(v.flights) > 0 }
+
+// callsLike returns the count of the waiting calls that are as reliable as f.
+func (v *view) callsLike(f *actor.Field) *int {
+	if f.Reliable {
+		return &v.reliable
+	}
+	return &v.unreliable
 }
 
 func (r *replica) isOpen() bool { return r.open != nil && r.open.Acked() }
@@ -88,14 +124,18 @@ func (r *replica) isOpen() bool { return r.open != nil && r.open.Acked() }
 // value returns what the client is to have in a slot. It is absent if there is none.
 func (r *replica) value(i int) *actor.Datum {
 	s := r.slots[i]
+	var value *actor.Datum
 	switch {
 	case s.field == nil:
 	case i < len(r.props) && r.props[i].own != nil:
-		return r.props[i].own
-	case r.Get(s.field, s.index) != nil:
-		return r.Get(s.field, s.index)
+		value = r.props[i].own
+	default:
+		value = r.Get(s.field, s.index)
 	}
-	return new(actor.Datum)
+	if value == nil {
+		return new(actor.Datum)
+	}
+	return value
 }
 
 // show orders the open of an actor, if the client is to have it.
@@ -104,7 +144,11 @@ func (v *view) show(e *entry) {
 		return
 	}
 	r := &replica{entry: e}
-	v.replicas[e] = r
+	r.unsent = r.few[:0]
+	for len(e.replicas) <= v.seat {
+		e.replicas = append(e.replicas, nil)
+	}
+	e.replicas[v.seat] = r
 	for i, s := range e.slots {
 		if s.field != nil && e.Get(s.field, s.index) != nil {
 			v.mark(r, i, v.host.stamp)
@@ -115,11 +159,11 @@ func (v *view) show(e *entry) {
 
 // hide orders the close of an actor, if the client has it.
 func (v *view) hide(e *entry) {
-	r := v.replicas[e]
+	r := v.replicaFor(e)
 	if r == nil {
 		return
 	}
-	delete(v.replicas, e)
+	e.replicas[v.seat] = nil
 	r.ended = true
 	// A private actor lives on with its next owner, whose values this client must not see.
 	for i := range r.props {
@@ -152,7 +196,7 @@ func (v *view) enlist(r *replica, i int) {
 }
 
 func (v *view) call(r *replica, c *actor.Change) {
-	if v.calls[c.Field.Reliable] >= maxCalls {
+	if *v.callsLike(c.Field) >= maxCalls {
 		v.Remark("dropped %s: %d calls are waiting for the client already", c.Field.Name, maxCalls)
 		return
 	}
@@ -170,7 +214,7 @@ func (v *view) call(r *replica, c *actor.Change) {
 		}
 	}
 	r.calls++
-	v.calls[c.Field.Reliable]++
+	*v.callsLike(c.Field)++
 	v.order(o)
 }
 
@@ -179,7 +223,7 @@ func (v *view) replicaOf(ref *actor.Datum) *replica {
 	if ref.Form() != actor.IsActor {
 		return nil
 	}
-	return v.replicas[v.host.target(ref)]
+	return v.replicaFor(v.host.target(ref))
 }
 
 func (v *view) order(o order) {
