@@ -65,7 +65,7 @@ const (
 func (t *tool) newLog(ctx context.Context, g *handshake.Game, mode logMode, verbose bool) *liveLog {
 	c := &liveLog{verbose: verbose, shapes: map[shape]bool{}}
 	c.ctx, c.stop = context.WithCancel(ctx)
-	c.log = live.Log{Record: c.record, Note: c.note, Ended: c.ended, Typed: true}
+	c.log = live.Log{Record: c.record, Note: c.note, Ended: c.ended, Typed: true, Folds: c.folds}
 	c.suggest = func(datagram []byte) string { return replay.Suggest(g, datagram) }
 	c.stderr = newLineQueue(t.terminal.above(t.stderr), t.terminal.above(t.stderr), nil)
 	c.stdout = newLineQueue(t.terminal.above(t.stdout), c.stderr, c.stop)
@@ -128,6 +128,11 @@ func (c *liveLog) record(r *replay.Record) {
 			c.warn("the built-in profile %s reads this packet: try --profile %s", name, name)
 		}
 	}
+}
+
+// folds reports whether worthShowing would now turn down any packet with only unreliable bunches.
+func (c *liveLog) folds(now time.Time) bool {
+	return c.records == nil && !c.verbose && len(c.shapes) >= maxShapes && c.allowedAt.After(now)
 }
 
 func (c *liveLog) worthShowing(r *replay.Record) bool {

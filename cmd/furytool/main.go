@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime"
 	"runtime/debug"
 	"strings"
 
@@ -38,11 +39,21 @@ type tool struct {
 
 func main() {
 	ignoreSignals()
-	if len(os.Args) > 1 && (os.Args[1] == "check" || os.Args[1] == "diff") {
-		debug.SetGCPercent(40) // they keep state for every channel and make little garbage, so doubling the heap would buy nothing
+	if len(os.Args) > 1 {
+		tuneRuntime(os.Args[1])
 	}
 	t := &tool{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
 	os.Exit(t.run(t.interrupts.watch(), os.Args))
+}
+
+// tuneRuntime suits the runtime to a command.
+func tuneRuntime(command string) {
+	switch command {
+	case "check", "diff":
+		debug.SetGCPercent(40) // they keep state for every channel and make little garbage, so doubling the heap would buy nothing
+	case "serve":
+		runtime.GOMAXPROCS(1) // it has one loop, and a second thread would only be woken for each datagram
+	}
 }
 
 func (t *tool) commands() []*cli.Command {

@@ -7,8 +7,10 @@ package live
 import (
 	"fmt"
 	"net/netip"
+	"slices"
 	"time"
 
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
@@ -24,6 +26,10 @@ type Log struct {
 	Note      func(Note)
 	Ended     func(Summary)
 	Typed     bool // records are as with [replay.Options.Typed]
+	// Folds reports whether a packet with only unreliable bunches would now be counted, and not
+	// shown. Record then gets a server's such packet with only its first bunch, which spares
+	// a busy server the decoding of all that it sends. Recorders get the whole.
+	Folds func(now time.Time) bool
 }
 
 // Note is a remark in the log. Its text is not escaped.
@@ -55,10 +61,12 @@ type Trial struct {
 // tap decodes, logs and records datagrams.
 type tap struct {
 	Log
-	decoder replay.Decoder
-	record  replay.Record
-	frames  int
-	err     error
+	decoder  replay.Decoder
+	record   replay.Record
+	packet   bunch.Packet // these two for abridge
+	abridged []byte
+	frames   int
+	err      error
 }
 
 // trackedConns is how many flows, junk included, the log follows for each client allowed.
@@ -71,7 +79,11 @@ func newTap(log Log, g *handshake.Game, clients int) tap {
 func (t *tap) see(d capture.Datagram) *replay.Record {
 	t.frames++
 	d.Frame = t.frames
-	t.decoder.Decode(&d, &t.record)
+	shown := d
+	if d.From == capture.Server && t.Folds != nil && t.Folds(d.Time) {
+		shown.Data = t.abridge(d.Data)
+	}
+	t.decoder.Decode(&shown, &t.record)
 	d.From, d.Stream = t.record.From, t.record.Conn
 	for _, w := range t.Recorders {
 		t.fail(w.Write(&d))
@@ -80,6 +92,22 @@ func (t *tap) see(d capture.Datagram) *replay.Record {
 		t.Record(&t.record)
 	}
 	return &t.record
+}
+
+// abridge returns a server's datagram up to its first bunch, if all its bunches are actors' unreliable fields.
+func (t *tap) abridge(datagram []byte) []byte {
+	p, l := &t.packet, &t.decoder.Game.Server.Layout
+	err := p.Decode(datagram, l)
+	if err != nil || slices.ContainsFunc(p.Items, func(it bunch.Item) bool { return it.HasType() || it.Close || !it.IsAck && it.IsControl() }) {
+		return datagram
+	}
+	first := slices.IndexFunc(p.Items, func(it bunch.Item) bool { return !it.IsAck })
+	if first < 0 || slices.ContainsFunc(p.Items[first:], func(it bunch.Item) bool { return it.IsAck }) {
+		return datagram
+	}
+	p.Items = p.Items[:first+1]
+	t.abridged, _ = p.Append(t.abridged[:0], l) // it has just been decoded
+	return t.abridged
 }
 
 func (t *tap) fail(err error) {

@@ -85,19 +85,21 @@ func (l *loop) read(conn net.PacketConn, via *route) {
 func (l *loop) run(ctx context.Context, m machine) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
+	var armed time.Time // setting a timer wakes a thread, so one that is right is left alone
 	for {
 		next, done := m.tick(time.Now())
 		if done {
 			return nil
 		}
-		timer.Stop()
-		if !next.IsZero() {
+		if !next.IsZero() && !next.Equal(armed) {
 			timer.Reset(time.Until(next))
+			armed = next
 		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-timer.C:
+			armed = time.Time{}
 		case <-l.woken:
 		case p := <-l.packets:
 			if p.via == nil && errors.Is(p.err, net.ErrClosed) {
