@@ -1,7 +1,8 @@
 # Only Go and make are needed. lint installs its own linter into bin/.
 
 COMMIT   := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
-BUILD    := CGO_ENABLED=0 go build -trimpath -ldflags "-s -w -X main.commit=$(COMMIT)"
+PGO      ?= cmd/furytool/cpu.pgo
+BUILD    := CGO_ENABLED=0 go build -trimpath -pgo $(PGO) -ldflags "-s -w -X main.commit=$(COMMIT)"
 SYSTEMS  := linux darwin windows
 ARCHES   := amd64 arm64
 LINTER   := v2.15.0
@@ -10,7 +11,7 @@ FUZZTIME ?= 10s
 SHA256   := $(shell command -v sha256sum || echo shasum -a 256)
 APIDIFF  := v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: build test lint api fuzz bench dist clean
+.PHONY: build test lint api fuzz bench pgo dist clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/furytool
@@ -48,6 +49,15 @@ fuzz:
 # Needs tcpdump. To add ten million packets: make bench BENCHFLAGS=-long
 bench: build
 	go run ./cmd/furytool/internal/bench $(BENCHFLAGS)
+
+# Renews the profile by which build and dist optimise; with PGO=off they take half as long.
+# It is not named default.pgo, or every test run would compile twice.
+pgo:
+	go run ./cmd/furytool/internal/bench -named -keep bin/named.pcap
+	CGO_ENABLED=0 go test -c -trimpath -o bin/furytool.test ./cmd/furytool
+	cd cmd/furytool && FURYTOOL_CAPTURE=../../bin/named.pcap ../../bin/furytool.test -test.run '^$$' -test.bench . -test.benchtime 1x -test.cpuprofile ../../bin/cpu.pprof
+	go tool pprof -proto -symbolize none -output cmd/furytool/cpu.pgo bin/furytool.test bin/cpu.pprof
+	rm bin/named.pcap
 
 # Needs tar and zip.
 dist:

@@ -1,12 +1,14 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 )
 
@@ -36,4 +38,29 @@ func BenchmarkCommands(b *testing.B) {
 			})
 		}
 	}
+}
+
+// BenchmarkCrowd is for profiling a server under its bots, as by `make pgo`.
+func BenchmarkCrowd(b *testing.B) {
+	const bots = "64"
+	game := []string{"--packages", arenaGame, "--set", "level=Yard"}
+	ctx, stop := context.WithCancel(b.Context())
+	output, stderr := io.Pipe()
+	var serving sync.WaitGroup
+	serving.Go(func() {
+		t := &tool{stdin: strings.NewReader(""), stdout: io.Discard, stderr: stderr}
+		t.run(ctx, append([]string{"furytool", "serve", "--listen", "127.0.0.1:0", "--script", root + "/docs/examples/server.star"}, game...))
+		_ = stderr.Close()
+	})
+	ready, _ := bufio.NewReader(output).ReadString('\n')
+	serving.Go(func() { _, _ = io.Copy(io.Discard, output) })
+	address := strings.TrimSpace(strings.TrimPrefix(ready, "listening on "))
+	for b.Loop() {
+		r := run("", append([]string{"replay", "--to", address, "--script", root + "/docs/examples/bot.star", "--clients", bots, "--stay", "10s"}, game...)...)
+		if r.code != 0 {
+			b.Error(r.stderr)
+		}
+	}
+	stop()
+	serving.Wait()
 }
