@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/hex"
 	"errors"
-	"math/rand/v2"
+	"flag"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -77,6 +77,9 @@ func TestMaxPayload(t *testing.T) {
 	}
 }
 
+// The seed is fixed, unless -rapid.seed gives another.
+func init() { _ = flag.Set("rapid.seed", "1") }
+
 var layouts = rapid.Custom(func(t *rapid.T) bunch.Layout {
 	in := func(low, high int) int { return rapid.IntRange(low, high).Draw(t, "bound") }
 	return bunch.Layout{
@@ -84,38 +87,43 @@ var layouts = rapid.Custom(func(t *rapid.T) bunch.Layout {
 	}
 })
 
+func drawItem(t *rapid.T, l *bunch.Layout) bunch.Item {
+	below := func(n int, name string) int { return rapid.IntRange(0, n-1).Draw(t, name) }
+	flag := func(name string) bool { return rapid.Bool().Draw(t, name) }
+	if flag("is_ack") {
+		return bunch.Item{IsAck: true, Ack: below(l.PacketIDs, "ack")}
+	}
+	b := bunch.Bunch{Open: flag("open"), Close: flag("close"), Reliable: flag("reliable"), Channel: below(l.Channels, "channel"), Bits: below(8*l.MaxPacket, "bits")}
+	var w bitstream.Writer
+	w.Data("", rapid.SliceOfN(rapid.Byte(), (b.Bits+7)/8, (b.Bits+7)/8).Draw(t, "data"), b.Bits)
+	b.Data = w.Bytes()
+	if b.Reliable {
+		b.Seq = below(l.Sequences, "seq")
+	}
+	if b.HasType() {
+		b.Type = bunch.ChannelType(below(l.ChannelTypes, "type"))
+	}
+	return bunch.Item{Bunch: b}
+}
+
 func TestRoundTripInAnyLayout(t *testing.T) {
-	for seed := range 300 {
-		l, dice := layouts.Example(seed), rand.New(rand.NewPCG(uint64(seed), 0))
-		flip := func() bool { return dice.IntN(2) == 0 }
-		want := bunch.Packet{Prefix: bytes.Repeat([]byte{7}, l.PrefixBytes), ID: dice.IntN(l.PacketIDs)}
+	rapid.Check(t, func(t *rapid.T) {
+		l := layouts.Draw(t, "layout")
+		want := bunch.Packet{Prefix: bytes.Repeat([]byte{7}, l.PrefixBytes), ID: rapid.IntRange(0, l.PacketIDs-1).Draw(t, "id")}
+		want.Items = rapid.SliceOfN(rapid.Custom(func(t *rapid.T) bunch.Item { return drawItem(t, &l) }), 0, 6).Draw(t, "items")
 		size := 8*l.PrefixBytes + bitstream.IntLen(want.ID, l.PacketIDs) + 1
-		for range dice.IntN(6) {
-			it := bunch.Item{IsAck: true, Ack: dice.IntN(l.PacketIDs)}
-			if flip() {
-				it = bunch.Item{Bunch: bunch.Bunch{Open: flip(), Close: flip(), Reliable: flip(), Channel: dice.IntN(l.Channels), Bits: dice.IntN(8 * l.MaxPacket)}}
-				var w bitstream.Writer
-				for range it.Bits {
-					w.Bit(flip())
-				}
-				if it.Data = w.Bytes(); it.Reliable {
-					it.Seq = dice.IntN(l.Sequences)
-				}
-				if it.HasType() {
-					it.Type = bunch.ChannelType(dice.IntN(l.ChannelTypes))
-				}
-			}
-			want.Items, size = append(want.Items, it), size+it.Len(&l)
+		for _, it := range want.Items {
+			size += it.Len(&l)
 		}
 		var got bunch.Packet
 		b, err := want.Append(nil, &l)
 		if err = errors.Join(err, l.Validate(), got.Decode(b, &l)); err != nil || len(b) != (size+7)/8 {
-			t.Fatalf("seed %d: %d bytes for %d bits, %v", seed, len(b), size, err)
+			t.Fatalf("%d bytes for %d bits, %v", len(b), size, err)
 		}
 		if d := cmp.Diff(want, got, cmpopts.IgnoreUnexported(got), cmpopts.EquateEmpty()); d != "" {
-			t.Fatalf("seed %d: %s", seed, d)
+			t.Fatal(d)
 		}
-	}
+	})
 }
 
 // FuzzPacket holds that every accepted packet encodes to the same bits.

@@ -1,6 +1,7 @@
 package handshake_test
 
 import (
+	"bytes"
 	"encoding/hex"
 	"fmt"
 	"os"
@@ -227,21 +228,34 @@ func TestParse(t *testing.T) {
 
 // FuzzMessages holds that what is decoded encodes to something that decodes the same.
 func FuzzMessages(f *testing.F) {
-	f.Add([]byte("\x05\x00\x00\x00JOIN\x00\x08\x00\x00\x00A B=\"c \x00"), false)
-	f.Add([]byte("\x04\x10\x27\x00\x00\x09\x01\x02\x03\x04\x05\x06\x07\x08"), true)
 	codecs := map[bool]*handshake.Codec{false: {}, true: &load(f, binaryGame).Codec}
-	f.Fuzz(func(t *testing.T, b []byte, binary bool) {
+	// again decodes b, and encodes what it understood.
+	again := func(t testing.TB, b []byte, binary bool) ([]handshake.Message, []byte) {
 		r := bitstream.NewReader(b, 8*len(b))
-		first, _ := codecs[binary].Decode(nil, &r, bitstream.Int32)
+		messages, err := codecs[binary].Decode(nil, &r, bitstream.Int32)
+		if err == nil && (r.Left() > 0 || len(messages) == 0 && len(b) > 0) {
+			t.Fatalf("%x gave %v and no reason, with %d bits left", b, messages, r.Left())
+		}
 		var w bitstream.Writer
-		for _, m := range first {
+		for _, m := range messages {
 			if err := codecs[binary].Encode(&w, m, bitstream.Int32); err != nil {
 				t.Fatal(err)
 			}
 		}
-		r = bitstream.NewReader(w.Bytes(), w.Len())
-		if second, err := codecs[binary].Decode(nil, &r, bitstream.Int32); err != nil || !cmp.Equal(first, second) {
-			t.Errorf("%v became %v: %v", first, second, err)
+		return messages, w.Bytes()
+	}
+	for binary, seed := range map[bool]string{false: "\x05\x00\x00\x00JOIN\x00\x08\x00\x00\x00A B=\"c \x00", true: "\x04\x10\x27\x00\x00\x09\x01\x02\x03\x04\x05\x06\x07\x08"} {
+		if messages, b := again(f, []byte(seed), binary); len(messages) != 2 || string(b) != seed {
+			f.Fatalf("the seed %q gives %v, and that %q", seed, messages, b)
+		}
+		f.Add([]byte(seed), binary)
+	}
+	f.Fuzz(func(t *testing.T, b []byte, binary bool) {
+		// Text may have two spellings, as Latin-1 in UTF-16 has. Ours must keep its bits.
+		first, canonical := again(t, b, binary)
+		second, same := again(t, canonical, binary)
+		if !cmp.Equal(first, second) || !bytes.Equal(same, canonical) {
+			t.Errorf("%v in %x became %v in %x", first, canonical, second, same)
 		}
 	})
 }

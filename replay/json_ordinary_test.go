@@ -3,6 +3,7 @@ package replay
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"os"
 	"reflect"
 	"testing"
@@ -33,6 +34,9 @@ func parseBothWays(t *testing.T, line []byte) bool {
 	}
 	return true
 }
+
+// The seed is fixed, unless -rapid.seed gives another.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestMostOfAGoldenIsOrdinary(t *testing.T) {
 	lines, ordinary := goldenLines(t), 0

@@ -15,6 +15,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/replay"
@@ -22,6 +24,8 @@ import (
 )
 
 var layout = bunch.Layout{PacketIDs: 16384, Channels: 1023, Sequences: 1024, ChannelTypes: 8, MaxPacket: 512}
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
 func line(seq int, text string) bunch.Item {
 	var w bitstream.Writer

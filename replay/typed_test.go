@@ -2,6 +2,8 @@ package replay_test
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/furytool/furytool/bunch/world"
@@ -52,5 +54,40 @@ func TestAnOrdinaryNamedPacketAllocatesNothing(t *testing.T) {
 	})
 	if allocations != 0 || changes < 100 {
 		t.Errorf("%v allocations a packet, and %d bunches reached their actor", allocations, changes)
+	}
+}
+
+// A large file has its actors' fields read late, on either goroutine. A traced stream has them read at once.
+func TestALargeNamedFileReadsLikeATracedStream(t *testing.T) {
+	match, err := os.ReadFile("../corpus/arena/capture.pcap")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const header = 24
+	data := append(match, bytes.Repeat(match[header:], 1<<20/len(match)+1)...)
+	path := filepath.Join(t.TempDir(), "large.pcap")
+	if err := os.WriteFile(path, data, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	game := []string{"../corpus/arena/game"}
+	traced, _ := readAll(data, replay.Options{Packages: game, Trace: true})
+	for _, typed := range []bool{false, true} {
+		in, err := replay.Open([]string{path}, replay.Options{Packages: game, Typed: typed})
+		if err != nil {
+			t.Fatal(err)
+		}
+		named := 0
+		for _, want := range traced {
+			want.Spans = nil
+			got, err := in.Next()
+			if err != nil || !bytes.Equal(toJSON(t, got), toJSON(t, want)) {
+				t.Fatalf("record %d differs: %v", want.N, err)
+			}
+			named += bytes.Count(toJSON(t, got), []byte(`"handle"`))
+		}
+		in.Close()
+		if named < len(traced) {
+			t.Errorf("only %d fields in %d records", named, len(traced))
+		}
 	}
 }

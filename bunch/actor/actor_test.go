@@ -1,7 +1,9 @@
 package actor_test
 
 import (
+	"bytes"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -155,28 +157,47 @@ func FuzzPayload(f *testing.F) {
 	var fields []actor.Field
 	for _, c := range values {
 		fields = append(fields, c.field)
-		f.Add(payload(le(byte(len(fields) - 1))[:5] + c.bits).Data)
 	}
 	channels := channelsOf(f, fields...)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		b := bunch.Bunch{Channel: 3, Bits: 8 * len(data), Data: data}
+	// again decodes b, and encodes what it understood. read is how many bits that was.
+	again := func(t testing.TB, b bunch.Bunch) (p *actor.Payload, out bunch.Bunch, read int) {
 		r := b.Payload()
-		first, _ := channels.Decode(&r, &b, &layout, false)
-		if first == nil || len(first.Fields) == 0 {
-			return
+		p, err := channels.Decode(&r, &b, &layout, false)
+		if r.Left() > 0 && err == nil {
+			t.Fatalf("%d bits are left without a reason", r.Left())
 		}
-		if err := channels.Encode(&b, first, &layout); err != nil {
+		out.Channel = b.Channel
+		p.Unknown = false
+		if err := channels.Encode(&out, p, &layout); err != nil {
 			t.Fatal(err)
 		}
-		r = b.Payload()
-		second, err := channels.Decode(&r, &b, &layout, false)
-		if err != nil || len(second.Fields) != len(first.Fields) {
-			t.Fatalf("%+v became %+v: %v", first, second, err)
+		return p, out, b.Bits - r.Left()
+	}
+	for i, c := range values {
+		var handle bitstream.Writer
+		handle.Int("", i, len(values))
+		b := payload(le(handle.Bytes()...)[:handle.Len()] + c.bits)
+		if p, _, _ := again(f, b); len(p.Fields) != 1 {
+			f.Fatalf("seed %d does not decode", i)
 		}
-		for i, u := range first.Fields {
-			if got := second.Fields[i].Value.String(); got != u.Value.String() {
-				t.Errorf("%s: %v became %v", u.Name, u.Value, got)
-			}
+		f.Add(b.Data, uint8(-b.Bits&7))
+	}
+	f.Fuzz(func(t *testing.T, data []byte, spare uint8) {
+		b := bunch.Bunch{Channel: 3, Bits: 8*len(data) - int(spare&7), Data: data}
+		if b.Bits <= 0 {
+			return
+		}
+		first, canonical, read := again(t, b)
+		if (len(first.Fields) == 0) != (canonical.Bits == 0) || read == b.Bits && canonical.Bits == 0 {
+			t.Fatalf("%d bits gave %+v, and that %d bits", read, first, canonical.Bits)
+		}
+		if canonical.Bits == 0 {
+			return
+		}
+		// A value may have several spellings, such as a vector in more bits than it needs. Ours must keep its bits.
+		second, same, read := again(t, canonical)
+		if read != canonical.Bits || same.Bits != canonical.Bits || !bytes.Equal(same.Data, canonical.Data) || !reflect.DeepEqual(first, second) {
+			t.Errorf("%+v in %x became %+v in %x", first, canonical.Data, second, same.Data)
 		}
 	})
 }

@@ -1,6 +1,7 @@
 package link_test
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -232,4 +233,43 @@ func TestRestart(t *testing.T) {
 			t.Errorf("%s: %v, %v", c.name, got, err)
 		}
 	}
+}
+
+// FuzzConn gives a connection that has bunches in flight any run of datagrams. Each channel's
+// reliable bunches must come in order, what it sends must be well-formed, and it must fall quiet.
+func FuzzConn(f *testing.F) {
+	seed, _ := (&bunch.Packet{Items: []bunch.Item{{IsAck: true}, {Bunch: numbered(1, 2, 4)}}}).Append(nil, &layout)
+	first, _ := (&bunch.Packet{ID: 1, Items: []bunch.Item{{Bunch: numbered(1, 1, 4)}}}).Append(nil, &layout)
+	f.Add(bytes.Join([][]byte{seed, first, seed}, []byte("\n\n")), true)
+	f.Fuzz(func(t *testing.T, data []byte, wary bool) {
+		cfg, now := config, epoch
+		cfg.Wary = wary
+		c, last := link.NewConn(cfg, now), map[int]int{}
+		in, out := 0, 0
+		acked := false
+		for datagram := range bytes.SplitSeq(data, []byte("\n\n")) {
+			now = now.Add(300 * time.Millisecond)
+			_, _ = c.Send(numbered(2, 0, 40))
+			arrivals, err := c.Take(now, datagram)
+			for _, a := range arrivals {
+				if a.Reliable && a.Sequence != last[a.Channel]+1 {
+					t.Fatalf("channel %d went from sequence %d to %d", a.Channel, last[a.Channel], a.Sequence)
+				}
+				last[a.Channel] = max(last[a.Channel], a.Sequence)
+			}
+			var p bunch.Packet
+			if err == nil && p.Decode(datagram, &layout) == nil {
+				in += len(datagram)
+				acked = acked || slices.ContainsFunc(p.Items, func(it bunch.Item) bool { return it.IsAck })
+			}
+			if !now.Before(c.Expiry()) {
+				return
+			}
+			_, _, size := drain(t, c, now)
+			out += size
+			if wary && !acked && out > 3*in {
+				t.Fatalf("sent %d bytes for %d", out, in)
+			}
+		}
+	})
 }

@@ -13,13 +13,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"go.uber.org/goleak"
+
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
 )
 
@@ -316,4 +323,67 @@ func TestAnOutputThatIsHeldOpenIsKeptBesideIt(t *testing.T) {
 	})
 	contains(t, fmt.Sprint(err), "close it there", "out.new.csv")
 	contains(t, read(t, filepath.Join(filepath.Dir(temp), "out.new.csv")), "result")
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+
+func TestALogThatCannotBeWrittenEndsServe(t *testing.T) {
+	defer goleak.VerifyNone(t, goleak.IgnoreCurrent())
+	output, stderr := io.Pipe()
+	code := make(chan int, 1)
+	go func() {
+		defer stderr.Close()
+		code <- (&tool{stdin: strings.NewReader(""), stdout: fullDisk{}, stderr: stderr}).run(t.Context(), []string{"furytool", "serve", "--json", "--listen", "127.0.0.1:0"})
+	}()
+	p := (&process{t: t, output: bufio.NewReader(output)}).ready()
+	client := dial(t, p.address)
+	hello, _ := client.AppendNext(nil, time.Now())
+	_, _ = client.Write(hello)
+	contains(t, p.await("writing the log"), "no space left on device", "were lost")
+	_, _ = io.Copy(io.Discard, output)
+	if got := <-code; got != exitFailed {
+		t.Errorf("exit %d", got)
+	}
+}
+
+func TestLikeUnreliableCallsAreLoggedAtATrickle(t *testing.T) {
+	var stdout bytes.Buffer
+	fury, _ := profile.Load("fury")
+	out := (&tool{stdout: &stdout, stderr: io.Discard}).newLog(t.Context(), &fury.Game, logAsText, false)
+	decoder := replay.Decoder{Game: &fury.Game}
+	var r replay.Record
+	for id := range 200 { // in two seconds
+		p := bunch.Packet{ID: id, Items: []bunch.Item{{Bunch: bunch.Bunch{Channel: 2, Bits: 8, Data: []byte{byte(id)}}}}}
+		data, _ := p.Append(nil, &fury.Client.Layout)
+		decoder.Decode(&capture.Datagram{Data: data, From: capture.Client, Time: time.UnixMilli(int64(1e9 + 10*id))}, &r)
+		out.record(&r)
+	}
+	out.finish()
+	_ = out.close()
+	folded := 0
+	for _, m := range regexp.MustCompile(`(\d+) more packets`).FindAllStringSubmatch(stdout.String(), -1) {
+		n, _ := strconv.Atoi(m[1])
+		folded += n
+	}
+	if shown := strings.Count(stdout.String(), "C>S"); shown > 15 || shown+folded != 200 {
+		t.Errorf("%d were shown and %d counted:\n%s", shown, folded, &stdout)
+	}
+}
+
+func TestServeAndDecodeAgreeOnAReconnect(t *testing.T) {
+	t.Parallel()
+	recording := filepath.Join(t.TempDir(), "run.pcapng")
+	server := listen(t, "serve", "--record", recording)
+	client := dial(t, server.address)
+	client.until("JOIN")
+	client.Session.Close("again")
+	client.until("again")
+	fury, _ := profile.Load("fury")
+	client.Session, _ = handshake.NewClient(&fury.Game, time.Now(), handshake.Options{})
+	client.until("JOIN")
+	contains(t, server.end(os.Interrupt, 0), "2 clients, 2 reached JOIN")
+	expect(t, 0, "", []string{"decode", recording}, "2 connections")
+	expect(t, 0, "", []string{"check", recording}, "0 errors, 0 warnings")
 }

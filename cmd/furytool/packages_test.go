@@ -8,8 +8,12 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
 const (
@@ -41,6 +45,66 @@ func answersOf(t *testing.T, args ...string) (all []answer) {
 	return all
 }
 
+type class struct {
+	Class  string
+	Fields []struct {
+		Handle                  int
+		Name, Owner, Type, Runs string
+		Reliable                bool
+		Args                    []struct{ Name string }
+	}
+}
+
+// foldAnswers returns each actor's last values, and its counts of calls, in order of opening.
+func foldAnswers(answers []answer) (actors []map[string]string) {
+	onChannel := map[int]map[string]string{}
+	for _, a := range answers {
+		if a.Actor["archetype"] != nil {
+			onChannel[a.Channel] = map[string]string{"class": a.Actor["class"].(string)}
+			actors = append(actors, onChannel[a.Channel])
+		}
+		state := onChannel[a.Channel]
+		fields, _ := a.Actor["fields"].([]any)
+		for _, f := range fields {
+			f := f.(map[string]any)
+			name := f["name"].(string)
+			switch {
+			case f["args"] != nil:
+				state[name] += "+"
+			case f["index"] != nil:
+				state[fmt.Sprintf("%s[%v]", name, f["index"])] = fmt.Sprint(f["value"])
+			default:
+				state[name] = fmt.Sprint(f["value"])
+			}
+		}
+	}
+	return actors
+}
+
+// lastValues puts the output of actors in the form of foldAnswers.
+func lastValues(t *testing.T, text string) []map[string]string {
+	t.Helper()
+	type row struct {
+		Actor  int
+		Class  string
+		Fields map[string]any
+		Calls  map[string]int
+	}
+	rows := parse[row](t, regexp.MustCompile(`("channel":\d+),"actor":\d+}`).ReplaceAllString(text, "$1}"))
+	actors := make([]map[string]string, len(rows))
+	for _, r := range rows {
+		state := map[string]string{"class": r.Class}
+		for name, value := range r.Fields {
+			state[name] = fmt.Sprint(value)
+		}
+		for name, count := range r.Calls {
+			state[name] = strings.Repeat("+", count)
+		}
+		actors[r.Actor-1] = state
+	}
+	return actors
+}
+
 func TestMadeUpGames(t *testing.T) {
 	for _, name := range []string{"fury", "ue1", "ue2", "ue3-cooked"} {
 		t.Run(name, func(t *testing.T) {
@@ -56,10 +120,18 @@ func TestMadeUpGames(t *testing.T) {
 				}
 			}
 			contains(t, with("check", match), "0 errors, 0 warnings")
-			for _, row := range table(t, dir+"/handles.tsv") {
-				if row[1] == "7" || row[1] == "20" {
-					contains(t, with("classes", row[0], "--json"), fmt.Sprintf(`{"handle":%s,"name":%q`, row[1], row[2]))
+			var handles [][]string
+			for _, c := range parse[class](t, with("classes", "*", "--json")) {
+				for _, f := range c.Fields {
+					handles = append(handles, []string{c.Class, fmt.Sprint(f.Handle), f.Name})
 				}
+			}
+			inAnyOrder := cmpopts.SortSlices(slices.Compare[[]string])
+			if d := cmp.Diff(table(t, dir+"/handles.tsv"), handles, inAnyOrder); d != "" {
+				t.Errorf("the handles differ: %s", d)
+			}
+			if d := cmp.Diff(foldAnswers(want), lastValues(t, with("actors", match, "--json"))); d != "" {
+				t.Errorf("the actors' last values differ: %s", d)
 			}
 
 			with("classes", "--capture", match, "-o", temp+"/alone.toml")
@@ -81,8 +153,8 @@ func TestMadeUpGames(t *testing.T) {
 				t.Errorf("%d changes, and the answers have %d", got, changes)
 			}
 			values := func(input string) (all []string) {
-				for _, a := range parse[struct{ Class, Values json.RawMessage }](t, ok(t, input, append([]string{"actors", "-", "--json"}, given...)...)) {
-					all = append(all, string(a.Class)+string(a.Values))
+				for _, a := range parse[struct{ Class, Fields json.RawMessage }](t, ok(t, input, append([]string{"actors", "-", "--json"}, given...)...)) {
+					all = append(all, string(a.Class)+string(a.Fields))
 				}
 				slices.Sort(all)
 				return all
@@ -111,7 +183,6 @@ func TestRealPackages(t *testing.T) {
 		Generations                                []int
 		ID                                         string
 	}
-	listings := map[string]string{}
 	for _, row := range table(t, dir+"/expected.tsv") {
 		file := filepath.Join(dir, row[0])
 		if row[4] == "package" {
@@ -119,10 +190,20 @@ func TestRealPackages(t *testing.T) {
 			contains(t, row[5], fmt.Sprintf("version=%d/%d names=%d imports=%d exports=%d generations=%d guid=%s", p.Version, p.Licensee, p.Names, p.Imports, p.Exports, len(p.Generations), p.ID))
 			continue
 		}
-		if listings[file+row[1]] == "" {
-			listings[file+row[1]] = ok(t, "", "classes", "--json", "--packages", file, row[1])
+		position, _ := strconv.Atoi(row[2])
+		f := parse[class](t, ok(t, "", "classes", "--json", "--packages", file, row[1]))[0].Fields[position]
+		kind := "property"
+		if f.Type == "call" {
+			kind = strings.TrimSpace(map[bool]string{true: "reliable ", false: "unreliable "}[f.Reliable] + f.Runs)
 		}
-		contains(t, listings[file+row[1]], row[3])
+		var args []string
+		for _, arg := range f.Args {
+			args = append(args, arg.Name)
+		}
+		wantArgs := regexp.MustCompile(`[^,]* `).ReplaceAllString(row[5], "") // without their types
+		if f.Name != row[3] || kind != row[4] || f.Type == "call" && strings.Join(args, ",") != wantArgs {
+			t.Errorf("%q is read as %+v", row, f)
+		}
 	}
 }
 

@@ -11,10 +11,14 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
 
+	"go.uber.org/goleak"
+
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
@@ -396,5 +400,99 @@ func TestAFailedRecordingEndsTheRun(t *testing.T) {
 	_, err := NewServer(conn, ServerConfig{Game: game(t, ""), Log: Log{Recorders: []capture.Writer{fullDisk{}}}}).Run(context.Background())
 	if !errors.Is(err, syscall.ENOSPC) {
 		t.Error(err)
+	}
+}
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+func TestAStarvedClientGetsNewBunchesFirstAndIsLoggedOnce(t *testing.T) {
+	rules := "[[rule]]\non = 'HELLO'\nsend = ['FIRST']\n[[rule]]\non = 'HELLO'\nafter = '3s'\nsend = ['SECOND', '" + strings.Repeat("x", 400) + "', '" + strings.Repeat("y", 400) + "']"
+	w := newWorld(ServerConfig{Game: game(t, rules)})
+	w.post(address(1), server, recording(t, "handshake").records[0].Raw)
+	w.run(9 * time.Second)
+	w.logged(t, "ms FIRST", "3000ms SECOND")
+	if n := strings.Count(w.log.String(), "held back"); n != 1 {
+		t.Errorf("said %d times:\n%s", n, &w.log)
+	}
+}
+
+func TestAnUnackedCloseAfterJoinIsNoFailure(t *testing.T) {
+	w := newWorld(ServerConfig{Game: game(t, "")})
+	client := w.join(1, ReplayConfig{Game: game(t, "")})
+	for !client.session.Closing() {
+		w.run(time.Millisecond)
+	}
+	w.air, w.loss = nil, 1
+	w.run(time.Minute)
+	if o := must(client.finish(w.now)); !o.OK() || o.Stage != handshake.StageJoin || len(w.clients) > 0 {
+		t.Errorf("%+v", o)
+	}
+}
+
+func TestARelayCountsClientsAndFreesTheirPlaces(t *testing.T) {
+	now, forwarded := epoch, map[netip.AddrPort]int{}
+	r := newRelay(RelayConfig{Game: game(t, ""), To: server, MaxClients: 1}, func(client netip.AddrPort) (*route, error) {
+		return &route{client: client, close: func() {}, write: [2]func([]byte){func([]byte) { forwarded[client]++ }}}, nil
+	})
+	send := func(client int, data []byte) {
+		now = now.Add(time.Millisecond)
+		r.receive(now, packet{from: address(client), data: data})
+		r.tick(now)
+	}
+	records := recording(t, "handshake").records
+	for _, rec := range records {
+		if rec.From == capture.Client {
+			send(1, rec.Raw) // up to its close
+		}
+		if rec.N < 10 {
+			send(2, records[0].Raw)
+		}
+	}
+	send(3, records[0].Raw)
+	if r.totals.Refused != 1 || forwarded[address(2)] != 0 || forwarded[address(3)] != 1 {
+		t.Errorf("%+v, %v", r.totals, forwarded)
+	}
+}
+
+func TestALogMayCallTheServer(t *testing.T) {
+	conn, g := must(net.ListenPacket("udp", "127.0.0.1:0")), game(t, "")
+	var s *Server
+	sent := errors.New("no note came")
+	s = NewServer(conn, ServerConfig{Game: g, Once: true, Log: Log{Note: func(n Note) {
+		if strings.HasPrefix(n.Text, "new client") {
+			sent = s.Send(n.Conn, handshake.Line("PING"))
+		}
+	}}})
+	var serving sync.WaitGroup
+	serving.Go(func() { must(s.Run(t.Context())) })
+	must(Replay(t.Context(), addressOf(conn.LocalAddr()), ReplayConfig{Game: g}))
+	serving.Wait()
+	if sent != nil {
+		t.Error(sent)
+	}
+}
+
+type memory struct{ datagrams [][]byte }
+
+func (m *memory) Write(d *capture.Datagram) error {
+	m.datagrams = append(m.datagrams, slices.Clone(d.Data))
+	return nil
+}
+
+func TestAFoldedPacketIsAbridgedOnlyForTheLog(t *testing.T) {
+	g, recorded := game(t, ""), new(memory)
+	log := newTap(Log{Recorders: []capture.Writer{recorded}, Folds: func(time.Time) bool { return true }}, g, 1)
+	move := bunch.Item{Bunch: bunch.Bunch{Channel: 3, Bits: 8, Data: []byte{1}}}
+	call := bunch.Item{Bunch: bunch.Bunch{Channel: 3, Reliable: true, Seq: 1, Type: bunch.Actor}}
+	for id, c := range []struct {
+		from  capture.Sender
+		last  bunch.Item
+		shown int
+	}{{capture.Server, move, 2}, {capture.Server, call, 3}, {capture.Client, move, 3}} {
+		data := must((&bunch.Packet{ID: id, Items: []bunch.Item{{IsAck: true}, move, c.last}}).Append(nil, &g.Server.Layout))
+		r := log.see(capture.Datagram{Data: data, From: c.from, Time: epoch})
+		if len(r.Items) != c.shown || !slices.Equal(recorded.datagrams[id], data) {
+			t.Errorf("packet %d: %d items were shown, and %x recorded", id, len(r.Items), recorded.datagrams[id])
+		}
 	}
 }

@@ -2,12 +2,17 @@ package profile
 
 import (
 	"os"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/furytool/furytool/handshake"
 )
+
+func namesAPath(root *node) bool {
+	return root.get("packages").get("dir") != nil || slices.ContainsFunc(root.get("class").list(), func(class *node) bool { return class.get("file") != nil })
+}
 
 // FuzzProfile holds that a profile either is refused with a line, or can be served.
 func FuzzProfile(f *testing.F) {
@@ -16,20 +21,29 @@ func FuzzProfile(f *testing.F) {
 		f.Add(text)
 	}
 	every, _ := os.ReadFile("../testdata/every-type.toml")
-	f.Add(string(every) + `
+	main := string(every) + `
 [[rule]]
 on = "HELLO"
 match = { P = "*" }
 every = "1s"
 times = 2
 send = [{ channel = 3, open = true, actor = { class = "Pawn", rotation = [0, 256, 0], fields = [{ name = "Ammo", index = 1, value = "${msg.P}" }] } },
-  { channel = 1, write = ["int(520):18", "bits:11", "double:83.828", "vector:1,2,3"] }, { channel = 2, bits = 3, data = "05" }]`)
+  { channel = 1, write = ["int(520):18", "bits:11", "double:83.828", "vector:1,2,3"] }, { channel = 2, bits = 3, data = "05" }]`
+	l := newLoader()
+	root := parseTOML("my.toml", []byte(main), &l.err)
+	l.apply(root)
+	l.finish()
+	if l.err != nil || namesAPath(root) {
+		f.Fatalf("the main seed would not be served: %v", l.err)
+	}
+	f.Add(main)
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Contains(text, "file") {
+		l := newLoader()
+		root := parseTOML("my.toml", []byte(text), &l.err)
+		if namesAPath(root) {
 			return // the fuzzer must not open files
 		}
-		l := newLoader()
-		if l.apply(parseTOML("my.toml", []byte(text), &l.err)); l.err == nil {
+		if l.apply(root); l.err == nil {
 			l.finish()
 		}
 		if l.err != nil {

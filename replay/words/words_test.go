@@ -2,6 +2,7 @@ package words_test
 
 import (
 	"encoding/hex"
+	"flag"
 	"math"
 	"strconv"
 	"testing"
@@ -10,6 +11,9 @@ import (
 
 	"github.com/furytool/furytool/replay/words"
 )
+
+// The seed is fixed, unless -rapid.seed gives another.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestAppendIntAgreesWithStrconv(t *testing.T) {
 	numbers := []int{math.MinInt, math.MaxInt}

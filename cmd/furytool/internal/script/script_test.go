@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"net/netip"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -45,6 +47,7 @@ type lab struct {
 	now     time.Time
 	dice    *rand.Rand
 	loss    float64
+	deaf    bool // clients hear nothing
 	host    *host.Host
 	server  *Server
 	players []*player
@@ -104,12 +107,17 @@ func (l *lab) send(from, to netip.AddrPort, data []byte) {
 }
 
 func (l *lab) join(source string) *player {
-	id := len(l.players) + 1
+	l.players = append(l.players, nil)
+	return l.start(len(l.players), source)
+}
+
+// start runs a new client on the port of that number.
+func (l *lab) start(id int, source string) *player {
 	p := &player{got: map[int][]string{}, address: netip.AddrPortFrom(serverAddress.Addr(), uint16(50000+id))}
 	p.Bot = NewBot(must(Compile("bot.star", source)), l.profile, id, func(text string) { l.log = append(l.log, fmt.Sprint(id, ": ", text)) })
 	p.link = must(handshake.NewClient(&l.profile.Game, l.now, handshake.Options{Handler: p}))
 	p.rules = handshake.NewRules(p.link)
-	l.players = append(l.players, p)
+	l.players[id-1] = p
 	return p
 }
 
@@ -125,7 +133,7 @@ func (l *lab) run(d time.Duration) {
 				f.Time = l.now
 				l.seen = append(l.seen, f.Datagram)
 				l.host.Receive(l.now, f.Src, f.Data)
-			default:
+			case !l.deaf:
 				_ = l.players[f.Dst.Port()-50001].link.Receive(l.now, f.Data)
 			}
 		}
@@ -293,44 +301,72 @@ func TestWorldsAgreeOnABadNetwork(t *testing.T) {
 	}
 }
 
+// reconnect has the first client start again from its port, with or without a close, and returns the new one.
+func (l *lab) reconnect(closes bool) *player {
+	if closes {
+		l.players[0].link.Close("again")
+		l.run(5 * time.Second)
+	}
+	// A new client that heard the old connection's packets would be lost, so the network is quiet while its HELLO crosses.
+	loss := l.loss
+	l.loss, l.flying = 0, nil
+	l.deaf = true
+	p := l.start(1, mover)
+	l.run(20 * time.Millisecond)
+	l.loss, l.deaf = loss, false
+	return p
+}
+
 func TestAnOnlookerThatMissesPacketsMarksGaps(t *testing.T) {
 	for seed := range uint64(4) {
 		l := newLab(arena, churn, seed)
 		l.loss = 0.2
-		p := l.join(mover)
-		l.run(50 * time.Second)
+		clients, starts := []*player{l.join(mover)}, []int{0}
+		l.run(34 * time.Second)
+		for _, closes := range []bool{seed%2 == 0, seed%2 == 1} {
+			clients = append(clients, l.reconnect(closes))
+			starts = append(starts, len(l.seen)-10)
+			l.run(5 * time.Second)
+		}
 		checker := check.New(&arena.Game, 100, func(f check.Finding) {
 			if f.Severity != check.Info {
 				t.Errorf("seed %d: %+v", seed, f)
 			}
 		})
-		next, gaps := map[int]int{}, 0
+		type stream struct{ conn, channel int }
+		next, gaps, reused := map[stream]int{}, 0, 0
 		checker.Tap = func(d *replay.Delivery) {
 			if d.Item == nil || d.From != capture.Server || !d.Item.Reliable {
 				return
 			}
-			channel := d.Item.Channel
+			s := stream{d.Conn, d.Item.Channel}
 			if d.Kind == replay.Gap {
-				next[channel] += d.Gap.Count
+				next[s] += d.Gap.Count
 				gaps++
 				return
 			}
-			if next[channel] >= len(p.got[channel]) || p.got[channel][next[channel]] != string(d.Item.Data) {
-				t.Errorf("seed %d: bunch %d of channel %d is not what the client got", seed, next[channel], channel)
+			if d.Item.Open && next[s] > 0 {
+				reused++
 			}
-			next[channel]++
+			// What was sent as the client went away never reached it.
+			got, left := clients[d.Conn-1].got[s.channel], d.Conn < len(clients) && l.seen[starts[d.Conn]].Time.Sub(d.Time) < 10*time.Second
+			if next[s] < len(got) && got[next[s]] != string(d.Item.Data) || next[s] >= len(got) && !left {
+				t.Errorf("seed %d: bunch %d of %+v is not what the client got", seed, next[s], s)
+			}
+			next[s]++
 		}
 		decoder := replay.Decoder{Game: &arena.Game}
 		var record replay.Record
 		for i := range l.seen {
-			if i < 40 || l.dice.Float64() > 0.1 {
+			young := slices.ContainsFunc(starts, func(start int) bool { return i >= start && i < start+50 })
+			if young || l.dice.Float64() > 0.1 {
 				decoder.Decode(&l.seen[i], &record)
 				checker.Add(&record)
 			}
 		}
 		checker.Finish()
-		if gaps == 0 || len(next) < 500 {
-			t.Errorf("seed %d: %d gaps on %d channels", seed, gaps, len(next))
+		if gaps == 0 || reused == 0 || record.Conn != 3 || l.host.Clients()[0].ID != 3 || next[stream{3, 1}] == 0 {
+			t.Errorf("seed %d: %d gaps, %d channels reused, %d connections", seed, gaps, reused, record.Conn)
 		}
 	}
 }
@@ -387,6 +423,24 @@ def on_start():
 	_ = must(0, l.server.Reload(must(Compile("s", fmt.Sprintf(source, "None")))))
 	l.run(50 * time.Second)
 	if len(l.log) != 2 || !strings.HasSuffix(l.log[1], "(10 times so far)") {
+		t.Errorf("%q", l.log)
+	}
+}
+
+func TestAReloadGivesOpenChannelsTheirNewClass(t *testing.T) {
+	load := func(field string) *profile.Profile {
+		path := filepath.Join(t.TempDir(), "my.toml")
+		text := "extends = 'fury'\n[[class]]\nname = 'Door'\narchetypes = [5]\nhandles = 8\nfield = [{ name = 'Angle', type = 'int' }, " + field + "]"
+		_ = must(0, os.WriteFile(path, []byte(text), 0o644))
+		return must(profile.Load(path))
+	}
+	before, after := load("{ name = 'Knock', type = 'call' }"), load("{ name = 'Ring', type = 'call' }")
+	l := newLab(before, "def on_join(client):\n    world.spawn('Door', client = client, fields = {'Angle': 90})\ndef on_call(client, a, name, args):\n    print(name, a.Angle)", 1)
+	l.join("def on_spawn(client, a):\n    world.every(1, lambda: a.Knock())")
+	l.run(1500 * time.Millisecond)
+	_ = must(0, l.host.SetGame(&after.Game))
+	l.run(time.Second)
+	if !slices.Equal(l.log, []string{"Knock 90", "Ring 90"}) {
 		t.Errorf("%q", l.log)
 	}
 }
