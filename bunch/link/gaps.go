@@ -87,7 +87,9 @@ func (o *Observer) judgeAck(e, acker *watched, wire int) {
 		l.arrived = o.clock()
 		l.doubts++
 	}
-	if id <= l.newestAck {
+	// A client that starts again may still hear, and ack, a packet of its last connection.
+	stray := o.life.opened && o.clock() < restartAfter && id > e.ids.Newest()+maxBurst
+	if id <= l.newestAck || stray {
 		return
 	}
 	if id > l.newestAck+1 && e.lacksBetween(l.newestAck, id) {

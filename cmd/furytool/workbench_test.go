@@ -220,3 +220,19 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestScrubKeepsWhatTheProfileSaysAndNamesAMistake(t *testing.T) {
+	texts := func(private string) (result, string) {
+		given := []string{"--packages", arenaGame, "--profile", write(t, "p.toml", "extends = 'fury'\n[private]\n"+private)}
+		out := filepath.Join(t.TempDir(), "out.pcap")
+		r := expect(t, 0, "", append([]string{"scrub", arenaMatch, "-o", out}, given...))
+		return r, ok(t, "", append([]string{"actors", out, "--changes", "--csv", "--field", "ServerSay"}, given...)...)
+	}
+	said := ok(t, "", "actors", arenaMatch, "--packages", arenaGame, "--changes", "--csv", "--field", "ServerSay")
+	_, kept := texts("keep = ['ServerSay']")
+	r, removed := texts("fields = ['PlayerNmae']")
+	if !strings.Contains(kept, "Shield") || strings.Contains(removed, "Shield") || strings.Count(removed, "\n") != strings.Count(said, "\n") {
+		t.Errorf("said:\n%s\nkept:\n%s\nremoved:\n%s", said, kept, removed)
+	}
+	contains(t, r.stderr, "[private] names PlayerNmae")
+}

@@ -31,7 +31,7 @@ type earlyAck struct {
 func (k *conn) addAck(e, acker *end, ack *replay.Item) {
 	const lastFew = 3 // packets that a capture may well lack at its end
 	id := ack.Unwrapped
-	if e.packets == 0 {
+	if e.packets == 0 || k.restarted != nil && (id > e.newest || id < 0) {
 		return
 	}
 	neverSent := k.opened && id < 0 && e.first >= 0
@@ -98,7 +98,7 @@ func (c *Checker) reviewUnacked(k *conn, e, peer *end, tell bool) {
 	for i := range e.unacked {
 		u := &e.unacked[i]
 		heardAll := peer.packets > u.peerPackets && e.missed+peer.missed == u.missed
-		u.ignored = u.ignored || heardAll && c.intervals(k, u.at, ackPatience)
+		u.ignored = u.ignored || heardAll && c.apart(&u.at, &peer.last, ackPatience)
 	}
 	full := len(e.unacked) == maxSuspects
 	e.unacked = slices.DeleteFunc(e.unacked, func(u unacked) bool {

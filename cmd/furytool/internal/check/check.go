@@ -55,17 +55,19 @@ type moment struct {
 }
 
 type conn struct {
-	number   int
-	now      moment
-	reviewed moment
-	reviews  int
-	lastLoss moment // when a packet was last found missing
-	opened   bool   // seen from its start
-	ended    bool
-	ends     [2]end
-	counts   map[sort]int
-	extra    []Finding // the first of each kind that was only counted
-	last     []Finding // found while finishing
+	number    int
+	now       moment
+	reviewed  moment
+	restarted *moment // when it took over its addresses, while packets of the last connection may still be under way
+	reuses    []reuse
+	reviews   int
+	lastLoss  moment // when a packet was last found missing
+	opened    bool   // seen from its start
+	ended     bool
+	ends      [2]end
+	counts    map[sort]int
+	extra     []Finding // the first of each kind that was only counted
+	last      []Finding // found while finishing
 
 	loop
 	talk
@@ -122,11 +124,14 @@ func (c *Checker) report(k *conn, severity Severity, kind Kind, at moment, forma
 }
 
 // intervals reports whether n resend intervals have passed since then.
-func (c *Checker) intervals(k *conn, then moment, n int) bool {
-	if k.now.at < time.Second && k.now.at == then.at {
-		return k.now.packets-then.packets >= n*packetsPerResend
+func (c *Checker) intervals(k *conn, then moment, n int) bool { return c.apart(&then, &k.now, n) }
+
+// apart reports whether n resend intervals lie between two moments.
+func (c *Checker) apart(first, second *moment, n int) bool {
+	if second.at < time.Second && second.at == first.at {
+		return second.packets-first.packets >= n*packetsPerResend
 	}
-	return k.now.at-then.at >= time.Duration(n)*c.game.Timing.Resend
+	return second.at-first.at >= time.Duration(n)*c.game.Timing.Resend
 }
 
 func clock(t time.Time) time.Duration {
@@ -147,12 +152,26 @@ func (c *Checker) Add(r *replay.Record) {
 	if k.now.packets == 1 {
 		k.reviewed = k.now
 	}
+	if r.Replaces != 0 {
+		c.restart(k, c.conns.Find(r.Replaces))
+	}
+	if k.restarted != nil && c.intervals(k, *k.restarted, 1) {
+		k.restarted = nil
+	}
 	c.addPacket(k, r)
 	c.sequencer.Add(r)
 	if c.intervals(k, k.reviewed, 1) {
 		k.reviewed = k.now
 		k.reviews++
 		c.review(k, false)
+	}
+}
+
+// restart notes that k has taken over the addresses of old, which may be nil.
+func (c *Checker) restart(k, old *conn) {
+	k.restarted = new(k.now)
+	if old != nil {
+		old.reuses = nil // they were k's, whose first packet was lost
 	}
 }
 
@@ -202,6 +221,7 @@ func (c *Checker) review(k *conn, final bool) {
 		c.reviewAcks(k, e, final)
 		c.reviewUnacked(k, e, peer, final || c.Eager)
 	}
+	c.reviewReuses(k, final)
 	c.reviewStrays(k, final)
 	if k.opened && (final || c.Eager) {
 		c.reviewUses(k, final)

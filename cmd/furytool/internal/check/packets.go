@@ -56,7 +56,7 @@ func (c *Checker) addPacket(k *conn, r *replay.Record) {
 	}
 	// Without addresses or marks, two ends' packets pass for one's, and share their ids.
 	if r.Link.Reused && (r.Src.IsValid() || peer.packets > 0) {
-		c.report(k, Error, ReusedID, k.now, "the %s sent another packet with the id %d, and a receiver drops it", e.name, r.ID)
+		c.addReuse(k, e, r)
 	}
 	k.stage = max(k.stage, r.Stage)
 	k.ended = r.Over
@@ -120,4 +120,32 @@ func (c *Checker) checkLoop(k *conn, answers bool) {
 	} else {
 		k.length = 0
 	}
+}
+
+// reuse is a packet with the id of an earlier one.
+type reuse struct {
+	at     moment
+	sender string
+	id     int
+}
+
+// addReuse reports a reused id, unless the client may have started again: its open may yet come.
+func (c *Checker) addReuse(k *conn, e *end, r *replay.Record) {
+	found := reuse{k.now, e.name, r.ID}
+	if r.From == capture.Client && r.Link.ID < e.newest && len(k.reuses) < maxSuspects {
+		k.reuses = append(k.reuses, found)
+		return
+	}
+	c.reportReuse(k, found)
+}
+
+func (c *Checker) reviewReuses(k *conn, final bool) {
+	for len(k.reuses) > 0 && (final || c.intervals(k, k.reuses[0].at, lossPatience)) {
+		c.reportReuse(k, k.reuses[0])
+		k.reuses = k.reuses[1:]
+	}
+}
+
+func (c *Checker) reportReuse(k *conn, r reuse) {
+	c.report(k, Error, ReusedID, r.at, "the %s sent another packet with the id %d, and a receiver drops it", r.sender, r.id)
 }

@@ -47,7 +47,6 @@ type lab struct {
 	now     time.Time
 	dice    *rand.Rand
 	loss    float64
-	deaf    bool // clients hear nothing
 	host    *host.Host
 	server  *Server
 	players []*player
@@ -133,7 +132,7 @@ func (l *lab) run(d time.Duration) {
 				f.Time = l.now
 				l.seen = append(l.seen, f.Datagram)
 				l.host.Receive(l.now, f.Src, f.Data)
-			case !l.deaf:
+			default:
 				_ = l.players[f.Dst.Port()-50001].link.Receive(l.now, f.Data)
 			}
 		}
@@ -307,25 +306,19 @@ func (l *lab) reconnect(closes bool) *player {
 		l.players[0].link.Close("again")
 		l.run(5 * time.Second)
 	}
-	// A new client that heard the old connection's packets would be lost, so the network is quiet while its HELLO crosses.
-	loss := l.loss
-	l.loss, l.flying = 0, nil
-	l.deaf = true
-	p := l.start(1, mover)
-	l.run(20 * time.Millisecond)
-	l.loss, l.deaf = loss, false
-	return p
+	return l.start(1, mover)
 }
 
 func TestAnOnlookerThatMissesPacketsMarksGaps(t *testing.T) {
-	for seed := range uint64(4) {
+	// With 3, the new client acks an old packet; with 12, one leaves with a bunch unacked; with 42, a new open is lost.
+	for _, seed := range []uint64{0, 1, 3, 12, 42} {
 		l := newLab(arena, churn, seed)
 		l.loss = 0.2
 		clients, starts := []*player{l.join(mover)}, []int{0}
 		l.run(34 * time.Second)
 		for _, closes := range []bool{seed%2 == 0, seed%2 == 1} {
 			clients = append(clients, l.reconnect(closes))
-			starts = append(starts, len(l.seen)-10)
+			starts = append(starts, len(l.seen))
 			l.run(5 * time.Second)
 		}
 		checker := check.New(&arena.Game, 100, func(f check.Finding) {
