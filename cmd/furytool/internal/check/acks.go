@@ -98,7 +98,7 @@ func (c *Checker) reviewUnacked(k *conn, e, peer *end, tell bool) {
 	for i := range e.unacked {
 		u := &e.unacked[i]
 		heardAll := peer.packets > u.peerPackets && e.missed+peer.missed == u.missed
-		u.ignored = u.ignored || heardAll && c.apart(&u.at, &peer.last, ackPatience)
+		u.ignored = u.ignored || heardAll && c.apart(&u.at, &peer.lastOpen, ackPatience)
 	}
 	full := len(e.unacked) == maxSuspects
 	e.unacked = slices.DeleteFunc(e.unacked, func(u unacked) bool {

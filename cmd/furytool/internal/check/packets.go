@@ -11,13 +11,14 @@ import (
 
 // end is what one sender has sent.
 type end struct {
-	name    string
-	last    moment
-	packets int // that are well-formed
-	first   int // id, unwrapped
-	newest  int
-	missed  int // ids skipped so far, even if they came later
-	acked   int // the highest of its ids that the peer has acked
+	name     string
+	last     moment
+	lastOpen moment // when it was last heard before the connection was over
+	packets  int    // that are well-formed
+	first    int    // id, unwrapped
+	newest   int
+	missed   int // ids skipped so far, even if they came later
+	acked    int // the highest of its ids that the peer has acked
 	// peerMissed is the peer's count when this end was last heard.
 	peerMissed int
 	unacked    []unacked
@@ -59,6 +60,9 @@ func (c *Checker) addPacket(k *conn, r *replay.Record) {
 		c.addReuse(k, e, r)
 	}
 	k.stage = max(k.stage, r.Stage)
+	if !k.ended {
+		e.lastOpen = k.now
+	}
 	k.ended = r.Over
 	missed := e.missed
 	e.count(&r.Link, peer)
