@@ -45,7 +45,9 @@ func (w *Wire) SetGame(g *Game) {
 	w.game = g
 	w.codec = &actor.Codec{Catalog: g.Classes()}
 	w.uses.changed = true
-	w.roster.Rebind(w.Actors())
+	if !w.roster.Empty() { // numbers are worked out only when they are needed
+		w.roster.Rebind(w.Actors())
+	}
 }
 
 // Catalog returns the game's classes.

@@ -104,6 +104,14 @@ func (r *Roster) Class(b *bunch.Bunch, at link.Place, catalog *Catalog) *Class {
 	return l.class
 }
 
+// Empty reports whether no actor has been opened or closed.
+func (r *Roster) Empty() bool {
+	for range r.channels.All() {
+		return false
+	}
+	return true
+}
+
 // Opener returns the side that opened a channel, if it is open now.
 func (r *Roster) Opener(channel int) (link.Side, bool) {
 	t := r.channels.Find(channel)

@@ -81,10 +81,20 @@ func (c *cursor) skipFrom(version, n int) {
 	}
 }
 
-func (c *cursor) u8() int     { return int(c.take(1)[0]) }
-func (c *cursor) u16() int    { return int(binary.LittleEndian.Uint16(c.take(2))) }
-func (c *cursor) u32() uint32 { return binary.LittleEndian.Uint32(c.take(4)) }
-func (c *cursor) i32() int    { return int(int32(c.u32())) }
+func (c *cursor) u8() int  { return int(c.take(1)[0]) }
+func (c *cursor) u16() int { return int(binary.LittleEndian.Uint16(c.take(2))) }
+func (c *cursor) i32() int { return int(int32(c.u32())) }
+
+// u32 is most of what a table is read by, so it spares the call to take.
+func (c *cursor) u32() uint32 {
+	b := c.ahead
+	if len(b) < 4 {
+		return binary.LittleEndian.Uint32(c.take(4))
+	}
+	c.ahead = b[4:]
+	c.offset += 4
+	return binary.LittleEndian.Uint32(b)
+}
 
 // flags reads 32 bits or, from that version on, 64.
 func (c *cursor) flags(wideFrom int) uint64 {

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // Ref is an object of one file: 0 for none, k for export k-1, and -k for import k-1.
@@ -45,13 +46,13 @@ type Tables struct {
 	Exports []Export
 	Forced  []Forced
 
-	top map[string][]Ref // the exports with no outer, by name in lower case
+	top []Ref // by bucket, the first of the exports with no outer; siblings chain the rest
 }
 
 // Tables reads the file's tables, once.
 func (f *File) Tables() (*Tables, error) {
 	if f.tables == nil && f.fault == nil {
-		f.tables, f.fault = f.readTables()
+		f.tables, f.fault = f.readTables(f.Exports)
 		f.image.forget()
 	}
 	return f.tables, f.fault
@@ -63,13 +64,14 @@ func (f *File) Release() {
 	f.image.forget()
 }
 
-func (f *File) readTables() (*Tables, error) {
+// readTables reads the names, the imports, and either all the exports or none.
+func (f *File) readTables(exports int) (*Tables, error) {
 	t := &Tables{File: f}
 	for _, table := range []struct {
 		offset int64
 		count  int
 		read   func(*cursor)
-	}{{f.offsets.names, f.Names, t.readName}, {f.offsets.imports, f.Imports, t.readImport}, {f.offsets.exports, f.Exports, t.readExport}} {
+	}{{f.offsets.names, f.Names, t.readName}, {f.offsets.imports, f.Imports, t.readImport}, {f.offsets.exports, exports, t.readExport}} {
 		c := f.cursor(table.offset, f.image.size)
 		for i := 0; i < table.count && c.err == nil; i++ {
 			table.read(c)
@@ -77,6 +79,9 @@ func (f *File) readTables() (*Tables, error) {
 		if c.err != nil {
 			return nil, c.err
 		}
+	}
+	if exports < f.Exports {
+		return t, nil
 	}
 	err := t.link()
 	if err != nil {
@@ -164,11 +169,16 @@ func (t *Tables) link() error {
 			}
 		}
 	}
+	t.top = make([]Ref, 1+len(t.Exports)/4)
 	for r := Ref(len(t.Exports)); r > 0; r-- {
 		e := t.Export(r)
-		if e.Outer > 0 {
+		switch {
+		case e.Outer > 0:
 			outer := t.Export(e.Outer)
 			e.sibling, outer.child = outer.child, r
+		case e.Outer == 0:
+			first := t.bucket(e.Name)
+			e.sibling, *first = *first, r
 		}
 	}
 	return nil
@@ -248,34 +258,70 @@ func (t *Tables) Children(r Ref) iter.Seq[Ref] {
 
 // Find returns the exports of that name, ignoring case, that lie in outer, which may be 0.
 func (t *Tables) Find(outer Ref, name string) []Ref {
+	var first Ref
 	if outer != 0 {
-		var found []Ref
-		for child := range t.Children(outer) {
-			if strings.EqualFold(t.Name(child), name) {
-				found = append(found, child)
-			}
-		}
-		return found
+		first = t.Export(outer).child
+	} else {
+		first = *t.bucket(name)
 	}
-	if t.top == nil {
-		t.top = map[string][]Ref{}
-		for i := range t.Exports {
-			if t.Exports[i].Outer == 0 {
-				key := strings.ToLower(t.Exports[i].Name)
-				t.top[key] = append(t.top[key], Ref(i+1))
-			}
+	var found []Ref
+	for r := first; r != 0; r = t.Export(r).sibling {
+		if strings.EqualFold(t.Name(r), name) {
+			found = append(found, r)
 		}
 	}
-	return t.top[strings.ToLower(name)]
+	return found
 }
 
-// Imported returns the names of the packages that the file imports.
-func (t *Tables) Imported() []string {
-	var names []string
-	for _, im := range t.Imports {
-		if im.Outer == 0 && !strings.EqualFold(im.Name, t.File.Name) {
-			names = append(names, im.Name)
+// bucket returns the head of the chain that has the topmost exports of that name, in any case.
+func (t *Tables) bucket(name string) *Ref {
+	const prime, caseBit = 16777619, 0x20
+	var hash uint32
+	for _, c := range []byte(name) {
+		if c < utf8.RuneSelf { // the cases of other letters differ in more than a bit
+			hash = (hash ^ uint32(c|caseBit)) * prime
 		}
 	}
-	return names
+	return &t.top[hash%uint32(len(t.top))]
+}
+
+// Dependency is a package that a file imports.
+type Dependency struct {
+	Name    string
+	Classes bool // some are among what it takes from it
+}
+
+// Dependencies returns the packages that the file imports, in the order of its table. It does not read the exports.
+func (f *File) Dependencies() ([]Dependency, error) {
+	t, err := f.tables, f.fault
+	if t == nil && err == nil {
+		t, err = f.readTables(0)
+		f.image.forget()
+	}
+	if err != nil {
+		return nil, err
+	}
+	givesClasses := map[Ref]bool{}
+	for _, im := range t.Imports {
+		if strings.EqualFold(im.Class, "Class") {
+			givesClasses[t.topImport(im.Outer)] = true
+		}
+	}
+	var all []Dependency
+	for i, im := range t.Imports {
+		if im.Outer == 0 && !strings.EqualFold(im.Name, f.Name) {
+			all = append(all, Dependency{im.Name, givesClasses[Ref(-i-1)]})
+		}
+	}
+	return all, nil
+}
+
+// topImport is [Tables.Top] among imports that have not been checked for circles.
+func (t *Tables) topImport(r Ref) Ref {
+	for range maxOuters {
+		if r < 0 && t.Outer(r) != 0 {
+			r = t.Outer(r)
+		}
+	}
+	return r
 }

@@ -7,9 +7,7 @@ package library
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,12 +16,6 @@ import (
 	"github.com/furytool/furytool/replay/gamefile"
 )
 
-// maxFolderDepth bounds how far folders are searched.
-const maxFolderDepth = 64
-
-// packageExtensions are those of files that are worth a word if they are no packages.
-var packageExtensions = strings.Fields(".u .upk .udk .unr .ut2 .ut3 .utx .usx .uax .umx .ukx .fmap .xxx")
-
 // Folder is the packages at or under some paths. It may be used from any goroutine.
 type Folder struct {
 	mu      sync.Mutex // guards the files, and all that is derived from them
@@ -31,6 +23,7 @@ type Folder struct {
 	code    []*gamefile.File // those that are searched for classes
 	byName  map[string][]*gamefile.File
 	forced  map[string][]forcedPart // nil until a package is not found as a file
+	needs   map[*gamefile.File][]gamefile.Dependency
 	faults  int
 	noticed map[string]bool
 	notices []string
@@ -40,78 +33,6 @@ type Folder struct {
 type forcedPart struct {
 	file *gamefile.File
 	gamefile.Forced
-}
-
-// Scan reads the summary of each package at or under paths. Content decides what
-// is one. A file that cannot be read is left out, with a notice. Finding none is an error.
-func Scan(paths ...string) (*Folder, error) {
-	s := scan{Folder: &Folder{byName: map[string][]*gamefile.File{}, noticed: map[string]bool{}}, seen: map[string]bool{}}
-	for _, path := range paths {
-		_, err := os.Stat(path)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
-		}
-		s.visit(path, 0)
-	}
-	if len(s.files) == 0 {
-		lines := append([]string{strings.Join(paths, ", ") + ": no Unreal package could be read there"}, s.notices...)
-		return nil, errors.New(strings.Join(lines, "\n"))
-	}
-	if len(s.code) == 0 {
-		s.code = s.files
-	}
-	return s.Folder, nil
-}
-
-type scan struct {
-	*Folder
-	seen map[string]bool
-}
-
-func (s *scan) visit(path string, depth int) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-	case info.Mode().IsRegular():
-		s.add(path, depth == 0)
-	case info.IsDir() && depth < maxFolderDepth && s.isNew(path):
-		entries, err := os.ReadDir(path)
-		s.fail(err)
-		for _, e := range entries {
-			s.visit(filepath.Join(path, e.Name()), depth+1)
-		}
-	}
-}
-
-// isNew keeps links, and a path that is named twice, from giving a folder twice.
-func (s *scan) isNew(path string) bool {
-	target, err := filepath.EvalSymlinks(path)
-	if err == nil {
-		target, err = filepath.Abs(target)
-	}
-	isNew := err == nil && !s.seen[target]
-	s.seen[target] = true
-	return isNew
-}
-
-func (s *scan) add(path string, named bool) {
-	extension := strings.ToLower(filepath.Ext(path))
-	f, err := gamefile.Open(path)
-	if err != nil {
-		if named || !errors.Is(err, gamefile.ErrNotPackage) || slices.Contains(packageExtensions, extension) {
-			s.fail(err)
-		}
-		return
-	}
-	key := strings.ToLower(f.Name)
-	if slices.ContainsFunc(s.byName[key], func(other *gamefile.File) bool { return other.Path == f.Path }) {
-		return
-	}
-	s.files = append(s.files, f)
-	s.byName[key] = append(s.byName[key], f)
-	if named || extension == ".u" {
-		s.code = append(s.code, f)
-	}
 }
 
 func (f *Folder) notice(format string, args ...any) bool {
@@ -161,10 +82,35 @@ func (f *Folder) tables(file *gamefile.File) *gamefile.Tables {
 // peek is tables for a file that is looked at once.
 func (f *Folder) peek(file *gamefile.File) *gamefile.Tables {
 	t := f.tables(file)
+	f.release(file)
+	return t
+}
+
+// release lets go of a file's tables, unless it is searched for classes.
+func (f *Folder) release(file *gamefile.File) {
 	if !slices.Contains(f.code, file) {
 		file.Release()
 	}
-	return t
+}
+
+// dependencies returns what a file imports, or nil.
+func (f *Folder) dependencies(file *gamefile.File) []gamefile.Dependency {
+	all, known := f.needs[file]
+	if !known {
+		var err error
+		all, err = file.Dependencies()
+		f.fail(err)
+		f.needs[file] = all
+	}
+	return all
+}
+
+func (f *Folder) imported(file *gamefile.File) []string {
+	var names []string
+	for _, d := range f.dependencies(file) {
+		names = append(names, d.Name)
+	}
+	return names
 }
 
 // Missing returns the packages that a file imports and the folder lacks. It
@@ -172,11 +118,12 @@ func (f *Folder) peek(file *gamefile.File) *gamefile.Tables {
 func (f *Folder) Missing(file *gamefile.File) ([]string, bool) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	t := f.peek(file)
-	if t == nil {
+	if f.tables(file) == nil {
 		return nil, false
 	}
-	return slices.DeleteFunc(t.Imported(), func(name string) bool {
+	names := f.imported(file)
+	f.release(file)
+	return slices.DeleteFunc(names, func(name string) bool {
 		return f.byName[strings.ToLower(name)] != nil || f.forcedParts(name) != nil
 	}), true
 }

@@ -120,12 +120,10 @@ func (l *Library) defaultUses() []actor.Use {
 func (l *Library) withAbsent(scripts []string) []string {
 	var order []string
 	for _, name := range scripts {
-		t := l.tables(l.byName[strings.ToLower(name)][0])
-		for i := 0; t != nil && i < len(t.Imports); i++ {
-			from := t.Name(t.Top(gamefile.Ref(-i - 1)))
-			absent := strings.EqualFold(t.Imports[i].Class, "Class") && l.byName[strings.ToLower(from)] == nil
-			if absent && !slices.Contains(order, from) {
-				order = append(order, from)
+		for _, d := range l.dependencies(l.byName[strings.ToLower(name)][0]) {
+			absent := d.Classes && l.byName[strings.ToLower(d.Name)] == nil
+			if absent && !slices.Contains(order, d.Name) {
+				order = append(order, d.Name)
 			}
 		}
 		order = append(order, name)
@@ -167,10 +165,10 @@ func (l *Library) Imports(name string) []string {
 
 func (l *Library) imports(name string) []string {
 	files := l.byName[strings.ToLower(name)]
-	if files == nil || l.tables(files[0]) == nil {
+	if files == nil {
 		return nil
 	}
-	return l.tables(files[0]).Imported()
+	return l.imported(files[0])
 }
 
 // Scripts returns the names of the .u files that are not server only, each after its imports.
