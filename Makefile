@@ -64,7 +64,7 @@ dist:
 	rm -rf dist
 	for os in $(SYSTEMS); do for arch in $(ARCHES); do \
 	  name=furytool-$$os-$$arch; \
-	  mkdir -p dist/$$name && cp -R README.md docs dist/$$name/ && \
+	  mkdir -p dist/$$name && cp -R README.md docs corpus dist/$$name/ && rm dist/$$name/corpus/*.go && \
 	  GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ ./cmd/furytool && \
 	  (cd dist && if [ $$os = windows ]; then zip -qr $$name.zip $$name; else tar -czf $$name.tar.gz $$name; fi) && \
 	  rm -r dist/$$name || exit 1; \

@@ -2,6 +2,7 @@ package handshake
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -82,7 +83,7 @@ func NewClient(g *Game, now time.Time, opts Options) (*Session, error) {
 		return s, nil
 	}
 	if g.Hello == "" {
-		return nil, errors.New("profile " + g.Name + " has no `hello` line for a client to open with")
+		return nil, fmt.Errorf("the profile %q has no `hello` line for a client to open with", g.Name)
 	}
 	hello := Line(g.Hello)
 	hello.Bunch.Open = true

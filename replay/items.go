@@ -11,6 +11,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/capture"
 )
 
 // The notes that a bunch may have though all of it was read.
@@ -18,6 +19,8 @@ const (
 	noteBehind  = "read by the class last known, since an earlier sequence of the channel has not come"
 	noteSpawned = "no class is known for this actor, so its location assumes that it was spawned"
 )
+
+var senderOf = [...]capture.Sender{link.Client: capture.Client, link.Server: capture.Server}
 
 // uncounted is the verdict on a bunch that is not counted among the others.
 func uncounted(side link.Side) *link.Verdict {
@@ -164,7 +167,7 @@ func (d *Decoder) followReleased(c *conn) {
 		if r.Gap.Count > 0 && r.Side == link.Server {
 			c.wire.Miss()
 		}
-		content := c.wire.Read(&r.Bunch, r.Place, layoutOf(d.Game, r.Side), nil, nil)
+		content := c.wire.Read(&r.Bunch, r.Place, Layout(d.Game, senderOf[r.Side]), nil, nil)
 		d.follow(c, &r.Bunch, r.Place, &content)
 		c.wire.Await(c.observer.Waiting(link.Server, 0))
 	}

@@ -235,10 +235,3 @@ func Layout(g *handshake.Game, from capture.Sender) *bunch.Layout {
 	}
 	return &g.Client.Layout
 }
-
-func layoutOf(g *handshake.Game, side link.Side) *bunch.Layout {
-	if side == link.Server {
-		return &g.Server.Layout
-	}
-	return &g.Client.Layout
-}

@@ -1,7 +1,6 @@
 package actor
 
 import (
-	"bytes"
 	"math"
 	"slices"
 )
@@ -124,12 +123,6 @@ func (d *Datum) Clone() Datum {
 	var c Datum
 	c.Set(d)
 	return c
-}
-
-// Equal reports whether two values are the same, bit for bit.
-func (d *Datum) Equal(other *Datum) bool {
-	return d.form == other.form && d.words == other.words && bytes.Equal(d.text, other.text) &&
-		slices.EqualFunc(d.parts, other.parts, func(a, b Datum) bool { return a.Equal(&b) })
 }
 
 // References calls visit with each reference in d, to an object or an actor. It may replace them.

@@ -158,7 +158,7 @@ func (c *Conn) accept(a Arrival) bool {
 	for e, more := (early{Arrival: a}), true; more; e, more = c.inboxes.next(a.Channel, box) {
 		c.ready = append(c.ready, e.Arrival)
 		if e.Sequence%size == 0 {
-			box.note = wrapGuard{floor: box.note.mark, mark: c.ids.Newest()}
+			box.note = wrapGuard{floor: box.note.mark, mark: c.ids.newest}
 		}
 	}
 	return true

@@ -38,9 +38,6 @@ type Count struct {
 // Started reports whether an id has been added.
 func (c *Counter) Started() bool { return c.started }
 
-// Newest returns the highest id so far, unwrapped.
-func (c *Counter) Newest() int { return c.newest }
-
 // Unwrap returns the id that wire stands for. No packet is late by a quarter
 // of all ids, so one that seems to be comes after a long gap instead.
 func (c *Counter) Unwrap(wire, bound int) int {
@@ -69,7 +66,7 @@ func (c *Counter) Add(wire, bound int) Count {
 			*word &^= mask
 		}
 		c.newest = id
-	case c.Has(id):
+	case c.has(id):
 		return Count{ID: id, Late: id < c.newest, Repeat: true}
 	case id < c.first:
 		count.Late = true
@@ -84,8 +81,8 @@ func (c *Counter) Add(wire, bound int) Count {
 	return count
 }
 
-// Has reports whether the unwrapped id came, or is too old to tell.
-func (c *Counter) Has(id int) bool {
+// has reports whether the unwrapped id came, or is too old to tell.
+func (c *Counter) has(id int) bool {
 	if !c.started || id > c.newest {
 		return false
 	}

@@ -83,12 +83,12 @@ func (o *Observer) judgeAck(e, acker *watched, wire int) {
 	if e.layout != nil {
 		id = e.ids.Unwrap(wire, e.layout.PacketIDs)
 	}
-	if !e.ids.Has(id) {
+	if !e.ids.has(id) {
 		l.arrived = o.clock()
 		l.doubts++
 	}
 	// A client that starts again may still hear, and ack, a packet of its last connection.
-	stray := o.life.opened && o.clock() < restartAfter && id > e.ids.Newest()+maxBurst
+	stray := o.life.opened && o.clock() < restartAfter && id > e.ids.newest+maxBurst
 	if id <= l.newestAck || stray {
 		return
 	}
@@ -106,7 +106,7 @@ func (o *Observer) judgeAck(e, acker *watched, wire int) {
 
 func (e *watched) lacksBetween(after, before int) bool {
 	for id := before - 1; id > after; id-- {
-		if !e.ids.Has(id) || id <= before-remembered {
+		if !e.ids.has(id) || id <= before-remembered {
 			return true
 		}
 	}

@@ -85,7 +85,7 @@ func (o *Observer) See(now time.Time, side Side, p *Outline, l *bunch.Layout) Si
 	e.layout = l
 	wire := p.ID
 	if wire == bunch.NoID {
-		wire = (e.ids.Newest() + 1) % l.PacketIDs
+		wire = (e.ids.newest + 1) % l.PacketIDs
 	}
 	first := !e.ids.Started()
 	s := Sighting{Side: side, Count: e.ids.Add(wire, l.PacketIDs)}
@@ -96,7 +96,7 @@ func (o *Observer) See(now time.Time, side Side, p *Outline, l *bunch.Layout) Si
 	if !s.Repeat {
 		*slot = digest
 	}
-	s.Reused = s.Repeat && e.ids.Newest()-s.ID < len(e.digests) && *slot != digest
+	s.Reused = s.Repeat && e.ids.newest-s.ID < len(e.digests) && *slot != digest
 	s.Echo = opens && s.Repeat && !s.Reused && e.losses.newestAck >= s.ID
 	o.side, o.count = side, s.Count
 	o.fresh = !s.Repeat || s.Reused

@@ -23,8 +23,8 @@ type World struct {
 	Forgetful bool
 	// These hear of what Apply does, and may be nil. A closed actor has its values
 	// until OnClose returns. A change's references have their actors' numbers.
-	OnOpen, OnClose func(*Actor)
-	OnChange        func(*Actor, *actor.Change)
+	OnClose  func(*Actor)
+	OnChange func(*Actor, *actor.Change)
 
 	count    int
 	living   []*Actor // by number
@@ -107,9 +107,6 @@ func (w *World) Apply(b *bunch.Bunch, at link.Place, body *actor.Body, frame int
 		for i := range body.Changes {
 			w.change(a, &body.Changes[i], at)
 		}
-	}
-	if b.Open && w.OnOpen != nil {
-		w.OnOpen(a)
 	}
 	if b.Close && !a.gone {
 		w.close(a, at, frame)

@@ -61,7 +61,7 @@ func listActors(j *job) error {
 	}
 	l := &actorList{job: j, filter: f, asJSON: j.c.Bool("json"), at: number(j.c, "at"), lines: render.Lines{Palette: j.out.palette}}
 	l.values = l.at > 0 || f.fields != nil || f.actors != nil
-	follower := lives.Follower{OnEnd: l.actor}
+	follower := lives.Follower{OnEnd: l.actor, Forgetful: !l.values && !l.asJSON}
 	if j.c.Bool("changes") {
 		follower = lives.Follower{OnChange: l.change, Forgetful: true}
 	}
@@ -101,7 +101,7 @@ func (l *actorList) sumUp(changes bool) {
 	if !l.asJSON && l.csv == nil && l.records > 0 {
 		fmt.Fprintln(l.out, words.Count(l.rows, noun))
 	}
-	if changes && l.in.Profile().Classes().Empty() {
+	if (changes || l.rows > 0) && l.in.Profile().Classes().Empty() {
 		l.notice("no class is known, so no property or call can be read; give the game's folder with --packages")
 	}
 }

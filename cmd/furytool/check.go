@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 func (t *tool) checkCommand() *cli.Command {

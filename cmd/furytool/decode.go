@@ -4,14 +4,13 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 func (t *tool) decodeCommand() *cli.Command {

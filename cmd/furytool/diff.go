@@ -8,14 +8,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/corpus"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/diff"
+	"github.com/furytool/furytool/replay/words"
 )
 
 func compareFlags() []cli.Flag {
@@ -26,7 +25,7 @@ func compareFlags() []cli.Flag {
 }
 
 func compareOptions(c *cli.Context) diff.Options {
-	opts := diff.Options{ByMessages: c.String("by") == "messages", Limit: number(c, "max")}
+	opts := diff.Options{ByMessages: slices.Contains([]string{"bunches", "messages"}, c.String("by")), Limit: number(c, "max")}
 	for _, keys := range c.StringSlice("ignore") {
 		opts.Ignore = append(opts.Ignore, strings.Split(keys, ",")...)
 	}
@@ -38,9 +37,9 @@ func (t *tool) diffCommand() *cli.Command {
 		Name: "diff", Usage: "compare two inputs, or check a corpus against its goldens", ArgsUsage: "WANT GOT, or DIR",
 		Description: "Each side is a golden (the output of decode --json) or any input. With one folder, every case at\n" +
 			"or under it is checked: a folder with capture.* or packets/, golden.jsonl, and perhaps profile.toml.\n\n" +
-			examples("diff golden.jsonl capture.pcap", "diff good.pcap mine.pcap --by messages --ignore NONCE", "diff corpus"),
+			examples("diff golden.jsonl capture.pcap", "diff good.pcap mine.pcap --by bunches --ignore NONCE", "diff corpus"),
 		Flags: slices.Concat([]cli.Flag{
-			choiceFlag("by", "what to compare, `MODE`", "packets", "packets", "messages"),
+			choiceFlag("by", "what to compare (messages is another name for bunches), `MODE`", "packets", "packets", "bunches", "messages"),
 			switchFlag("update", "write the goldens, or WANT, instead of comparing"),
 		}, compareFlags(), resultFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
@@ -74,6 +73,7 @@ func compare(j *job) error {
 		return err
 	}
 	j.records = result.Compared + result.Count
+	hintAtPackages(j, result)
 	return unmetIf(result.Count > 0, j.then(err, func() error {
 		if j.c.Bool("json") {
 			return writeJSON(j.out, result)
@@ -81,6 +81,14 @@ func compare(j *job) error {
 		_, err := j.out.WriteString(result.String())
 		return err
 	}))
+}
+
+// hintAtPackages explains a golden whose actors have classes that the input's lack.
+func hintAtPackages(j *job, r *diff.Result) {
+	lacksClass := func(f diff.Field) bool { return f.Field == "class" && f.Got == "(none)" }
+	if !j.c.IsSet("packages") && slices.ContainsFunc(r.Differences, func(d diff.Difference) bool { return slices.ContainsFunc(d.Fields, lacksClass) }) {
+		j.notice("the golden names classes that are not known here; give the game's folder with --packages, or in a case as game/")
+	}
 }
 
 type caseStatus string
@@ -139,6 +147,7 @@ func compareCorpus(j *job, dir string, read replay.Options) error {
 		} else if r.Result != nil {
 			row[2], row[3] = strconv.Itoa(r.Compared), strconv.Itoa(r.Count)
 			if r.Count > 0 {
+				hintAtPackages(j, r.Result)
 				fmt.Fprintf(&details, "\n%s:\n%s", render.Escape(r.Case), r.Result)
 			}
 		}

@@ -174,5 +174,5 @@ func TestCompletion(t *testing.T) {
 		}
 	}
 	script := `compdef() { :; }; compadd() { print -r -- "$@"; }` + "\n" + ok(t, "", "completion", "zsh") + "words=(furytool diff --by m); CURRENT=4; _furytool"
-	contains(t, runProgram(t, program(t, "zsh"), "-fc", script), "packets messages")
+	contains(t, runProgram(t, program(t, "zsh"), "-fc", script), "packets bunches messages")
 }

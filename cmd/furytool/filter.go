@@ -67,7 +67,7 @@ func channelFlag() cli.Flag {
 
 // filterFlags select whole packets.
 func filterFlags() []cli.Flag {
-	return append(placeFlags(), fromFlag(), channelFlag(), listFlag("message", "only packets with a control message or an actor field of this `NAME`"))
+	return append(placeFlags(), fromFlag(), channelFlag(), listFlag("message", "only packets with a control message of this `NAME`"))
 }
 
 // actorFlags select parts of packets.

@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -386,4 +387,20 @@ func TestServeAndDecodeAgreeOnAReconnect(t *testing.T) {
 	contains(t, server.end(os.Interrupt, 0), "2 clients, 2 reached JOIN")
 	expect(t, 0, "", []string{"decode", recording}, "2 connections")
 	expect(t, 0, "", []string{"check", recording}, "0 errors, 0 warnings")
+}
+
+func TestBotsSeeEachOtherInEveryEngine(t *testing.T) {
+	for name, base := range map[string]string{"fury": "", "ue1": "", "ue2": "", "ue3-cooked": "fury"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			dir, recording := shared(t, "packages/made/"+name), filepath.Join(t.TempDir(), "run.pcapng")
+			game := []string{"--packages", dir + "/game", "--profile", cmp.Or(base, dir+"/profile.toml")}
+			server := listen(t, append([]string{"serve", "--script", root + "/docs/examples/server.star", "--level", "Yard", "--record", recording}, game...)...)
+			expect(t, 0, "", append([]string{"replay", "--to", server.address, "--script", root + "/docs/examples/bot.star", "--clients", "2", "--stay", "2s"}, game...),
+				"client 1: I see", "client 2: I see")
+			server.end(os.Interrupt, 0)
+			expect(t, 0, "", append([]string{"check", recording}, game...), "0 errors, 0 warnings")
+			expect(t, 0, "", append([]string{"actors", recording, "--changes", "--conn", "1", "--field", "ClientMessage"}, game...), "hello from")
+		})
+	}
 }

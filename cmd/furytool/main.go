@@ -16,6 +16,7 @@ import (
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // Exit codes.
@@ -100,7 +101,7 @@ func (t *tool) app() *cli.App {
 		},
 		Action: func(c *cli.Context) error {
 			if c.Args().Present() {
-				return fmt.Errorf("%q is not a command; see furytool --help", c.Args().First())
+				return unknownCommand(c)
 			}
 			c.App.Writer = t.stderr
 			return errors.Join(cli.ShowAppHelp(c), errors.New("name a command"))
@@ -160,4 +161,12 @@ func unmetIf(failed bool, err error) error {
 		return errUnmet
 	}
 	return err
+}
+
+func unknownCommand(c *cli.Context) error {
+	var names []string
+	for _, command := range c.App.VisibleCommands() {
+		names = append(names, command.Name)
+	}
+	return fmt.Errorf("%q is not a command%s; see furytool --help", c.Args().First(), words.Nearest(c.Args().First(), names))
 }

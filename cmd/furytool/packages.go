@@ -1,11 +1,11 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -161,16 +161,6 @@ func (j *job) numbering(p *profile.Profile) (*library.Numbers, error) {
 
 // matchesPattern reports whether text fits a pattern, in which * is any run of characters. Case does not matter.
 func matchesPattern(pattern, text string) bool {
-	parts := bytes.Split([]byte(strings.ToLower(pattern)), []byte("*"))
-	rest, ok := bytes.CutPrefix([]byte(strings.ToLower(text)), parts[0])
-	if !ok || len(parts) == 1 {
-		return ok && len(rest) == 0
-	}
-	for _, part := range parts[1 : len(parts)-1] {
-		_, rest, ok = bytes.Cut(rest, part)
-		if !ok {
-			return false
-		}
-	}
-	return bytes.HasSuffix(rest, parts[len(parts)-1])
+	matches, _ := path.Match(strings.ToLower(pattern), strings.ToLower(text)) // a broken pattern matches nothing
+	return matches
 }

@@ -275,3 +275,23 @@ field = [{ handle = 3, name = "Velocity", type = "vector" }, { handle = 5, name 
 	contains(t, ok(t, "", "decode", "--profile", classes, opens, "--frames", "2,12"),
 		"TeamIndex=2", "355425 Rotation=[0,23296,0] Velocity=[-154,113,0] Physics=1")
 }
+
+func TestEveryCommandThatTakesActorFiltersObeysThem(t *testing.T) {
+	for _, command := range [][]string{{"decode"}, {"stats"}, {"report"}, {"actors", "--changes"}} {
+		with := func(filter ...string) int {
+			return len(ok(t, "", slices.Concat(command, []string{arenaMatch, "--packages", arenaGame}, filter)...))
+		}
+		all := with()
+		for _, filter := range [][]string{{"--class", "Pawn"}, {"--field", "Health"}, {"--actor", "3"}} {
+			if with(filter...) >= all {
+				t.Errorf("%v %v leaves nothing out", command, filter)
+			}
+		}
+	}
+}
+
+func TestAForgottenFolderIsNamedAsTheCause(t *testing.T) {
+	expect(t, 1, "", []string{"diff", root + "/corpus/arena/golden.jsonl", arenaMatch, "--profile", root + "/corpus/arena/profile.toml"}, "--packages")
+	expect(t, 0, "", []string{"actors", arenaMatch}, "--packages")
+	expect(t, 2, "", []string{"replay", "--script", root + "/docs/examples/bot.star"}, "--packages")
+}

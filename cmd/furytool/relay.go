@@ -7,11 +7,10 @@ import (
 	"net"
 	"slices"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/replay/live"
+	"github.com/furytool/furytool/replay/words"
 )
 
 func (t *tool) relayCommand() *cli.Command {

@@ -16,7 +16,7 @@ func (t *tool) reportCommand() *cli.Command {
 		Name: "report", Usage: "write one HTML page that shows a capture", ArgsUsage: "INPUT...",
 		Description: "The page works offline, and holds every byte of the packets it shows: scrub first if you will post it.\n\n" +
 			examples("report capture.pcap -o report.html"),
-		Flags: slices.Concat([]cli.Flag{outputFlag("write to `FILE` instead of standard output")}, filterFlags(), inputFlags()),
+		Flags: slices.Concat([]cli.Flag{outputFlag("write to `FILE` instead of standard output")}, filterFlags(), actorFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
 			if c.String("output") == "" && isTerminal(t.stdout) {
 				return usageError(c.Command, "name the page to write with -o")

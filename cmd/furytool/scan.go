@@ -5,14 +5,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/cmd/furytool/internal/scan"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 var valueKinds = []string{"int", "float", "double", "vector", "string"}

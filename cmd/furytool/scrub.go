@@ -13,14 +13,13 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/furytool/furytool/replay/words"
-
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/cmd/furytool/internal/scrub"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/words"
 )
 
 func (t *tool) scrubCommand() *cli.Command {

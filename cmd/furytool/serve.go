@@ -71,7 +71,7 @@ func (t *tool) serve(c *cli.Context) error {
 	defer t.terminal.close()
 	return t.listening(c, &p.Game, func(conn net.PacketConn, out *liveLog) error {
 		if len(p.Server.Rules) == 0 && !playback && !cfg.Silent {
-			out.warn("profile %s has no [[rule]], so clients are only acked", p.Name)
+			out.warn("the profile %q has no [[rule]], so clients are only acked; a built-in one that it `extends` would give it some", p.Name)
 		}
 		var trials sweep
 		cfg.Log = out.log

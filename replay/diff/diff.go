@@ -37,7 +37,7 @@ func (o *Options) ignores(key string) bool {
 
 // Result is the outcome of a comparison.
 type Result struct {
-	Compared    int          `json:"compared"` // packets or messages that were paired
+	Compared    int          `json:"compared"` // packets or bunches that were paired
 	Count       int          `json:"count"`    // differences, described or not
 	Differences []Difference `json:"differences"`
 	// Groups count the differences in each field of a class, described or not.

@@ -17,8 +17,8 @@ import (
 	"strings"
 )
 
-// Magic is the first four bytes of a package.
-const Magic = "\xc1\x83\x2a\x9e"
+// magic is the first four bytes of a package.
+const magic = "\xc1\x83\x2a\x9e"
 
 const bigEndianMagic = "\x9e\x2a\x83\xc1"
 
@@ -126,11 +126,11 @@ func New(r io.ReaderAt, size int64, path string) (*File, error) {
 		return nil, c.err
 	case bytes.HasPrefix(head, []byte(bigEndianMagic)):
 		return nil, &Error{path, 0, errors.New("it is a big-endian package, made for a console, and those are not read")}
-	case !bytes.HasPrefix(head, []byte(Magic)):
+	case !bytes.HasPrefix(head, []byte(magic)):
 		return nil, &Error{path, 0, ErrNotPackage}
 	}
-	second := string(head[len(Magic):])
-	if second == Magic || second == "\x00\x00\x02\x00" || second == "\x00\x00\x01\x00" {
+	second := string(head[len(magic):])
+	if second == magic || second == "\x00\x00\x02\x00" || second == "\x00\x00\x01\x00" {
 		err := f.image.unpackWhole()
 		if err != nil {
 			return nil, &Error{path, 0, err}
@@ -147,7 +147,7 @@ func New(r io.ReaderAt, size int64, path string) (*File, error) {
 
 func (f *File) readSummary() error {
 	c := f.cursor(0, f.image.size)
-	if string(c.take(len(Magic))) != Magic {
+	if string(c.take(len(magic))) != magic {
 		c.failf("what it unpacks to is not a package")
 	}
 	f.Version = c.u16()

@@ -119,10 +119,10 @@ func (m *image) readBlocks(k *chunk) error {
 		return err
 	}
 	blockSize, total := word(head, 1), word(head, 3)
-	if string(head[4:8]) == Magic {
+	if string(head[4:8]) == magic {
 		blockSize = usualBlock
 	}
-	if string(head[:4]) != Magic || blockSize < 1 || blockSize > maxBlock || total > maxRatio*k.packed {
+	if string(head[:4]) != magic || blockSize < 1 || blockSize > maxBlock || total > maxRatio*k.packed {
 		return fmt.Errorf("the file is corrupt: the chunk at file offset %d has no sound header", k.storedAt)
 	}
 	count := (total + blockSize - 1) / blockSize

@@ -165,11 +165,11 @@ func (t *Tables) Class(r Ref) (Class, error) {
 	if whole.err != nil {
 		return Class{}, whole.err
 	}
-	return Class{}, &Error{t.File.Path, start, fmt.Errorf("class %s: %w", e.Name, ErrNoFlags)}
+	return Class{}, &Error{t.File.Path, start, fmt.Errorf("class %s: %w", e.Name, errNoFlags)}
 }
 
-// ErrNoFlags is the cause for a class whose end does not read as any does.
-var ErrNoFlags = errors.New("its flags were not found, so whether it is abstract is unknown")
+// errNoFlags is the cause for a class whose end does not read as any does.
+var errNoFlags = errors.New("its flags were not found, so whether it is abstract is unknown")
 
 func (t *Tables) tryClass(r Ref, c *cursor) (Class, bool) {
 	const abstract, always = 1, 0x12

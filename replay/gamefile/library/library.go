@@ -156,13 +156,6 @@ func (l *Library) noteMissingLevel() {
 	l.notice("the level %q is not among the game's files, so no map is announced; the maps are: %s", l.rules.Level, cmp.Or(strings.Join(maps, ", "), "none"))
 }
 
-// Imports returns the packages that a package imports, in the order of its table.
-func (l *Library) Imports(name string) []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.imports(name)
-}
-
 func (l *Library) imports(name string) []string {
 	files := l.byName[strings.ToLower(name)]
 	if files == nil {

@@ -56,7 +56,7 @@ var advice = map[Kind]string{
 	AckLoop:           "do not answer an ack-only packet at once; let its ack ride on the next packet",
 	UnopenedChannel:   "set the open flag on a channel's first bunch",
 	UsesWithoutHave:   "check the package's id: a wrong one is reported to make the client hang up",
-	Stalled:           "compare this line, and the one that should answer it, with a good conversation: diff --by messages",
+	Stalled:           "compare this line, and the one that should answer it, with a good conversation: diff --by bunches",
 	Silence:           "send a keep-alive whenever there is nothing else to send",
 	LeftoverBits:      "a field before this point is too wide, too narrow or missing; look with decode --bits",
 	ReusedID:          "give every packet the next id, resends and keep-alives included",

@@ -173,6 +173,9 @@ func (c *Class) WriteText(w io.Writer, defaults bool) error {
 	for i := 0; defaults && i < len(c.Defaults); i++ {
 		text += render.Escape(fmt.Sprintf("  %s = %s", nameOf(&c.Defaults[i]), appendJSON(nil, c.Defaults[i].Value))) + "\n"
 	}
+	if defaults && len(c.Defaults) == 0 {
+		text += "  it sets no default, so all are zero\n"
+	}
 	for i := 0; !defaults && i < len(c.Fields); i++ {
 		f, handle := &c.Fields[i], "-"
 		if f.Handle != nil {

@@ -178,6 +178,9 @@ func (e *engine) checkHook(name string, f *starlark.Function) error {
 		given = callArguments
 	}
 	catalog := e.profile.Classes()
+	if !builtIn && catalog.Empty() {
+		return fmt.Errorf("no class is known, and so no call %s; give the game's folder with --packages, or a profile with [[class]]", name)
+	}
 	if !builtIn && !slices.ContainsFunc(catalog.Fields(name), isCall) {
 		calls := slices.DeleteFunc(catalog.FieldNames(), func(name string) bool { return !slices.ContainsFunc(catalog.Fields(name), isCall) })
 		return fmt.Errorf("no class has a call %s%s", name, words.Nearest(name, slices.AppendSeq(calls, maps.Keys(e.hooks))))
