@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/furytool/furytool/bunch/world"
@@ -64,7 +65,7 @@ func TestALargeNamedFileReadsLikeATracedStream(t *testing.T) {
 		t.Fatal(err)
 	}
 	const header = 24
-	data := append(match, bytes.Repeat(match[header:], 1<<20/len(match)+1)...)
+	data := slices.Concat(match, bytes.Repeat(match[header:], 1<<20/len(match)+1))
 	path := filepath.Join(t.TempDir(), "large.pcap")
 	if err := os.WriteFile(path, data, 0o644); err != nil {
 		t.Fatal(err)
