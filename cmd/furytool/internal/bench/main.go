@@ -13,6 +13,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"syscall"
 	"time"
@@ -56,6 +57,13 @@ func peakMiB(p *os.ProcessState) float64 {
 		peak /= 1024
 	}
 	return peak
+}
+
+// shedPeak makes Linux forget this process's own peak, from which a child's would start.
+func shedPeak() {
+	const resetPeak = "5"
+	debug.FreeOSMemory()
+	_ = os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0) // other systems have no such file
 }
 
 type command struct {
@@ -135,6 +143,7 @@ func (s *session) inScratch(measure func(dir string) error) error {
 
 // inTurns runs the commands one after another, so that a busy spell of the machine hits them alike.
 func (s *session) inTurns(all []*command) error {
+	shedPeak()
 	syscall.Sync() // so that writing back does not slow the runs
 	for range s.runs {
 		for _, c := range all {

@@ -45,6 +45,7 @@ const (
 	leadingBits   = 6       // the fewest that a handle takes in most real classes
 	maxArchetypes = 1 << 12 // the rest count as unknown
 	maxHandles    = 1 << 21 // counters, over all classes
+	maxDue        = 256
 )
 
 // actorCounter counts actor payloads in tables that need no hashing for each field.
@@ -53,6 +54,7 @@ type actorCounter struct {
 	handles    int
 	groups     map[int]*groups // by archetype
 	classless  groups
+	due        []sighting
 	lastClass  *actor.Class
 	lastCounts *classCounts
 }
@@ -68,9 +70,14 @@ type fieldCounts struct{ count, bits int }
 // Those that are shorter have a 1 after their last.
 type groups [3][2 << leadingBits]group
 
-// group keeps its shortest length inverted, so that zero is empty and counting
-// needs no test: it is seldom in the cache, and a test would wait for it.
+// group keeps its shortest length inverted, so that zero is empty.
 type group struct{ count, notShortest, longest uint32 }
+
+// sighting is an unread payload that has yet to be counted in its group.
+type sighting struct {
+	group *group
+	bits  uint32
+}
 
 func (a *actorCounter) add(k *conn, r *replay.Record, it *replay.Item) {
 	body := it.Body
@@ -82,10 +89,21 @@ func (a *actorCounter) add(k *conn, r *replay.Record, it *replay.Item) {
 		a.addBody(it)
 	case !it.Open && it.Bits > 0 && !it.IsControl():
 		g := &cmp.Or(k.occupant(it.Channel), &a.classless)[r.From][leading(it)]
-		g.notShortest = max(g.notShortest, ^uint32(it.Bits))
-		g.count++
-		g.longest = max(g.longest, uint32(it.Bits))
+		a.due = append(a.due, sighting{g, uint32(it.Bits)})
 	}
+	if len(a.due) == maxDue {
+		a.countDue()
+	}
+}
+
+// countDue counts many sightings in one loop. A group is seldom in the cache, and this way the waits overlap.
+func (a *actorCounter) countDue() {
+	for _, s := range a.due {
+		s.group.count++
+		s.group.notShortest = max(s.group.notShortest, ^s.bits)
+		s.group.longest = max(s.group.longest, s.bits)
+	}
+	a.due = a.due[:0]
 }
 
 func leading(it *replay.Item) int {
@@ -186,6 +204,7 @@ func (a *actorCounter) fill(r *Report) {
 // thousand, so only their positions are put in order.
 func (a *actorCounter) unread() []Unread {
 	type position struct{ table, from, key uint16 }
+	a.countDue()
 	tables, archetypes := []*groups{&a.classless}, []*int{nil}
 	for _, number := range slices.Sorted(maps.Keys(a.groups)) {
 		tables, archetypes = append(tables, a.groups[number]), append(archetypes, &number)
