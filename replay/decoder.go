@@ -21,14 +21,14 @@ const gamePort = 7777
 // a [Reader] picks those out of a capture first. Set its fields before first use.
 type Decoder struct {
 	Game     *handshake.Game
-	Port     int   // the server's, for connections whose start was not seen
-	Ports    []int // more such ports
-	Trace    bool  // fill in each record's Spans
-	MaxConns int   // how many connections to follow at once; 0 means 100,000
+	Port     int  // the server's, for connections whose start was not seen
+	Trace    bool // fill in each record's Spans
+	MaxConns int  // how many connections to follow at once; 0 means 100,000
 	// Typed leaves each Item.Actor nil. Its Body says the same without allocating.
 	Typed bool
-	// Notice hears of what is odd about a capture's flows. It may be nil.
-	Notice func(string)
+
+	ports    []int        // more like Port
+	onNotice func(string) // hears of what is odd about a capture's flows; it may be nil
 
 	flows         flowTable
 	packet, probe bunch.Packet
@@ -149,7 +149,7 @@ func (d *Decoder) addFlow(in *capture.Datagram, from end) *flow {
 		return f
 	}
 	d.begin(f)
-	for _, port := range slices.Concat([]int{gamePort}, d.Ports, []int{d.Port}) {
+	for _, port := range slices.Concat([]int{gamePort}, d.ports, []int{d.Port}) {
 		atA, atB := int(key.a.Port()) == port, int(key.b.Port()) == port
 		switch {
 		case port == 0 || atA == atB:

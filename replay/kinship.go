@@ -96,7 +96,7 @@ func (d *Decoder) adopt(f *flow, from end, in *capture.Datagram) bool {
 func (d *Decoder) notice(text string) {
 	const maxNotices = 10
 	d.noticed++
-	if d.Notice != nil && d.noticed <= maxNotices {
-		d.Notice(text)
+	if d.onNotice != nil && d.noticed <= maxNotices {
+		d.onNotice(text)
 	}
 }

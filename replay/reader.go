@@ -138,7 +138,7 @@ func (r *Reader) readStored(rec *Record) error {
 
 func (r *Reader) read(rec *Record) error {
 	if r.decoder.Game == nil {
-		r.decoder = Decoder{Game: &r.profile.Game, Ports: r.opts.ports(), Trace: r.opts.Trace, Typed: r.opts.Typed, Notice: r.say}
+		r.decoder = Decoder{Game: &r.profile.Game, ports: r.opts.ports(), Trace: r.opts.Trace, Typed: r.opts.Typed, onNotice: r.say}
 	}
 	for {
 		d := r.selector.next(r.stopping != nil)

@@ -83,7 +83,7 @@ func (o *Observer) See(now time.Time, side Side, p *Outline, l *bunch.Layout) Si
 	o.released = o.released[:0]
 	e, peer := &o.ends[side], &o.ends[side.Peer()]
 	e.layout = l
-	wire := p.ID
+	wire := p.id
 	if wire == bunch.NoID {
 		wire = (e.ids.newest + 1) % l.PacketIDs
 	}

@@ -4,16 +4,16 @@ import "github.com/furytool/furytool/bunch"
 
 // Outline is what an [Observer] must know of a packet before it takes the bunches.
 type Outline struct {
-	ID    int
 	Acks  []int
 	Opens bool // a bunch opens the connection
 
+	id  int
 	sum uint32 // a cheap digest of the items
 }
 
 // Reset starts the outline of another packet.
 func (o *Outline) Reset(id int) {
-	o.ID, o.Acks = id, o.Acks[:0]
+	o.id, o.Acks = id, o.Acks[:0]
 	o.Opens, o.sum = false, 0
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/furytool/furytool/handshake"
 )
 
-// MaxActors bounds the living actors. A client sees as many of them as it has channels for.
-const MaxActors = 1 << 15
+// maxActors bounds the living actors. A client sees as many of them as it has channels for.
+const maxActors = 1 << 15
 
 // ErrDestroyed is returned for an actor that is no longer in the world.
 var ErrDestroyed = errors.New("the actor has been destroyed")
@@ -71,8 +71,8 @@ func (h *Host) Spawn(s Spawn) (*world.Actor, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case len(h.entries) >= MaxActors:
-		return nil, fmt.Errorf("there are too many actors: the limit is %d", MaxActors)
+	case len(h.entries) >= maxActors:
+		return nil, fmt.Errorf("there are too many actors: the limit is %d", maxActors)
 	case s.Owner != nil && !s.Owner.Joined():
 		return nil, fmt.Errorf("client %d cannot own an actor: it has not joined, or has left", s.Owner.ID)
 	case archetype.Placed && slices.ContainsFunc(h.world.Actors(), func(a *world.Actor) bool { return a.Archetype == number }):

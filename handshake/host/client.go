@@ -58,8 +58,8 @@ func (c *Client) touch() {
 	}
 }
 
-// Remark emits a remark about the client. One that repeats is emitted the 10th, 100th, ... time.
-func (c *Client) Remark(format string, args ...any) {
+// remark emits a Remark about the client. One that repeats is emitted the 10th, 100th, ... time.
+func (c *Client) remark(format string, args ...any) {
 	const maxDistinct = 32
 	text := fmt.Sprintf(format, args...)
 	if c.remarks == nil {
@@ -129,7 +129,7 @@ func (c *Client) sentByHand(e *handshake.Event) {
 	}
 	c.byHand[channel] = true
 	if c.replicaOn(channel) != nil && (e.Bunch.Open || e.Bunch.Close) {
-		c.Remark("channel %d is opened or closed by hand, though it holds one of the world's actors", channel)
+		c.remark("channel %d is opened or closed by hand, though it holds one of the world's actors", channel)
 	}
 }
 
@@ -156,10 +156,10 @@ func (c *Client) called(e *handshake.Event) {
 	case e.Bunch.Open || e.Body.Class.Name != r.Class.Name:
 		return // the open has had its remark
 	case r.owner != c:
-		c.Remark("dropped %s: the client does not own actor %d, a %s", f.Name, r.Number, r.Class.Name)
+		c.remark("dropped %s: the client does not own actor %d, a %s", f.Name, r.Number, r.Class.Name)
 		return
 	case f.Runs == actor.OnClient:
-		c.Remark("dropped %s: it runs on the client", f.Name)
+		c.remark("dropped %s: it runs on the client", f.Name)
 		return
 	default:
 		event.Actor = r.Actor
@@ -202,17 +202,17 @@ func (c *Client) meddled(e *handshake.Event) {
 	r := c.replicaOn(e.Bunch.Channel)
 	switch {
 	case e.Kind == handshake.Opened && c.view != nil && c.view.fresh > 1:
-		c.Remark("dropped an open of the client's own")
+		c.remark("dropped an open of the client's own")
 	case e.Kind == handshake.Changed && r != nil && !r.ended:
-		c.Remark("dropped %s of a %s: a client sets no properties", e.Change.Field.Name, r.Class.Name)
+		c.remark("dropped %s of a %s: a client sets no properties", e.Change.Field.Name, r.Class.Name)
 	case e.Kind == handshake.Closed && r != nil && !r.ended:
-		c.Remark("dropped the client's close of a %s", r.Class.Name)
+		c.remark("dropped the client's close of a %s", r.Class.Name)
 	}
 }
 
 func (c *Client) noteUnread(e *handshake.Event) {
 	if e.Body != nil && e.Body.Stopped != actor.None && c.replicaOn(e.Bunch.Channel) != nil {
-		c.Remark("dropped the rest of a bunch: handle %d of %s cannot be read", e.Body.Stopped, e.Body.Class.Name)
+		c.remark("dropped the rest of a bunch: handle %d of %s cannot be read", e.Body.Stopped, e.Body.Class.Name)
 	}
 }
 

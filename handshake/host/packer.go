@@ -96,7 +96,7 @@ func (v *view) encode(r *replica) bool {
 		err = link.Check(bunch.Bunch{Bits: p.field.Len(), Data: p.field.Bytes()}, a.Layout)
 	}
 	if err != nil {
-		v.Remark("%s of a %s cannot be sent to this client: %v", p.change.Field.Name, r.Class.Name, err)
+		v.remark("%s of a %s cannot be sent to this client: %v", p.change.Field.Name, r.Class.Name, err)
 	}
 	return err == nil
 }
@@ -191,7 +191,7 @@ func (v *view) sendOpen(r *replica) {
 	header := r.header(int(archetype.Int()), r.pose("Location", &r.Location), r.pose("Rotation", &r.Rotation))
 	a := v.appender(r, &v.packer.payload)
 	if archetype.Form() != actor.IsObject || a.Open(header) != nil {
-		v.Remark("a %s cannot be opened on this client, whose packages lack it", r.Class.Name)
+		v.remark("a %s cannot be opened on this client, whose packages lack it", r.Class.Name)
 		r.dropped = true
 		v.freed = append(v.freed, r.channel)
 		return

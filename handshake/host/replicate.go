@@ -114,7 +114,7 @@ func (v *view) tryOpen(r *replica) bool {
 		r.dropped = true // it came and went while every channel was taken
 	default:
 		if !v.warned {
-			v.Remark("an actor waits for a channel: all %d are in use", v.session.Layout().Channels-1)
+			v.remark("an actor waits for a channel: all %d are in use", v.session.Layout().Channels-1)
 		}
 		v.starved, v.warned = true, true
 		return false

@@ -10,7 +10,7 @@ import (
 // The limits of what waits for one client. They are our choice.
 const (
 	maxCalls  = 1 << 13       // reliable ones, and as many unreliable; more are dropped and counted
-	maxOrders = 4 * MaxActors // with opens and closes; past it the client is closed
+	maxOrders = 4 * maxActors // with opens and closes; past it the client is closed
 )
 
 // view is what one client has of the world, and what it has yet to be sent.
@@ -197,7 +197,7 @@ func (v *view) enlist(r *replica, i int) {
 
 func (v *view) call(r *replica, c *actor.Change) {
 	if *v.callsLike(c.Field) >= maxCalls {
-		v.Remark("dropped %s: %d calls are waiting for the client already", c.Field.Name, maxCalls)
+		v.remark("dropped %s: %d calls are waiting for the client already", c.Field.Name, maxCalls)
 		return
 	}
 	o := order{replica: r, call: c}

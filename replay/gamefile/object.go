@@ -224,7 +224,7 @@ func (t *Tables) listsFunctions(class Ref, c *cursor) bool {
 	}
 	for range functions {
 		c.name(t.Names)
-		if t.Outer(c.ref()) != class {
+		if t.outer(c.ref()) != class {
 			return false
 		}
 	}

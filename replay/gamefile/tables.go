@@ -162,7 +162,7 @@ func (t *Tables) readCounts(c *cursor, e *Export) {
 func (t *Tables) link() error {
 	for r := Ref(-len(t.Imports)); int(r) <= len(t.Exports); r++ {
 		depth := 0
-		for outer := r; outer != 0; outer = t.Outer(outer) {
+		for outer := r; outer != 0; outer = t.outer(outer) {
 			depth++
 			if depth > maxOuters {
 				return fmt.Errorf("the file is corrupt: the outers of %s go in a circle, or more than %d deep", t.Name(r), maxOuters)
@@ -198,8 +198,8 @@ func (t *Tables) Name(r Ref) string {
 	return "None"
 }
 
-// Outer returns what an object lies in.
-func (t *Tables) Outer(r Ref) Ref {
+// outer returns what an object lies in.
+func (t *Tables) outer(r Ref) Ref {
 	switch {
 	case r > 0:
 		return t.Export(r).Outer
@@ -211,8 +211,8 @@ func (t *Tables) Outer(r Ref) Ref {
 
 // Top returns an object's topmost outer, which may be itself.
 func (t *Tables) Top(r Ref) Ref {
-	for t.Outer(r) != 0 {
-		r = t.Outer(r)
+	for t.outer(r) != 0 {
+		r = t.outer(r)
 	}
 	return r
 }
@@ -233,7 +233,7 @@ func (t *Tables) ClassName(r Ref) string {
 // Steps returns an object's path: its package's name, its outers' and its own.
 func (t *Tables) Steps(r Ref) []string {
 	var steps []string
-	for at := r; at != 0; at = t.Outer(at) {
+	for at := r; at != 0; at = t.outer(at) {
 		steps = append(steps, t.Name(at))
 	}
 	top := t.Top(r)
@@ -319,8 +319,8 @@ func (f *File) Dependencies() ([]Dependency, error) {
 // topImport is [Tables.Top] among imports that have not been checked for circles.
 func (t *Tables) topImport(r Ref) Ref {
 	for range maxOuters {
-		if r < 0 && t.Outer(r) != 0 {
-			r = t.Outer(r)
+		if r < 0 && t.outer(r) != 0 {
+			r = t.outer(r)
 		}
 	}
 	return r

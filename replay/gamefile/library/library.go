@@ -91,15 +91,7 @@ func (l *Library) noticeUse(err error) {
 	}
 }
 
-// Order returns the packages that a server announces, and that are assumed
-// where a capture has no USES: those that the rules list, or else the script
-// packages, each after its imports, and then the level.
-func (l *Library) Order() []actor.Use {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.defaultUses()
-}
-
+// defaultUses returns the packages that a server announces, and that are assumed where a capture has no USES.
 func (l *Library) defaultUses() []actor.Use {
 	if l.order != nil {
 		return l.order
@@ -197,7 +189,8 @@ func (l *Library) scriptOrder() []string {
 	return order
 }
 
-// Announce returns a USES line for each package of [Library.Order] that the folder has.
+// Announce returns a USES line for each package of the default order that the folder has. That order
+// is the one in the rules, or else the script packages, each after its imports, and then the level.
 func (l *Library) Announce() []string {
 	l.noteMissingLevel()
 	l.mu.Lock()
@@ -229,7 +222,7 @@ func quoted(value string) string {
 // Numbers is [Library.Numbering], for [actor.Library].
 func (l *Library) Numbers(uses []actor.Use) actor.Numbers { return l.Numbering(uses) }
 
-// Numbering returns the numbers that these packages give or, with none, those of [Library.Order].
+// Numbering returns the numbers that these packages give or, with none, those of the default order.
 func (l *Library) Numbering(uses []actor.Use) *Numbers {
 	l.mu.Lock()
 	defer l.mu.Unlock()
