@@ -10,7 +10,6 @@ import (
 	"io"
 	"net"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"sync"
@@ -34,7 +33,7 @@ func loadServer(tool string, n int) error {
 	if err != nil {
 		return err
 	}
-	server := exec.Command(tool, "serve", "--listen", "127.0.0.1:0", "--max-clients", fmt.Sprint(n))
+	server := measured(tool, "serve", "--listen", "127.0.0.1:0", "--max-clients", fmt.Sprint(n))
 	var log strings.Builder
 	server.Stdout = &log
 	stderr, err := server.StderrPipe()

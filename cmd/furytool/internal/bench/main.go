@@ -59,11 +59,13 @@ func peakMiB(p *os.ProcessState) float64 {
 	return peak
 }
 
-// shedPeak makes Linux forget this process's own peak, from which a child's would start.
-func shedPeak() {
+// measured returns a command whose memory will be reported. On Linux a child's
+// peak starts from its parent's, so this process's own is first forgotten.
+func measured(program string, args ...string) *exec.Cmd {
 	const resetPeak = "5"
 	debug.FreeOSMemory()
 	_ = os.WriteFile("/proc/self/clear_refs", []byte(resetPeak), 0) // other systems have no such file
+	return exec.Command(program, args...)
 }
 
 type command struct {
@@ -75,7 +77,7 @@ type command struct {
 }
 
 func (c *command) run(stdout io.Writer) error {
-	cmd := exec.Command(c.args[0], c.args[1:]...)
+	cmd := measured(c.args[0], c.args[1:]...)
 	cmd.Stdout = stdout
 	start := time.Now()
 	err := cmd.Run()
@@ -143,7 +145,6 @@ func (s *session) inScratch(measure func(dir string) error) error {
 
 // inTurns runs the commands one after another, so that a busy spell of the machine hits them alike.
 func (s *session) inTurns(all []*command) error {
-	shedPeak()
 	syscall.Sync() // so that writing back does not slow the runs
 	for range s.runs {
 		for _, c := range all {

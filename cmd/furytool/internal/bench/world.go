@@ -34,7 +34,7 @@ func loadWorld(tool string, n int) error {
 		return nil
 	}
 	game := []string{"--packages", arena + "/game", "--set", "level=Yard"}
-	server := exec.Command(tool, append([]string{"serve", "--listen", "127.0.0.1:0", "--script", "docs/examples/server.star"}, game...)...)
+	server := measured(tool, append([]string{"serve", "--listen", "127.0.0.1:0", "--script", "docs/examples/server.star"}, game...)...)
 	stderr, err := server.StderrPipe()
 	err = errors.Join(err, server.Start())
 	if err != nil {
