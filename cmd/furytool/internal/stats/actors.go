@@ -45,7 +45,7 @@ const (
 	leadingBits   = 6       // the fewest that a handle takes in most real classes
 	maxArchetypes = 1 << 12 // the rest count as unknown
 	maxHandles    = 1 << 21 // counters, over all classes
-	maxDue        = 256
+	maxDue        = 256     // sightings that wait to be counted
 )
 
 // actorCounter counts actor payloads in tables that need no hashing for each field.

@@ -2,6 +2,7 @@ package stats
 
 import (
 	"encoding/binary"
+	"slices"
 	"testing"
 	"time"
 
@@ -42,6 +43,17 @@ func TestUnreadPayloadsAreGroupedByTheirFirstBits(t *testing.T) {
 	want := []Unread{{From: "server", Leading: "101000", Count: 2, MinBits: 9, MaxBits: 16}, {From: "server", Leading: "101", Count: 1, MinBits: 3, MaxBits: 3}}
 	if d := cmp.Diff(want, got); d != "" {
 		t.Error(d)
+	}
+}
+
+func TestEveryUnreadPayloadIsCountedOnce(t *testing.T) {
+	short, long := bunch.Bunch{Channel: 2, Bits: 7, Data: []byte{1}}, bunch.Bunch{Channel: 2, Bits: 16, Data: []byte{1, 0}}
+	for _, n := range []int{maxDue - 1, maxDue, maxDue + 1, 3*maxDue + 7} {
+		bunches := append(slices.Repeat([]bunch.Bunch{long}, n-1), short)
+		want := []Unread{{From: "server", Leading: "100000", Count: n, MinBits: 7, MaxBits: 16}}
+		if d := cmp.Diff(want, report(t, bunches...).Unread); d != "" {
+			t.Errorf("of %d payloads: %s", n, d)
+		}
 	}
 }
 
