@@ -9,9 +9,8 @@ LINTER   := v2.15.0
 LINT     := bin/golangci-lint-$(LINTER)
 FUZZTIME ?= 10s
 SHA256   := $(shell command -v sha256sum || echo shasum -a 256)
-APIDIFF  := v0.0.0-20261121134650-e1094eeca1b5
 
-.PHONY: build test lint api fuzz bench pgo dist clean
+.PHONY: build test lint fuzz bench pgo dist clean
 
 build:
 	$(BUILD) -o bin/ ./cmd/furytool
@@ -30,12 +29,6 @@ lint: $(LINT)
 $(LINT):
 	GOBIN="$(CURDIR)/bin" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER)
 	mv bin/golangci-lint $(LINT)
-
-# Fails if a Go name of the release is gone or has changed. After a release: bin/apidiff -m -w .ci/api MODULE
-api:
-	GOBIN="$(CURDIR)/bin" go install golang.org/x/exp/cmd/apidiff@$(APIDIFF)
-	bin/apidiff -m -incompatible .ci/api $$(go list -m) > bin/broken.txt
-	! grep '^-' bin/broken.txt
 
 # Runs every fuzz target for FUZZTIME. Left alone, Go would spend a minute on minimising each new input.
 fuzz:

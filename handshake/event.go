@@ -6,6 +6,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // EventKind says what an [Event] reports.
@@ -56,7 +57,7 @@ func (m *mailbox) Handle(now time.Time, e *Event) {
 	if e.Kind == Called {
 		heard := *e
 		heard.Kind = Heard
-		heard.Message = callMessage(e.Change.Field.Name, e.Change.Value.Value(e.Change.Field))
+		heard.Message = callMessage(e.Change.Field.Name, e.Change.Value.Literal(e.Change.Field))
 		m.events = append(m.events, heard)
 	}
 	m.events = append(m.events, *e)
@@ -66,7 +67,7 @@ func (m *mailbox) Handle(now time.Time, e *Event) {
 }
 
 // callMessage returns a call as a message, with its arguments as fields.
-func callMessage(name string, args actor.Value) Message {
+func callMessage(name string, args literal.Value) Message {
 	m := Message{Name: name}
 	for _, arg := range args.Items {
 		m.Fields = append(m.Fields, Field{Name: arg.Name, Value: arg.String()})

@@ -10,6 +10,7 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // appendFields adds hand-written fields to b's payload.
@@ -74,19 +75,19 @@ func writeField(a *actor.Appender, field string) error {
 }
 
 // valueOf reads a value as it is written by hand, or as a call's argument is spelt in text.
-func valueOf(f *actor.Field, text string) actor.Value {
+func valueOf(f *actor.Field, text string) literal.Value {
 	channel, isActor := strings.CutPrefix(text, "{channel=")
 	switch {
 	case f.Type == actor.Object && (isActor || f.Name == "channel"):
-		return actor.Value{Kind: actor.KindTable, Items: []actor.Value{{Name: "channel", Text: strings.TrimSuffix(channel, "}")}}}
+		return literal.Value{Kind: literal.Table, Items: []literal.Value{{Name: "channel", Text: strings.TrimSuffix(channel, "}")}}}
 	case f.Type == actor.Vector, f.Type == actor.Rotator:
-		v := actor.Value{Kind: actor.KindList}
+		v := literal.Value{Kind: literal.List}
 		for part := range strings.SplitSeq(strings.Trim(text, "[]"), ",") {
-			v.Items = append(v.Items, actor.Value{Text: strings.TrimSpace(part)})
+			v.Items = append(v.Items, literal.Value{Text: strings.TrimSpace(part)})
 		}
 		return v
 	}
-	return actor.Value{Kind: actor.KindText, Text: text}
+	return literal.Value{Kind: literal.Text, Text: text}
 }
 
 func writeBits(w *bitstream.Writer, digits string) error {

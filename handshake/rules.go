@@ -9,6 +9,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // Rule answers a control message or an actor call.
@@ -28,10 +29,10 @@ type Rule struct {
 // trigger is the message or call that a rule answers.
 type trigger struct {
 	Message
-	args actor.Value // of a call, with zeros for those that are absent
+	args literal.Value // of a call, with zeros for those that are absent
 }
 
-func (t *trigger) isCall() bool { return t.args.Kind != actor.KindNone }
+func (t *trigger) isCall() bool { return t.args.Kind != literal.None }
 
 func (r *Rule) matches(g *Game, t *trigger) bool {
 	switch {
@@ -162,12 +163,12 @@ func (r *Rules) Handle(now time.Time, e *Event) {
 }
 
 // completed returns a call's arguments in text, with a zero for each absent one.
-func completed(c *actor.Change) actor.Value {
+func completed(c *actor.Change) literal.Value {
 	typed := c.Field.Complete(&c.Value)
-	args := typed.Value(c.Field)
+	args := typed.Literal(c.Field)
 	for _, m := range c.Field.Members {
-		if m.Type == actor.Name && args.Get(m.Name).Kind == actor.KindNone {
-			args.Items = append(args.Items, actor.Value{Kind: actor.KindText, Name: m.Name, Text: "None"})
+		if m.Type == actor.Name && args.Get(m.Name).Kind == literal.None {
+			args.Items = append(args.Items, literal.Value{Kind: literal.Text, Name: m.Name, Text: "None"})
 		}
 	}
 	return args

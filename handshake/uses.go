@@ -6,6 +6,7 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // maxUses bounds the packages that one connection may announce.
@@ -22,7 +23,7 @@ func (m *Message) Use() actor.Use {
 		}
 		return ""
 	}
-	generation, _ := actor.Value{Text: first("GEN", "Generation")}.Whole()
+	generation, _ := literal.Value{Text: first("GEN", "Generation")}.Whole()
 	return actor.Use{Name: first("PKG", "Package"), ID: strings.ToUpper(first("VERSIONID", "GUID")), Generation: int(max(0, generation))}
 }
 

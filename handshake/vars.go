@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // errUnbound marks a value that only a live trigger can give.
@@ -63,7 +64,7 @@ func (sc *scope) lookup(name string) string {
 		value, ok := sc.trigger.Field(key)
 		if !ok && sc.trigger.isCall() {
 			part := partOf(sc.trigger.args, key)
-			value, ok = part.String(), part.Kind != actor.KindNone
+			value, ok = part.String(), part.Kind != literal.None
 		}
 		if !ok {
 			sc.fail(fmt.Errorf("${%s}: %s has no such field", name, sc.trigger.Name))
@@ -92,10 +93,10 @@ func (sc *scope) message(m Message) Message {
 }
 
 // partOf follows a path such as Hit.Where.x into a value.
-func partOf(v actor.Value, path string) actor.Value {
+func partOf(v literal.Value, path string) literal.Value {
 	axes := []string{"x", "y", "z", "pitch", "yaw", "roll"}
 	for step := range strings.SplitSeq(strings.ToLower(path), ".") {
-		if v.Kind != actor.KindList {
+		if v.Kind != literal.List {
 			v = v.Get(step)
 			continue
 		}
@@ -104,7 +105,7 @@ func partOf(v actor.Value, path string) actor.Value {
 			i = slices.Index(axes, step) % 3
 		}
 		if i < 0 || i >= len(v.Items) {
-			return actor.Value{}
+			return literal.Value{}
 		}
 		v = v.Items[i]
 	}
@@ -112,23 +113,23 @@ func partOf(v actor.Value, path string) actor.Value {
 }
 
 // argument returns the argument that text is nothing but a variable for, so that it keeps its shape.
-func (sc *scope) argument(text string) (actor.Value, bool) {
+func (sc *scope) argument(text string) (literal.Value, bool) {
 	path, isField := strings.CutPrefix(text, "${msg.")
 	path, closed := strings.CutSuffix(path, "}")
 	if !isField || !closed || sc.trigger == nil {
-		return actor.Value{}, false
+		return literal.Value{}, false
 	}
 	v := partOf(sc.trigger.args, path)
-	return v, v.Kind != actor.KindNone
+	return v, v.Kind != literal.None
 }
 
-func (sc *scope) value(v actor.Value) actor.Value {
+func (sc *scope) value(v literal.Value) literal.Value {
 	arg, ok := sc.argument(v.Text)
 	if ok {
 		arg.Name = v.Name
 		return arg
 	}
-	out := actor.Value{Kind: v.Kind, Name: v.Name, Text: sc.expand(v.Text)}
+	out := literal.Value{Kind: v.Kind, Name: v.Name, Text: sc.expand(v.Text)}
 	for _, it := range v.Items {
 		out.Items = append(out.Items, sc.value(it))
 	}

@@ -147,7 +147,7 @@ func (it *Item) setContent(c *handshake.Content, behind bool) {
 	}
 	switch {
 	case body == nil:
-	case body.Class == nil && body.Spawn.Location.Form() != actor.Absent:
+	case body.Class == nil && body.Spawn.Location.Kind() != actor.Absent:
 		it.Note = noteSpawned
 	case behind && !it.Open && it.Note == "":
 		it.Behind, it.Note = true, noteBehind

@@ -2,6 +2,7 @@ package replay
 
 import (
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/replay/internal/keys"
 	"github.com/furytool/furytool/replay/words"
 )
@@ -73,7 +74,7 @@ func appendBody(b []byte, body *actor.Body) []byte {
 }
 
 func appendSpawn(b []byte, s *actor.Spawn) []byte {
-	if s.Location.Form() != actor.Absent {
+	if s.Location.Kind() != actor.Absent {
 		b = AppendJSON(append(b, `,"location":`...), nil, &s.Location)
 	}
 	if s.RotatedBy != nil {
@@ -100,8 +101,8 @@ func appendChange(b []byte, c *actor.Change) []byte {
 
 // AppendJSON appends a value of f as records spell it. A reference to an actor
 // also has its "actor", where a world has filled that in. For a vector or a text, f may be nil.
-func AppendJSON(b []byte, f *actor.Field, d *actor.Datum) []byte {
-	switch d.Form() {
+func AppendJSON(b []byte, f *actor.Field, d *actor.Value) []byte {
+	switch d.Kind() {
 	case actor.Absent:
 		return append(b, "null"...)
 	case actor.IsTriple:
@@ -137,18 +138,18 @@ func AppendJSON(b []byte, f *actor.Field, d *actor.Datum) []byte {
 	}
 	start := len(b)
 	b, kind := d.AppendScalar(b, f)
-	if kind != actor.KindText {
+	if kind != literal.Text {
 		return b
 	}
 	var short [64]byte
 	return appendString(b[:start], append(short[:0], b[start:]...))
 }
 
-func appendMembers(b []byte, f *actor.Field, d *actor.Datum) []byte {
+func appendMembers(b []byte, f *actor.Field, d *actor.Value) []byte {
 	b = append(b, '{')
 	present := 0
 	for i := range d.Parts() {
-		if d.Part(i).Form() != actor.Absent {
+		if d.Part(i).Kind() != actor.Absent {
 			b = append(appendString(comma(b, present), f.Members[i].Name), ':')
 			b = AppendJSON(b, &f.Members[i], d.Part(i))
 			present++

@@ -9,7 +9,7 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // scanner reads JSON values from a buffer, and remembers its first error.
@@ -221,21 +221,21 @@ func (s *scanner) boolean() bool {
 }
 
 // value reads anything.
-func (s *scanner) value(depth int) (v actor.Value) {
+func (s *scanner) value(depth int) (v literal.Value) {
 	c := s.peek()
 	switch {
 	case depth > maxValueDepth:
 		s.failf("values are nested more than %d deep", maxValueDepth)
 	case c == '"':
-		v = actor.Value{Kind: actor.KindText, Text: string(s.bytes())}
+		v = literal.Value{Kind: literal.Text, Text: string(s.bytes())}
 	case c == '[':
-		v.Kind = actor.KindList
+		v.Kind = literal.List
 		for first := true; s.more(first, '[', ']'); first = false {
 			v.Items = append(v.Items, s.value(depth+1))
 			s.limit()
 		}
 	case c == '{':
-		v.Kind = actor.KindTable
+		v.Kind = literal.Table
 		var seen keySet
 		for first := true; s.nextKey(first); first = false {
 			s.once(&seen)
@@ -245,7 +245,7 @@ func (s *scanner) value(depth int) (v actor.Value) {
 			s.limit()
 		}
 	case c == 't' || c == 'f':
-		v = actor.Value{Kind: actor.KindBool, Text: fmt.Sprint(s.boolean())}
+		v = literal.Value{Kind: literal.Bool, Text: fmt.Sprint(s.boolean())}
 	case s.word("null"):
 	default:
 		end := s.at
@@ -256,7 +256,7 @@ func (s *scanner) value(depth int) (v actor.Value) {
 			s.want("a value")
 			return v
 		}
-		v, s.at = actor.Value{Kind: actor.KindNumber, Text: string(s.b[s.at:end])}, end
+		v, s.at = literal.Value{Kind: literal.Number, Text: string(s.b[s.at:end])}, end
 	}
 	return v
 }

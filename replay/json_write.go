@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/words"
@@ -157,19 +157,19 @@ func appendMessage(b []byte, m *handshake.Message) []byte {
 	return append(b, "}}"...)
 }
 
-func appendValue(b []byte, v actor.Value) []byte {
+func appendValue(b []byte, v literal.Value) []byte {
 	switch v.Kind {
-	case actor.KindNone:
+	case literal.None:
 		return append(b, "null"...)
-	case actor.KindText:
+	case literal.Text:
 		return appendString(b, v.Text)
-	case actor.KindList:
+	case literal.List:
 		b = append(b, '[')
 		for i, it := range v.Items {
 			b = appendValue(comma(b, i), it)
 		}
 		return append(b, ']')
-	case actor.KindTable:
+	case literal.Table:
 		b = append(b, '{')
 		for i, it := range v.Items {
 			b = appendValue(append(appendString(comma(b, i), it.Name), ':'), it)

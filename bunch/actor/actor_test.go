@@ -10,6 +10,7 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // le spells bytes as bits in reading order.
@@ -136,7 +137,7 @@ func TestClassesFollowChannelsThroughCloseAndReuse(t *testing.T) {
 }
 
 func TestEncodeRefusals(t *testing.T) {
-	text := func(s string) actor.Value { return actor.Value{Kind: actor.KindText, Text: s} }
+	text := func(s string) literal.Value { return literal.Value{Kind: literal.Text, Text: s} }
 	for wanted, u := range map[string]actor.Update{
 		`no field "Rol"`:        {Handle: actor.None, Name: "Rol", Value: text("None")},
 		"has handle 18, not 19": {Handle: 19, Name: "Role", Value: text("None")},

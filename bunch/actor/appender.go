@@ -24,7 +24,7 @@ type Appender struct {
 func (a *Appender) Open(s *Spawn) error {
 	archetype := ObjectOf(s.Archetype)
 	err := a.Value(&archetypeField, &archetype)
-	if err == nil && s.Location.form != Absent {
+	if err == nil && s.Location.kind != Absent {
 		err = a.Value(&locationField, &s.Location)
 	}
 	if err == nil && s.RotatedBy != nil {
@@ -54,7 +54,7 @@ func (a *Appender) Append(c *Change) error {
 }
 
 // Value writes one value of f, without a handle.
-func (a *Appender) Value(f *Field, d *Datum) error {
+func (a *Appender) Value(f *Field, d *Value) error {
 	err := a.write(f, d)
 	if err == nil && a.Writer.Err() != nil {
 		err = errors.Unwrap(a.Writer.Err())
@@ -66,8 +66,8 @@ func (a *Appender) Value(f *Field, d *Datum) error {
 }
 
 // takes reports whether a value of that form is one of f's.
-func (f *Field) takes(form Form) bool {
-	switch form {
+func (f *Field) takes(kind Kind) bool {
+	switch kind {
 	case IsBool:
 		return f.Type == Bool
 	case IsInt:
@@ -89,12 +89,12 @@ func (f *Field) takes(form Form) bool {
 	}
 }
 
-func (a *Appender) write(f *Field, d *Datum) error {
+func (a *Appender) write(f *Field, d *Value) error {
 	w := a.Writer
 	if f.Type == Unknown {
 		return &UnknownError{f.Name, f.Why}
 	}
-	if !f.takes(d.form) {
+	if !f.takes(d.kind) {
 		return fmt.Errorf("needs a value of type %s", f.Type)
 	}
 	switch f.Type {
@@ -151,12 +151,12 @@ func (a *Appender) float(x float64) error {
 	return nil
 }
 
-func (a *Appender) bits(f *Field, d *Datum) error {
+func (a *Appender) bits(f *Field, d *Value) error {
 	size := (f.Width + 7) / 8
 	switch {
 	case f.Width <= 64:
 		a.Writer.Bits(f.Name, d.words[0], f.Width)
-	case d.form == Absent:
+	case d.kind == Absent:
 		a.Writer.Data(f.Name, make([]byte, size), f.Width)
 	case len(d.text) == size:
 		a.Writer.Data(f.Name, d.text, f.Width)
@@ -166,9 +166,9 @@ func (a *Appender) bits(f *Field, d *Datum) error {
 	return nil
 }
 
-func (a *Appender) name(d *Datum) error {
+func (a *Appender) name(d *Value) error {
 	if a.Codec.Catalog.Dialect.Engine == 3 {
-		if d.form == IsText {
+		if d.kind == IsText {
 			return errors.New("in engine 3 a name is a number, since its table is inside the executable")
 		}
 		a.Writer.Bit(true)
@@ -179,8 +179,8 @@ func (a *Appender) name(d *Datum) error {
 	switch {
 	case names == 0:
 		return ErrNoNumbers
-	case d.form == IsInt:
-	case d.form == Absent, strings.EqualFold(string(d.text), noName):
+	case d.kind == IsInt:
+	case d.kind == Absent, strings.EqualFold(string(d.text), noName):
 		number = names
 	case a.Codec.Numbers == nil:
 		return errors.New("without the game's packages, a name is a number")
@@ -195,9 +195,9 @@ func (a *Appender) name(d *Datum) error {
 	return nil
 }
 
-func (a *Appender) object(d *Datum) error {
-	a.Writer.Bit(d.form != IsObject)
-	if d.form != IsObject {
+func (a *Appender) object(d *Value) error {
+	a.Writer.Bit(d.kind != IsObject)
+	if d.kind != IsObject {
 		channel, _ := d.Actor()
 		a.Writer.Int("channel", channel, a.Layout.Channels)
 		return nil
@@ -248,15 +248,15 @@ func (a *Appender) rotator(t [3]float64) error {
 	return nil
 }
 
-func (a *Appender) members(f *Field, d *Datum) error {
+func (a *Appender) members(f *Field, d *Value) error {
 	if len(d.parts) > len(f.Members) {
 		return fmt.Errorf("has %d parts, not %d", len(f.Members), len(d.parts))
 	}
 	for i := range f.Members {
 		m, part := &f.Members[i], d.Part(i)
 		if f.flags(m) {
-			a.Writer.Bit(part.form != Absent)
-			if part.form == Absent {
+			a.Writer.Bit(part.kind != Absent)
+			if part.kind == Absent {
 				continue
 			}
 		}
@@ -269,11 +269,11 @@ func (a *Appender) members(f *Field, d *Datum) error {
 }
 
 // member writes a member or an argument: a fixed array is all its elements.
-func (a *Appender) member(m *Field, d *Datum) error {
+func (a *Appender) member(m *Field, d *Value) error {
 	if m.Count == 0 {
 		return a.Value(m, d)
 	}
-	if d.form != Absent && (d.form != IsList || len(d.parts) != m.Count) {
+	if d.kind != Absent && (d.kind != IsList || len(d.parts) != m.Count) {
 		return fmt.Errorf("%s: needs a list of %d values", m.Name, m.Count)
 	}
 	for i := range m.Count {

@@ -32,8 +32,8 @@ type Body struct {
 // Spawn is what an open says before its fields.
 type Spawn struct {
 	Archetype   int
-	Location    Datum // absent for an actor that is placed in the map
-	Rotation    Datum
+	Location    Value // absent for an actor that is placed in the map
+	Rotation    Value
 	RotatedBy   *Field // the form of Rotation, if there is one
 	PlayerIndex int    // or None
 }
@@ -42,7 +42,7 @@ type Spawn struct {
 type Change struct {
 	Field *Field
 	Index int // of the element of a fixed array, or None
-	Value Datum
+	Value Value
 	Bits  int // that it took, with its handle
 }
 

@@ -4,6 +4,7 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // Channels reads and writes the payloads of one Unreal Engine 3 connection in
@@ -66,7 +67,7 @@ func (c *Channels) Encode(b *bunch.Bunch, p *Payload, l *bunch.Layout) error {
 }
 
 // Write encodes v as one value of f in Unreal Engine 3, without a handle.
-func (f *Field) Write(w *bitstream.Writer, v Value, l *bunch.Layout) error {
+func (f *Field) Write(w *bitstream.Writer, v literal.Value, l *bunch.Layout) error {
 	codec := Codec{Catalog: &Catalog{Dialect: Dialect{Engine: 3}}}
 	d, err := codec.Parse(f, v)
 	if err != nil {

@@ -55,12 +55,12 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 	*s = Spawn{Archetype: None, PlayerIndex: None}
 	c.Class = nil
 	start := c.Reader.Mark()
-	var object Datum
+	var object Value
 	err := c.whole(&object, &archetypeField)
 	if err != nil {
 		return err
 	}
-	if object.form != IsObject {
+	if object.kind != IsObject {
 		c.Reader.Rewind(start)
 		return errors.New("the open refers to a channel, and not to an archetype")
 	}
@@ -83,7 +83,7 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 	if a.Class == nil || !a.Class.PlayerIndex {
 		return nil
 	}
-	var index Datum
+	var index Value
 	err = c.whole(&index, &playerIndexField)
 	if err == nil {
 		s.PlayerIndex = int(index.Int())
@@ -92,12 +92,12 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 }
 
 // whole reads all of a value, or none of it.
-func (c *Cursor) whole(d *Datum, f *Field) error {
+func (c *Cursor) whole(d *Value, f *Field) error {
 	start := c.Reader.Mark()
 	c.value(d, f)
 	err := c.failure()
 	if err != nil {
-		*d = Datum{}
+		*d = Value{}
 		c.Reader.Rewind(start)
 	}
 	return err
@@ -167,7 +167,7 @@ func (c *Cursor) Next(change *Change) error {
 }
 
 // value reads one value of f, which for a fixed array is one element.
-func (c *Cursor) value(d *Datum, f *Field) {
+func (c *Cursor) value(d *Value, f *Field) {
 	r := c.Reader
 	start := r.Mark()
 	switch f.Type {
@@ -200,7 +200,7 @@ func (c *Cursor) value(d *Datum, f *Field) {
 	case Rotator:
 		c.rotator(d)
 	case Array:
-		d.form = IsList
+		d.kind = IsList
 	case Struct, Call:
 		c.members(d, f)
 	default:
@@ -211,15 +211,15 @@ func (c *Cursor) value(d *Datum, f *Field) {
 	}
 }
 
-func (d *Datum) setWord(form Form, word uint64) { d.form, d.words[0] = form, word }
+func (d *Value) setWord(kind Kind, word uint64) { d.kind, d.words[0] = kind, word }
 
 // describe completes the spans of the value that was read since start.
-func (c *Cursor) describe(start bitstream.Mark, d *Datum, f *Field) {
+func (c *Cursor) describe(start bitstream.Mark, d *Value, f *Field) {
 	r := c.Reader
 	switch f.Type {
 	case String, Array, Call:
 	case Object, Vector, Rotator, Struct:
-		if d.form == IsObject && c.Codec.Numbers != nil {
+		if d.kind == IsObject && c.Codec.Numbers != nil {
 			r.Describe(labelled(d.Int(), c.Codec.Numbers.Path(int(d.Int()))))
 		}
 		r.Group(start, f.Name)
@@ -239,13 +239,13 @@ func labelled(number int64, path string) string {
 }
 
 // keepText gives d what has been appended to the store's text.
-func (c *Cursor) keepText(d *Datum, all []byte) {
-	d.form = IsText
+func (c *Cursor) keepText(d *Value, all []byte) {
+	d.kind = IsText
 	d.text = all[len(c.Store.text):len(all):len(all)]
 	c.Store.text = all
 }
 
-func (c *Cursor) bits(d *Datum, f *Field) {
+func (c *Cursor) bits(d *Value, f *Field) {
 	if f.Width <= 64 {
 		d.setWord(IsInt, c.Reader.Bits(f.Name, f.Width))
 		return
@@ -253,7 +253,7 @@ func (c *Cursor) bits(d *Datum, f *Field) {
 	c.keepText(d, c.Reader.AppendBits(c.Store.text, f.Name, f.Width))
 }
 
-func (c *Cursor) name(d *Datum, f *Field) {
+func (c *Cursor) name(d *Value, f *Field) {
 	r := c.Reader
 	if c.Codec.Catalog.Dialect.Engine == 3 {
 		if !r.Bit("is_index") {
@@ -282,7 +282,7 @@ func (c *Cursor) name(d *Datum, f *Field) {
 // noName is the text of the top name, and of a reference to nothing.
 const noName = "None"
 
-func (c *Cursor) object(d *Datum) {
+func (c *Cursor) object(d *Value) {
 	r := c.Reader
 	if r.Bit("is_channel") {
 		d.setWord(IsActor, uint64(r.Int("channel", c.Layout.Channels)))
@@ -301,9 +301,9 @@ func (c *Cursor) object(d *Datum) {
 	d.setWord(IsObject, uint64(r.Int("index", objects)))
 }
 
-func (c *Cursor) vector(d *Datum) {
+func (c *Cursor) vector(d *Value) {
 	r := c.Reader
-	d.form = IsTriple
+	d.kind = IsTriple
 	size := r.Int("size", c.Codec.Catalog.Dialect.vectorSizes())
 	for i, axis := range vectorAxes {
 		c.component(d, i, int(r.Bits(axis, size+2))-2<<size)
@@ -311,8 +311,8 @@ func (c *Cursor) vector(d *Datum) {
 }
 
 // rotator reads three angles, of which only the high bytes are sent.
-func (c *Cursor) rotator(d *Datum) {
-	d.form = IsTriple
+func (c *Cursor) rotator(d *Value) {
+	d.kind = IsTriple
 	for i, axis := range rotatorAxes {
 		if c.Reader.Bit(rotatorBits[i]) {
 			c.component(d, i, int(c.Reader.Bits(axis, 8))<<8)
@@ -320,7 +320,7 @@ func (c *Cursor) rotator(d *Datum) {
 	}
 }
 
-func (c *Cursor) component(d *Datum, i, value int) {
+func (c *Cursor) component(d *Value, i, value int) {
 	d.words[i] = math.Float64bits(float64(value))
 	if c.Reader.Tracing() {
 		c.Reader.Describe(strconv.Itoa(value))
@@ -328,8 +328,8 @@ func (c *Cursor) component(d *Datum, i, value int) {
 	}
 }
 
-func (c *Cursor) members(d *Datum, f *Field) {
-	d.form = IsStruct
+func (c *Cursor) members(d *Value, f *Field) {
+	d.kind = IsStruct
 	d.parts = lend(&c.Store.parts, len(f.Members))
 	for i := 0; i < len(f.Members) && c.failure() == nil; i++ {
 		m, part := &f.Members[i], &d.parts[i]
@@ -338,7 +338,7 @@ func (c *Cursor) members(d *Datum, f *Field) {
 		case m.Count == 0 || m.Type == Unknown:
 			c.value(part, m)
 		default:
-			part.form = IsList
+			part.kind = IsList
 			part.parts = lend(&c.Store.parts, m.Count)
 			for j := 0; j < m.Count && c.failure() == nil; j++ {
 				c.value(&part.parts[j], m)

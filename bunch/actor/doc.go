@@ -23,6 +23,6 @@
 // docs/protocol.md gives the evidence.
 //
 // There are three levels. A [Cursor] and an [Appender] read and write one typed
-// [Datum] at a time. A [Body] is a whole payload in those types. A [Payload] is
+// [Value] at a time. A [Body] is a whole payload in those types. A [Payload] is
 // the same in text, as records and profiles spell it.
 package actor

@@ -5,6 +5,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 var (
@@ -34,8 +35,8 @@ func ExampleChannels_Encode() {
 	channels := actor.Channels{Schema: actor.Schema{controller}}
 	b := bunch.Bunch{Open: true, Channel: 3}
 	err := channels.Encode(&b, &actor.Payload{Class: "PlayerController", Fields: []actor.Update{
-		{Handle: actor.None, Name: "Role", Value: actor.Value{Kind: actor.KindText, Text: "Authority"}},
-		{Handle: 19, Value: actor.Value{Kind: actor.KindNumber, Text: "2"}},
+		{Handle: actor.None, Name: "Role", Value: literal.Value{Kind: literal.Text, Text: "Authority"}},
+		{Handle: 19, Value: literal.Value{Kind: literal.Number, Text: "2"}},
 	}}, &layout)
 	fmt.Printf("%d bits: %x, %v\n", b.Bits, b.Data, err)
 	// Output: 65 bits: 2afd00004095f00401, <nil>

@@ -8,22 +8,24 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // Parse returns the typed value that v spells for f: for a fixed array, one
 // element. An object may be given by its path. Ranges are checked when it is written.
-func (c *Codec) Parse(f *Field, v Value) (Datum, error) {
+func (c *Codec) Parse(f *Field, v literal.Value) (Value, error) {
 	d, err := c.parse(f, v)
 	if err != nil {
-		return Datum{}, fmt.Errorf("%s: %w", f.Name, err)
+		return Value{}, fmt.Errorf("%s: %w", f.Name, err)
 	}
 	return d, nil
 }
 
-func (c *Codec) parse(f *Field, v Value) (Datum, error) {
+func (c *Codec) parse(f *Field, v literal.Value) (Value, error) {
 	switch f.Type {
 	case Unknown:
-		return Datum{}, &UnknownError{f.Name, f.Why}
+		return Value{}, &UnknownError{f.Name, f.Why}
 	case Object:
 		return c.parseObject(v)
 	case Vector, Rotator:
@@ -32,13 +34,13 @@ func (c *Codec) parse(f *Field, v Value) (Datum, error) {
 		return c.parseMembers(f, v)
 	case Array:
 		if len(v.Items) > 0 || v.Text != "" {
-			return Datum{}, errors.New("a dynamic array sends nothing, so it needs []")
+			return Value{}, errors.New("a dynamic array sends nothing, so it needs []")
 		}
 		return ListOf(), nil
 	default:
 	}
-	if v.Kind == KindNone || v.Kind == KindList || v.Kind == KindTable {
-		return Datum{}, fmt.Errorf("needs one %s value", f.Type)
+	if v.Kind == literal.None || v.Kind == literal.List || v.Kind == literal.Table {
+		return Value{}, fmt.Errorf("needs one %s value", f.Type)
 	}
 	d, ok := c.parseScalar(f, v)
 	switch {
@@ -52,7 +54,7 @@ func (c *Codec) parse(f *Field, v Value) (Datum, error) {
 	return d, fmt.Errorf("%q is not a value of type %s", v.Text, f.Type)
 }
 
-func (c *Codec) parseScalar(f *Field, v Value) (Datum, bool) {
+func (c *Codec) parseScalar(f *Field, v literal.Value) (Value, bool) {
 	switch f.Type {
 	case String:
 		return TextOf(v.Text), true
@@ -70,7 +72,7 @@ func (c *Codec) parseScalar(f *Field, v Value) (Datum, bool) {
 	case Bits:
 		if f.Width > 64 {
 			b, err := hex.DecodeString(v.Text)
-			return Datum{form: IsText, text: b}, err == nil
+			return Value{kind: IsText, text: b}, err == nil
 		}
 		unsigned, err := strconv.ParseUint(v.Text, 10, 64)
 		if err == nil {
@@ -89,9 +91,9 @@ func (c *Codec) parseScalar(f *Field, v Value) (Datum, bool) {
 }
 
 // parseName takes digits for a name's number, unless they are text and some name is spelt so.
-func (c *Codec) parseName(v Value) Datum {
+func (c *Codec) parseName(v literal.Value) Value {
 	n, isNumber := v.Whole()
-	if isNumber && v.Kind == KindText && c.Numbers != nil {
+	if isNumber && v.Kind == literal.Text && c.Numbers != nil {
 		_, isName := c.Numbers.NameNumber(v.Text)
 		isNumber = !isName
 	}
@@ -101,8 +103,8 @@ func (c *Codec) parseName(v Value) Datum {
 	return TextOf(v.Text)
 }
 
-func (c *Codec) parseObject(v Value) (Datum, error) {
-	isChannel := v.Kind == KindTable
+func (c *Codec) parseObject(v literal.Value) (Value, error) {
+	isChannel := v.Kind == literal.Table
 	if isChannel {
 		v = v.Get("channel")
 	}
@@ -112,71 +114,71 @@ func (c *Codec) parseObject(v Value) (Datum, error) {
 		return ReferenceTo(int(n), 0), nil
 	case ok && n >= 0 && n <= math.MaxInt32:
 		return ObjectOf(int(n)), nil
-	case ok || isChannel || v.Kind != KindText:
+	case ok || isChannel || v.Kind != literal.Text:
 	case strings.EqualFold(v.Text, noName):
 		return ReferenceTo(0, 0), nil
 	case c.Numbers != nil:
 		number, found := c.Numbers.Number(v.Text)
 		if !found {
-			return Datum{}, fmt.Errorf("object %q: %w", v.Text, ErrNoObject)
+			return Value{}, fmt.Errorf("object %q: %w", v.Text, ErrNoObject)
 		}
 		return ObjectOf(number), nil
 	}
-	return Datum{}, errors.New("needs an object index below 2^31, {channel = N} or, with the game's packages, a path")
+	return Value{}, errors.New("needs an object index below 2^31, {channel = N} or, with the game's packages, a path")
 }
 
-func parseTriple(v Value) (Datum, error) {
+func parseTriple(v literal.Value) (Value, error) {
 	var t [3]float64
-	ok := v.Kind == KindList && len(v.Items) == len(t)
+	ok := v.Kind == literal.List && len(v.Items) == len(t)
 	for i := 0; ok && i < len(t); i++ {
 		var n int64
 		n, ok = v.Items[i].Whole()
 		t[i] = float64(n)
 	}
 	if !ok {
-		return Datum{}, errors.New("needs a list of three whole numbers")
+		return Value{}, errors.New("needs a list of three whole numbers")
 	}
 	return TripleOf(t[0], t[1], t[2]), nil
 }
 
-func (c *Codec) parseMembers(f *Field, v Value) (Datum, error) {
-	if v.Kind != KindTable && (f.Type == Struct || v.Kind != KindNone) {
-		return Datum{}, errors.New("needs a table of values")
+func (c *Codec) parseMembers(f *Field, v literal.Value) (Value, error) {
+	if v.Kind != literal.Table && (f.Type == Struct || v.Kind != literal.None) {
+		return Value{}, errors.New("needs a table of values")
 	}
 	for _, it := range v.Items {
 		if f.Member(it.Name) == None {
-			return Datum{}, fmt.Errorf("has no %q", it.Name)
+			return Value{}, fmt.Errorf("has no %q", it.Name)
 		}
 	}
-	parts := make([]Datum, len(f.Members))
+	parts := make([]Value, len(f.Members))
 	for i := range f.Members {
 		m := &f.Members[i]
 		given := v.Get(m.Name)
-		if f.Type == Call && given.Kind == KindNone {
+		if f.Type == Call && given.Kind == literal.None {
 			continue
 		}
 		var err error
 		parts[i], err = c.parseMember(m, given)
 		if err != nil {
-			return Datum{}, err
+			return Value{}, err
 		}
 	}
 	return StructOf(parts...), nil
 }
 
-func (c *Codec) parseMember(m *Field, v Value) (Datum, error) {
+func (c *Codec) parseMember(m *Field, v literal.Value) (Value, error) {
 	if m.Count == 0 {
 		return c.Parse(m, v)
 	}
-	if v.Kind != KindList || len(v.Items) != m.Count {
-		return Datum{}, fmt.Errorf("%s: needs a list of %d values", m.Name, m.Count)
+	if v.Kind != literal.List || len(v.Items) != m.Count {
+		return Value{}, fmt.Errorf("%s: needs a list of %d values", m.Name, m.Count)
 	}
-	elements := make([]Datum, m.Count)
+	elements := make([]Value, m.Count)
 	for i, it := range v.Items {
 		var err error
 		elements[i], err = c.Parse(m, it)
 		if err != nil {
-			return Datum{}, err
+			return Value{}, err
 		}
 	}
 	return ListOf(elements...), nil

@@ -6,21 +6,23 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // Payload is the understood part of one bunch, in text.
 type Payload struct {
 	Class       string
-	Archetype   Value // in an open: an object index
-	Location    Value
-	Rotation    Value
-	PlayerIndex Value
+	Archetype   literal.Value // in an open: an object index
+	Location    literal.Value
+	Rotation    literal.Value
+	PlayerIndex literal.Value
 	Fields      []Update
 	// UnknownHandle is the handle at which decoding stopped, if Unknown is set.
 	UnknownHandle int
 	Unknown       bool
 	// Objects is a table of the paths of the object numbers above. Encoding ignores it.
-	Objects Value
+	Objects literal.Value
 }
 
 // Update is a property's new value, or a call.
@@ -31,7 +33,7 @@ type Update struct {
 	Name   string
 	Index  int // of the element of a fixed array, or None
 	Call   bool
-	Value  Value // for a call, a table of the arguments that are present
+	Value  literal.Value // for a call, a table of the arguments that are present
 }
 
 // Payload returns b in text, in memory of its own. b may be nil.
@@ -48,26 +50,26 @@ func (b *Body) Payload() *Payload {
 	}
 	for i := range b.Changes {
 		c := &b.Changes[i]
-		p.Fields = append(p.Fields, Update{c.Field.Handle, c.Field.Name, c.Index, c.Field.Type == Call, c.Value.Value(c.Field)})
+		p.Fields = append(p.Fields, Update{c.Field.Handle, c.Field.Name, c.Index, c.Field.Type == Call, c.Value.Literal(c.Field)})
 	}
 	if b.Stopped != None {
 		p.UnknownHandle, p.Unknown = b.Stopped, true
 	}
 	for _, n := range b.AppendObjects(nil) {
-		p.Objects.Kind = KindTable
-		p.Objects.Items = append(p.Objects.Items, Value{Kind: KindText, Name: strconv.Itoa(n), Text: b.Numbers.Path(n)})
+		p.Objects.Kind = literal.Table
+		p.Objects.Items = append(p.Objects.Items, literal.Value{Kind: literal.Text, Name: strconv.Itoa(n), Text: b.Numbers.Path(n)})
 	}
 	return p
 }
 
 func (p *Payload) setSpawn(s *Spawn) {
-	p.Archetype = number(s.Archetype)
-	p.Location = s.Location.Value(&locationField)
+	p.Archetype = literal.Int(s.Archetype)
+	p.Location = s.Location.Literal(&locationField)
 	if s.RotatedBy != nil {
-		p.Rotation = s.Rotation.Value(s.RotatedBy)
+		p.Rotation = s.Rotation.Literal(s.RotatedBy)
 	}
 	if s.PlayerIndex != None {
-		p.PlayerIndex = number(s.PlayerIndex)
+		p.PlayerIndex = literal.Int(s.PlayerIndex)
 	}
 }
 
@@ -85,8 +87,8 @@ func (b *Body) AppendObjects(dst []int) []int {
 		add(b.Spawn.Archetype)
 	}
 	for i := range b.Changes {
-		b.Changes[i].Value.References(func(d *Datum) {
-			if d.form == IsObject {
+		b.Changes[i].Value.References(func(d *Value) {
+			if d.kind == IsObject {
 				add(int(d.Int()))
 			}
 		})
@@ -115,7 +117,7 @@ func (c *Codec) Body(p *Payload, open bool, channel int, current *Class) (*Body,
 		if err != nil {
 			return nil, err
 		}
-	} else if p.Archetype.Kind != KindNone || p.Location.Kind != KindNone || p.Rotation.Kind != KindNone || p.PlayerIndex.Kind != KindNone {
+	} else if p.Archetype.Kind != literal.None || p.Location.Kind != literal.None || p.Rotation.Kind != literal.None || p.PlayerIndex.Kind != literal.None {
 		return nil, errors.New("only a bunch with `open` has an archetype, a location, a rotation or a player index")
 	}
 	if body.Class == nil && len(p.Fields) > 0 {
@@ -156,7 +158,7 @@ func (c *Class) find(u *Update) (*Field, error) {
 
 // archetypeOf returns the object that p opens, and what that makes.
 func (c *Codec) archetypeOf(p *Payload, class *Class, channel int) (int, Archetype, error) {
-	if p.Archetype.Kind == KindNone {
+	if p.Archetype.Kind == literal.None {
 		if class == nil {
 			class = c.Archetype(None, channel).Class
 		}
@@ -169,7 +171,7 @@ func (c *Codec) archetypeOf(p *Payload, class *Class, channel int) (int, Archety
 		}
 	}
 	object, err := c.Parse(&archetypeField, p.Archetype)
-	if err == nil && object.form != IsObject {
+	if err == nil && object.kind != IsObject {
 		err = errors.New("archetype: needs an object, and not a channel")
 	}
 	a := c.Archetype(int(object.Int()), channel)
@@ -195,21 +197,21 @@ func (c *Codec) parseSpawn(body *Body, p *Payload, channel int) error {
 		s.PlayerIndex = 0
 	}
 	switch {
-	case p.Location.Kind != KindNone && a.Placed:
+	case p.Location.Kind != literal.None && a.Placed:
 		return fmt.Errorf("%s has no location", a.Class.Name)
-	case p.Rotation.Kind != KindNone && s.RotatedBy == nil:
+	case p.Rotation.Kind != literal.None && s.RotatedBy == nil:
 		return errors.New("a rotation needs a class that has `rotation`")
-	case p.PlayerIndex.Kind != KindNone && s.PlayerIndex == None:
+	case p.PlayerIndex.Kind != literal.None && s.PlayerIndex == None:
 		return errors.New("a player index needs a class that has `player_index`")
 	}
-	if p.Location.Kind != KindNone {
+	if p.Location.Kind != literal.None {
 		s.Location, err = c.Parse(&locationField, p.Location)
 	}
-	if err == nil && p.Rotation.Kind != KindNone {
+	if err == nil && p.Rotation.Kind != literal.None {
 		s.Rotation, err = c.Parse(s.RotatedBy, p.Rotation)
 	}
-	if err == nil && p.PlayerIndex.Kind != KindNone {
-		var index Datum
+	if err == nil && p.PlayerIndex.Kind != literal.None {
+		var index Value
 		index, err = c.Parse(&playerIndexField, p.PlayerIndex)
 		s.PlayerIndex = int(index.Int())
 	}

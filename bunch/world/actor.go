@@ -14,7 +14,7 @@ type Actor struct {
 	Class     *actor.Class // nil if it is not known
 	Archetype int          // or actor.None
 	// Location and Rotation are those of its open, and absent if that has none.
-	Location, Rotation actor.Datum
+	Location, Rotation actor.Value
 
 	// These are for an actor that was delivered.
 	Channel        int
@@ -58,7 +58,7 @@ func (a *Actor) slot(f *actor.Field, index int) (*value, bool) {
 }
 
 // Get returns a property's value, or nil if it has not been set. index is [actor.None] outside a fixed array.
-func (a *Actor) Get(f *actor.Field, index int) *actor.Datum {
+func (a *Actor) Get(f *actor.Field, index int) *actor.Value {
 	i, found := slices.BinarySearch(a.keys, keyOf(f, index))
 	if !found {
 		return nil

@@ -184,7 +184,7 @@ func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 	into.Field, into.Index = c.Field, c.Index
 	into.Bits = c.Bits
 	into.Value.Set(&c.Value)
-	if c.Value.Form() >= actor.IsActor {
+	if c.Value.Kind() >= actor.IsActor {
 		into.Value.References(w.resolve)
 	}
 	if w.OnChange != nil {
@@ -192,18 +192,18 @@ func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 	}
 }
 
-func refersToActors(d *actor.Datum) bool {
+func refersToActors(d *actor.Value) bool {
 	for i := range d.Parts() {
 		if refersToActors(d.Part(i)) {
 			return true
 		}
 	}
-	return d.Form() == actor.IsActor
+	return d.Kind() == actor.IsActor
 }
 
-func (w *World) resolve(ref *actor.Datum) {
+func (w *World) resolve(ref *actor.Value) {
 	number, _ := ref.Actor()
-	if ref.Form() == actor.IsActor && w.On(number) != nil {
+	if ref.Kind() == actor.IsActor && w.On(number) != nil {
 		*ref = actor.ReferenceTo(number, w.On(number).Number)
 	}
 }

@@ -41,7 +41,7 @@ type slot struct {
 }
 
 // Ref returns a reference to an actor, or to none if a is nil.
-func Ref(a *world.Actor) actor.Datum {
+func Ref(a *world.Actor) actor.Value {
 	if a == nil {
 		return actor.ReferenceTo(0, 0)
 	}
@@ -60,7 +60,7 @@ func (h *Host) Codec() *actor.Codec {
 type Spawn struct {
 	// Class is a class's name, or the path of an archetype or of an actor in the map.
 	Class      string
-	At, Facing actor.Datum // the first values of Location and Rotation
+	At, Facing actor.Value // the first values of Location and Rotation
 	Owner      *Client
 	Private    bool // it exists for its owner alone
 }
@@ -97,10 +97,10 @@ func (h *Host) Spawn(s Spawn) (*world.Actor, error) {
 		c.view.show(e)
 	}
 	// What the open has no place for goes as a property, if the class has it.
-	if e.placed && s.At.Form() != actor.Absent {
+	if e.placed && s.At.Kind() != actor.Absent {
 		_ = h.Set(e.Actor, "Location", s.At)
 	}
-	if e.rotation == nil && s.Facing.Form() != actor.Absent {
+	if e.rotation == nil && s.Facing.Kind() != actor.Absent {
 		_ = h.Set(e.Actor, "Rotation", s.Facing)
 	}
 	return e.Actor, nil
@@ -141,12 +141,12 @@ func (h *Host) archetype(name string) (int, actor.Archetype, error) {
 }
 
 // header returns what the actor's open says before its fields.
-func (e *entry) header(archetype int, location, rotation *actor.Datum) *actor.Spawn {
+func (e *entry) header(archetype int, location, rotation *actor.Value) *actor.Spawn {
 	s := &actor.Spawn{Archetype: archetype, RotatedBy: e.rotation, PlayerIndex: actor.None}
 	if !e.placed {
 		s.Location = *location
 	}
-	if !e.placed && location.Form() == actor.Absent {
+	if !e.placed && location.Kind() == actor.Absent {
 		s.Location = actor.TripleOf(0, 0, 0)
 	}
 	if e.rotation != nil && e.rotation.Type == actor.Rotator {
@@ -187,15 +187,15 @@ func (h *Host) Destroy(a *world.Actor) {
 }
 
 // clear makes a reference to e one to none.
-func (e *entry) clear(ref *actor.Datum) {
+func (e *entry) clear(ref *actor.Value) {
 	if e.isTarget(ref) {
 		*ref = Ref(nil)
 	}
 }
 
-func (e *entry) isTarget(ref *actor.Datum) bool {
+func (e *entry) isTarget(ref *actor.Value) bool {
 	_, number := ref.Actor()
-	return ref.Form() == actor.IsActor && number == e.Number
+	return ref.Kind() == actor.IsActor && number == e.Number
 }
 
 // resendReferences has some clients sent every property that refers to target again.
@@ -206,7 +206,7 @@ func (h *Host) resendReferences(target *entry, to []*Client) {
 			r := c.view.replicaFor(e)
 			for i := 0; r != nil && i < len(r.props); i++ {
 				refers := false
-				r.value(i).References(func(ref *actor.Datum) { refers = refers || target.isTarget(ref) })
+				r.value(i).References(func(ref *actor.Value) { refers = refers || target.isTarget(ref) })
 				if refers {
 					c.view.mark(r, i, h.stamp)
 				}
@@ -271,8 +271,8 @@ func (h *Host) rebind(g *handshake.Game) error {
 
 // become keeps the values that the new class has a field of the same name and form for.
 func (e *entry) become(h *Host, class *actor.Class, old *actor.Codec) {
-	renumber := func(ref *actor.Datum) {
-		if ref.Form() == actor.IsObject {
+	renumber := func(ref *actor.Value) {
+		if ref.Kind() == actor.IsObject {
 			*ref = translate(ref, old, h.Codec())
 		}
 	}

@@ -17,16 +17,16 @@ type Audience struct {
 }
 
 // Set gives a property a new value, for every client.
-func (h *Host) Set(a *world.Actor, property string, value actor.Datum) error {
+func (h *Host) Set(a *world.Actor, property string, value actor.Value) error {
 	return h.changeNamed(a, property, value)
 }
 
 // Call calls a function on the actor's owner or, if it has none, on every client.
-func (h *Host) Call(a *world.Actor, function string, args ...actor.Datum) error {
+func (h *Host) Call(a *world.Actor, function string, args ...actor.Value) error {
 	return h.changeNamed(a, function, actor.StructOf(args...))
 }
 
-func (h *Host) changeNamed(a *world.Actor, name string, value actor.Datum) error {
+func (h *Host) changeNamed(a *world.Actor, name string, value actor.Value) error {
 	f := a.Class.Named(name)
 	if f == nil {
 		return fmt.Errorf("%s has no field %q", a.Class.Name, name)
@@ -96,7 +96,7 @@ func (h *Host) call(e *entry, c *actor.Change, who Audience) {
 }
 
 func (h *Host) set(e *entry, c *actor.Change, who Audience) {
-	c.Value.References(func(ref *actor.Datum) { h.link(e, ref) })
+	c.Value.References(func(ref *actor.Value) { h.link(e, ref) })
 	key := slot{c.Field, c.Index}
 	i, known := e.slotOf[key]
 	if !known {
@@ -105,7 +105,7 @@ func (h *Host) set(e *entry, c *actor.Change, who Audience) {
 		e.encodings = append(e.encodings, encoding{})
 		e.slotOf[key] = i
 	}
-	var own *actor.Datum
+	var own *actor.Value
 	if who.To == nil {
 		e.Set(c)
 		e.encodings[i].class = nil
@@ -122,8 +122,8 @@ func (h *Host) set(e *entry, c *actor.Change, who Audience) {
 }
 
 // link notes that e refers to an actor, or makes the reference none if that has been destroyed.
-func (h *Host) link(e *entry, ref *actor.Datum) {
-	if ref.Form() != actor.IsActor {
+func (h *Host) link(e *entry, ref *actor.Value) {
+	if ref.Kind() != actor.IsActor {
 		return
 	}
 	target := h.target(ref)
@@ -135,15 +135,15 @@ func (h *Host) link(e *entry, ref *actor.Datum) {
 	e.referees[target], target.referers[e] = true, true
 }
 
-func (h *Host) target(ref *actor.Datum) *entry {
+func (h *Host) target(ref *actor.Value) *entry {
 	_, number := ref.Actor()
 	return h.entries[h.world.Actor(number)]
 }
 
 // pose returns the value that an open's header has for Location or Rotation: the property's, or else the first.
-func (r *replica) pose(name string, first *actor.Datum) *actor.Datum {
+func (r *replica) pose(name string, first *actor.Value) *actor.Value {
 	for i, s := range r.slots {
-		if s.field != nil && strings.EqualFold(s.field.Name, name) && r.value(i).Form() == actor.IsTriple {
+		if s.field != nil && strings.EqualFold(s.field.Name, name) && r.value(i).Kind() == actor.IsTriple {
 			return r.value(i)
 		}
 	}

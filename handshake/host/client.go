@@ -171,8 +171,8 @@ func (c *Client) called(e *handshake.Event) {
 }
 
 // adopt turns a client's reference into the host's.
-func (c *Client) adopt(ref *actor.Datum) {
-	if ref.Form() == actor.IsObject {
+func (c *Client) adopt(ref *actor.Value) {
+	if ref.Kind() == actor.IsObject {
 		*ref = translate(ref, c.session.Wire().Actors(), c.host.Codec())
 		return
 	}
@@ -186,7 +186,7 @@ func (c *Client) adopt(ref *actor.Datum) {
 }
 
 // translate returns a reference to an object in other numbers. It is none if those lack the object.
-func translate(ref *actor.Datum, from, to *actor.Codec) actor.Datum {
+func translate(ref *actor.Value, from, to *actor.Codec) actor.Value {
 	if from.Numbers == to.Numbers || from.Numbers == nil || to.Numbers == nil {
 		return *ref
 	}

@@ -48,16 +48,16 @@ func (v *view) appender(r *replica, w *bitstream.Writer) actor.Appender {
 
 // prepare puts a change in the client's terms, and reports whether the actors that it
 // refers to are open. among lists those that a call may refer to; for a property it is nil.
-func (v *view) prepare(f *actor.Field, index int, value *actor.Datum, among *[]*replica) bool {
+func (v *view) prepare(f *actor.Field, index int, value *actor.Value, among *[]*replica) bool {
 	p := &v.packer
 	p.change.Field, p.change.Index = f, index
 	p.change.Value.Set(value)
 	p.found = p.found[:0]
 	p.plain = true
 	ready := true
-	p.change.Value.References(func(ref *actor.Datum) {
+	p.change.Value.References(func(ref *actor.Value) {
 		p.plain = false
-		if ref.Form() == actor.IsObject {
+		if ref.Kind() == actor.IsObject {
 			*ref = translate(ref, v.host.Codec(), v.session.Wire().Actors())
 			return
 		}
@@ -78,7 +78,7 @@ func (v *view) prepare(f *actor.Field, index int, value *actor.Datum, among *[]*
 	return ready
 }
 
-func namedBy(ref *actor.Datum, among []*replica) *replica {
+func namedBy(ref *actor.Value, among []*replica) *replica {
 	i := slices.IndexFunc(among, func(r *replica) bool { return r.isTarget(ref) })
 	if i < 0 {
 		return nil
@@ -190,7 +190,7 @@ func (v *view) sendOpen(r *replica) {
 	archetype = translate(&archetype, v.host.Codec(), v.session.Wire().Actors())
 	header := r.header(int(archetype.Int()), r.pose("Location", &r.Location), r.pose("Rotation", &r.Rotation))
 	a := v.appender(r, &v.packer.payload)
-	if archetype.Form() != actor.IsObject || a.Open(header) != nil {
+	if archetype.Kind() != actor.IsObject || a.Open(header) != nil {
 		v.remark("a %s cannot be opened on this client, whose packages lack it", r.Class.Name)
 		r.dropped = true
 		v.freed = append(v.freed, r.channel)

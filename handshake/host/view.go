@@ -55,7 +55,7 @@ type replica struct {
 
 // prop is how far one property has come. Its numbers are the host's stamps.
 type prop struct {
-	own                  *actor.Datum // the value for this client alone
+	own                  *actor.Value // the value for this client alone
 	changed, sent, acked int
 	unsent               bool
 }
@@ -122,9 +122,9 @@ func (v *view) callsLike(f *actor.Field) *int {
 func (r *replica) isOpen() bool { return r.open != nil && r.open.Acked() }
 
 // value returns what the client is to have in a slot. It is absent if there is none.
-func (r *replica) value(i int) *actor.Datum {
+func (r *replica) value(i int) *actor.Value {
 	s := r.slots[i]
-	var value *actor.Datum
+	var value *actor.Value
 	switch {
 	case s.field == nil:
 	case i < len(r.props) && r.props[i].own != nil:
@@ -133,7 +133,7 @@ func (r *replica) value(i int) *actor.Datum {
 		value = r.Get(s.field, s.index)
 	}
 	if value == nil {
-		return new(actor.Datum)
+		return new(actor.Value)
 	}
 	return value
 }
@@ -201,7 +201,7 @@ func (v *view) call(r *replica, c *actor.Change) {
 		return
 	}
 	o := order{replica: r, call: c}
-	c.Value.References(func(ref *actor.Datum) {
+	c.Value.References(func(ref *actor.Value) {
 		target := v.replicaOf(ref)
 		if target != nil {
 			o.names = append(o.names, target)
@@ -219,8 +219,8 @@ func (v *view) call(r *replica, c *actor.Change) {
 }
 
 // replicaOf returns the client's copy of the actor that ref refers to, or nil.
-func (v *view) replicaOf(ref *actor.Datum) *replica {
-	if ref.Form() != actor.IsActor {
+func (v *view) replicaOf(ref *actor.Value) *replica {
+	if ref.Kind() != actor.IsActor {
 		return nil
 	}
 	return v.replicaFor(v.host.target(ref))

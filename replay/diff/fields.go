@@ -13,6 +13,7 @@ import (
 	gocmp "github.com/google/go-cmp/cmp"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
@@ -240,7 +241,7 @@ func (c *comparison) valueFields(want, got *replay.Item) (fields []Field, excuse
 			f.Class, f.Channel = want.Actor.Class, want.Channel
 			f.Field = fieldAt(want.Actor, m.Path)
 		}
-		if m.Got.Kind == actor.KindNone {
+		if m.Got.Kind == literal.None {
 			f.Got = absent
 			if got.Actor != nil && got.Actor.Unknown {
 				f.Got += fmt.Sprintf(": decoding stopped at unknown handle %d", got.Actor.UnknownHandle)
@@ -251,9 +252,9 @@ func (c *comparison) valueFields(want, got *replay.Item) (fields []Field, excuse
 		case c.ignores(root):
 		case c.ignores(m.Key), isText && len(c.Ignore) > 0 && c.masked(f.Want) == c.masked(f.Got):
 			excused = true
-		case len(fields) < maxShown && (m.Got.Kind != actor.KindNone || !ended):
+		case len(fields) < maxShown && (m.Got.Kind != literal.None || !ended):
 			// Once got has ended, all that follows is absent too.
-			fields, ended = append(fields, f), ended || m.Got.Kind == actor.KindNone
+			fields, ended = append(fields, f), ended || m.Got.Kind == literal.None
 		}
 	}
 	return fields, excused

@@ -65,7 +65,7 @@ func (all *peers) Handle(h *host.Host, e *host.Event) {
 		p.answered(e.Message.String)
 	case host.Called:
 		p.answered(func() string {
-			return e.Call.Field.Name + " " + strings.Trim(e.Call.Value.Value(e.Call.Field).String(), "{}")
+			return e.Call.Field.Name + " " + strings.Trim(e.Call.Value.Literal(e.Call.Field).String(), "{}")
 		})
 	case host.Traffic:
 		all.traffic(h, p, e.Detail)

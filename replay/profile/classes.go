@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 const (
@@ -185,7 +186,7 @@ func (b *classBuilder) class(d *draft, depth int) *actor.Class {
 func (b *classBuilder) fromDraft(d *draft, depth int) *actor.Class {
 	c := &actor.Class{Name: d.name}
 	next := 0
-	if d.node.get("extends").is(actor.KindText) {
+	if d.node.get("extends").is(literal.Text) {
 		c.Parent, next = b.parent(d.node.get("extends"), depth)
 	}
 	if c.Parent != nil {
@@ -268,7 +269,7 @@ func (b *classBuilder) parent(name *node, depth int) (*actor.Class, int) {
 func (b *classBuilder) ownFields(n *node) []actor.Field {
 	var fields []actor.Field
 	file := n.get("file")
-	if file.is(actor.KindText) && b.l.err == nil {
+	if file.is(literal.Text) && b.l.err == nil {
 		data, err := b.l.readFile(file.path())
 		if err == nil {
 			fields, err = readSheet(file.path(), data)
@@ -289,9 +290,9 @@ func (b *classBuilder) ownFields(n *node) []actor.Field {
 func readRotation(n *node, into **actor.Field) {
 	f := actor.Field{Type: actor.Type(n.text)}
 	switch {
-	case n.kind == actor.KindTable:
+	case n.kind == literal.Table:
 		f = readField(n)
-	case n.kind == actor.KindNumber:
+	case n.kind == literal.Number:
 		f.Type = actor.Bits
 		n.integer(&f.Width)
 	case n.text == "false":

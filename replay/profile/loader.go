@@ -10,6 +10,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/gamefile/library"
 )
@@ -62,7 +63,7 @@ func (l *loader) apply(root *node) {
 	}
 
 	l.readDialect(layout)
-	if root.get("script").is(actor.KindText) {
+	if root.get("script").is(literal.Text) {
 		p.Script = root.get("script").path()
 	}
 	if root.get("packages") != nil {
@@ -74,7 +75,7 @@ func (l *loader) apply(root *node) {
 	timing.get("resend").duration(&p.Timing.Resend, time.Millisecond)
 	timing.get("timeout").duration(&p.Timing.Timeout, time.Millisecond)
 	rate := timing.get("rate")
-	if rate != nil && rate.kind == actor.KindText {
+	if rate != nil && rate.kind == literal.Text {
 		p.Rate = -rate.choice(0, "netspeed", "unlimited")
 	} else if rate != nil {
 		rate.integer(&p.Rate)
@@ -94,7 +95,7 @@ func (l *loader) apply(root *node) {
 		n.str(&p.Upgrade)
 		l.lines[1] = n
 	}
-	for _, v := range root.get("vars").children(actor.KindTable) {
+	for _, v := range root.get("vars").children(literal.Table) {
 		l.setVar(v.key, varValues(v))
 	}
 	private := root.get("private").table("fields", "messages", "keep")
@@ -162,7 +163,7 @@ func replace(base, more []*node, key string) []*node {
 	named := map[string]bool{}
 	for _, n := range more {
 		id := n.get(key)
-		if !n.is(actor.KindTable) || !id.is(actor.KindText) || id.text == "" {
+		if !n.is(literal.Table) || !id.is(literal.Text) || id.text == "" {
 			n.failf("a [[%s]] needs %q", n.key, key)
 			return base
 		}
@@ -173,7 +174,7 @@ func replace(base, more []*node, key string) []*node {
 }
 
 func varValues(n *node) []string {
-	if n.kind != actor.KindList {
+	if n.kind != literal.List {
 		return []string{n.scalar()}
 	}
 	if len(n.items) == 0 {

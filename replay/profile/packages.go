@@ -9,6 +9,7 @@ import (
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/gamefile/library"
 )
@@ -19,7 +20,7 @@ var packageKeys = []string{"dir", "order", "generations", "uses", "kinds", "stru
 func (l *loader) openPackages(amend func(*actor.Class)) {
 	var dir *node
 	for _, table := range l.packages {
-		if table.get("dir").is(actor.KindText) {
+		if table.get("dir").is(literal.Text) {
 			dir = table.get("dir")
 		}
 	}
@@ -56,15 +57,15 @@ func readRules(r *library.Rules, table *node) {
 	table.get("player_index").boolean(&r.PlayerIndex)
 	r.Handles = oneOf(table.get("handles"), r.Handles, library.ByIndex, library.Reversed, library.Chained)
 	r.Index = oneOf(table.get("index"), r.Index, library.StoredIfCooked, library.Position, library.Stored)
-	for _, n := range table.get("generations").children(actor.KindTable) {
+	for _, n := range table.get("generations").children(literal.Table) {
 		var generation int
 		n.integer(&generation)
 		r.Generations[strings.ToLower(n.key)] = generation
 	}
-	for _, n := range table.get("kinds").children(actor.KindTable) {
+	for _, n := range table.get("kinds").children(literal.Table) {
 		r.Kinds[strings.ToLower(n.key)] = readForm(n)
 	}
-	for _, n := range table.get("structs").children(actor.KindTable) {
+	for _, n := range table.get("structs").children(literal.Table) {
 		r.Structs[strings.ToLower(n.key)] = readForm(n)
 	}
 	uses := table.get("uses")
@@ -93,7 +94,7 @@ func oneOf[T ~string](n *node, current T, options ...T) T {
 // readForm reads a wire form: a type's name, or a table of a field's keys.
 func readForm(n *node) actor.Field {
 	f := actor.Field{Type: actor.Type(n.text)}
-	if n.kind == actor.KindTable {
+	if n.kind == literal.Table {
 		f = readField(n)
 	}
 	f.Name = n.key

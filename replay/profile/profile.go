@@ -18,7 +18,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2"
 
-	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/gamefile/library"
 	"github.com/furytool/furytool/replay/internal/textfile"
@@ -168,7 +168,7 @@ func (l *loader) read(name, dir string, depth int) error {
 	root.table("extends", "name", "evidence", "script", "layout", "packages", "timing", "handshake", "vars", "private", "message", "class", "rule", "client_rule")
 	base := root.get("extends")
 	switch {
-	case l.err != nil || !base.is(actor.KindText) || base.text == "":
+	case l.err != nil || !base.is(literal.Text) || base.text == "":
 	case depth == maxExtends:
 		base.failf("profiles extend each other more than %d deep, or in a circle", maxExtends)
 	default:

@@ -10,6 +10,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/internal/keys"
 	"github.com/furytool/furytool/replay/words"
@@ -62,11 +63,11 @@ func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rul
 		case !l.p.Catalog.Empty() && !l.p.HasMessage(r.On) && !l.isTrigger(r.On):
 			l.warn(n.get("on"), "%q is neither a handshake message nor a call of a class, so only a line of that name fires the rule%s", r.On, words.Nearest(r.On, l.triggers()))
 		}
-		for _, m := range n.get("match").children(actor.KindTable) {
+		for _, m := range n.get("match").children(literal.Table) {
 			r.Match = append(r.Match, handshake.Field{Name: m.key, Value: m.scalar()})
 		}
 		entries := []*node{n.get("send")}
-		if entries[0] == nil || entries[0].kind == actor.KindList {
+		if entries[0] == nil || entries[0].kind == literal.List {
 			entries = entries[0].list()
 		}
 		for _, entry := range entries {
@@ -98,7 +99,7 @@ func (l *loader) triggers() []string {
 // readSend reads a line, or a bunch in a record's keys. A record's kind and seq
 // are allowed, so that one can be pasted, and mean nothing.
 func readSend(n *node) handshake.Send {
-	if n.kind == actor.KindText {
+	if n.kind == literal.Text {
 		return handshake.Line(n.text)
 	}
 	var s handshake.Send
@@ -127,7 +128,7 @@ func readSend(n *node) handshake.Send {
 		n.failf("the payload is given twice, by %s and by %s; delete one", given[0], given[1])
 	}
 	data := n.get("data")
-	if data.is(actor.KindText) {
+	if data.is(literal.Text) {
 		b.Data, err = hex.DecodeString(strings.Join(strings.Fields(data.text), ""))
 		if err != nil {
 			data.failf("data must be whole bytes of hex")
@@ -143,7 +144,7 @@ func readSend(n *node) handshake.Send {
 	n.get("write").strs(&s.Write)
 	for _, m := range n.get("messages").list() {
 		message := handshake.Message{Text: m.text}
-		if m.kind != actor.KindText {
+		if m.kind != literal.Text {
 			message, err = keys.Message(m.value())
 			m.check(err)
 		}

@@ -12,7 +12,7 @@ import (
 
 	"github.com/pelletier/go-toml/v2/unstable"
 
-	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // A profile is read from go-toml's syntax tree and not unmarshalled: that way
@@ -24,7 +24,7 @@ const maxNesting = 32
 // node is a TOML value. A nil node is a key that is absent.
 type node struct {
 	doc     *document
-	kind    actor.Kind
+	kind    literal.Kind
 	key     string
 	line    int
 	text    string
@@ -61,7 +61,7 @@ func parseTOML(path string, data []byte, fault *error) *node {
 			d.newlines = append(d.newlines, int32(i))
 		}
 	}
-	root := &node{doc: d, kind: actor.KindTable, line: 1}
+	root := &node{doc: d, kind: literal.Table, line: 1}
 	var p unstable.Parser
 	p.Reset(data)
 	for table := root; *fault == nil && p.NextExpression(); {
@@ -95,18 +95,18 @@ func (d *document) lineAt(offset int) int {
 // walk returns the node at a dotted key, making tables on the way.
 func (n *node) walk(key unstable.Iterator) *node {
 	for depth := 0; key.Next(); depth++ {
-		if n.kind == actor.KindList && len(n.items) > 0 {
+		if n.kind == literal.List && len(n.items) > 0 {
 			n = n.items[len(n.items)-1]
 		}
 		k := key.Node()
-		child := &node{doc: n.doc, kind: actor.KindTable, key: string(k.Data), line: n.doc.lineAt(int(k.Raw.Offset))}
+		child := &node{doc: n.doc, kind: literal.Table, key: string(k.Data), line: n.doc.lineAt(int(k.Raw.Offset))}
 		old := n.byKey[child.key]
 		switch {
-		case n.kind != actor.KindTable || depth > maxNesting:
+		case n.kind != literal.Table || depth > maxNesting:
 			child.failf("%q cannot have a key %q", n.key, child.key)
 			return child
 		case old != nil:
-			if key.IsLast() && old.kind != actor.KindList {
+			if key.IsLast() && old.kind != literal.List {
 				old.line = child.line
 			}
 			child = old
@@ -123,9 +123,9 @@ func (n *node) walk(key unstable.Iterator) *node {
 
 func (n *node) header(e *unstable.Node) *node {
 	t := n.walk(e.Key())
-	if e.Kind == unstable.ArrayTable && (t.kind == actor.KindList || !t.defined && t.items == nil) {
-		item := &node{doc: n.doc, kind: actor.KindTable, key: t.key, line: n.doc.lineAt(int(e.Child().Raw.Offset))}
-		t.kind, t.defined, t.items = actor.KindList, true, append(t.items, item)
+	if e.Kind == unstable.ArrayTable && (t.kind == literal.List || !t.defined && t.items == nil) {
+		item := &node{doc: n.doc, kind: literal.Table, key: t.key, line: n.doc.lineAt(int(e.Child().Raw.Offset))}
+		t.kind, t.defined, t.items = literal.List, true, append(t.items, item)
 		return item
 	}
 	if t.defined || e.Kind == unstable.ArrayTable {
@@ -155,22 +155,22 @@ func (n *node) set(v *unstable.Node, depth int) {
 	}
 	switch v.Kind {
 	case unstable.String:
-		n.kind, n.text = actor.KindText, string(v.Data)
+		n.kind, n.text = literal.Text, string(v.Data)
 	case unstable.Bool:
-		n.kind, n.text = actor.KindBool, string(v.Data)
+		n.kind, n.text = literal.Bool, string(v.Data)
 	case unstable.Float:
-		n.kind, n.text = actor.KindNumber, strings.ReplaceAll(string(v.Data), "_", "")
+		n.kind, n.text = literal.Number, strings.ReplaceAll(string(v.Data), "_", "")
 	case unstable.Integer:
 		i, err := strconv.ParseInt(string(v.Data), 0, 64)
 		digits := bytes.TrimLeft(v.Data, "+-")
 		if err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' {
 			n.failf("%s is not a TOML integer; put it in quotes", v.Data)
 		}
-		n.kind, n.text = actor.KindNumber, strconv.FormatInt(i, 10)
+		n.kind, n.text = literal.Number, strconv.FormatInt(i, 10)
 	case unstable.Array:
-		n.kind = actor.KindList
+		n.kind = literal.List
 		for it := v.Children(); it.Next(); {
-			item := &node{doc: n.doc, kind: actor.KindTable, key: n.key, line: n.line}
+			item := &node{doc: n.doc, kind: literal.Table, key: n.key, line: n.line}
 			item.set(it.Node(), depth+1)
 			n.items = append(n.items, item)
 		}
@@ -183,13 +183,13 @@ func (n *node) set(v *unstable.Node, depth int) {
 	}
 }
 
-var kindNames = map[actor.Kind]string{
-	actor.KindBool: "true or false", actor.KindNumber: "a whole number", actor.KindText: "a string in quotes",
-	actor.KindList: "a list (for a section, write [[double brackets]])", actor.KindTable: "a table",
+var kindNames = map[literal.Kind]string{
+	literal.Bool: "true or false", literal.Number: "a whole number", literal.Text: "a string in quotes",
+	literal.List: "a list (for a section, write [[double brackets]])", literal.Table: "a table",
 }
 
 // is reports whether n is present and of that kind; another kind is a fault.
-func (n *node) is(kind actor.Kind) bool {
+func (n *node) is(kind literal.Kind) bool {
 	if n != nil && n.kind != kind {
 		n.failf("%s must be %s", n.key, kindNames[kind])
 	}
@@ -198,7 +198,7 @@ func (n *node) is(kind actor.Kind) bool {
 
 // table checks that n is a table with none but these keys, and returns n.
 func (n *node) table(keys ...string) *node {
-	if !n.is(actor.KindTable) {
+	if !n.is(literal.Table) {
 		return nil
 	}
 	for _, it := range n.items {
@@ -217,31 +217,31 @@ func (n *node) get(key string) *node {
 }
 
 // children returns the items of a list or a table.
-func (n *node) children(kind actor.Kind) []*node {
+func (n *node) children(kind literal.Kind) []*node {
 	if !n.is(kind) {
 		return nil
 	}
 	return n.items
 }
 
-func (n *node) list() []*node { return n.children(actor.KindList) }
+func (n *node) list() []*node { return n.children(literal.List) }
 
 // The methods below leave *into alone when the key is absent.
 
 func (n *node) str(into *string) {
-	if n.is(actor.KindText) {
+	if n.is(literal.Text) {
 		*into = n.text
 	}
 }
 
 func (n *node) boolean(into *bool) {
-	if n.is(actor.KindBool) {
+	if n.is(literal.Bool) {
 		*into = n.text == "true"
 	}
 }
 
 func (n *node) integer(into *int) {
-	if n.is(actor.KindNumber) {
+	if n.is(literal.Number) {
 		i, err := strconv.Atoi(n.text)
 		*into = i
 		if err != nil || i < 0 {
@@ -259,7 +259,7 @@ func (n *node) integers(into *[]int) {
 }
 
 func (n *node) strs(into *[]string) {
-	if n.is(actor.KindList) {
+	if n.is(literal.List) {
 		*into = make([]string, len(n.items))
 		for i, it := range n.items {
 			it.str(&(*into)[i])
@@ -274,14 +274,14 @@ func (n *node) duration(into *time.Duration, least time.Duration) {
 	const most = 365 * 24 * time.Hour
 	d, err := time.ParseDuration(n.text)
 	*into = d
-	if err != nil || n.kind != actor.KindText || d < least || d > most {
+	if err != nil || n.kind != literal.Text || d < least || d > most {
 		n.failf(`%s must be a duration such as "200ms" or "1.5s", from %v to a year`, n.key, least)
 	}
 }
 
 // choice returns the index of n's value among options, or current if n is absent.
 func (n *node) choice(current int, options ...string) int {
-	if !n.is(actor.KindText) {
+	if !n.is(literal.Text) {
 		return current
 	}
 	i := slices.Index(options, n.text)
@@ -302,17 +302,17 @@ func (n *node) path() string {
 
 // scalar returns the text of a string, a number or a bool.
 func (n *node) scalar() string {
-	if n.kind == actor.KindList || n.kind == actor.KindTable {
+	if n.kind == literal.List || n.kind == literal.Table {
 		n.failf("%s must be a single value", n.key)
 	}
 	return n.text
 }
 
-func (n *node) value() actor.Value {
-	v := actor.Value{Kind: n.kind, Text: n.text}
+func (n *node) value() literal.Value {
+	v := literal.Value{Kind: n.kind, Text: n.text}
 	for _, it := range n.items {
 		item := it.value()
-		if n.kind == actor.KindTable {
+		if n.kind == literal.Table {
 			item.Name = it.key
 		}
 		v.Items = append(v.Items, item)

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/replay/gamefile"
 )
 
@@ -163,21 +164,21 @@ func (v *view) defaultOf(c *class, tag *gamefile.Tag) actor.Update {
 }
 
 // valueOf returns a stored value. declared is its property, if that is known.
-func (v *view) valueOf(t *gamefile.Tables, tag *gamefile.Tag, declared object, p gamefile.Property, depth int) actor.Value {
+func (v *view) valueOf(t *gamefile.Tables, tag *gamefile.Tag, declared object, p gamefile.Property, depth int) literal.Value {
 	kind := strings.ToLower(tag.Kind)
 	if kind == "" && declared.t != nil {
 		kind = strings.ToLower(declared.t.ClassName(declared.ref))
 	}
 	b := t.Bytes(tag)
 	var (
-		value actor.Value
+		value literal.Value
 		text  string
 		ok    bool
 	)
 	form := v.rules.Kinds[kind].Type
 	switch {
 	case form == actor.Bool:
-		return actor.Value{Kind: actor.KindBool, Text: strconv.FormatBool(tag.Bool)}
+		return literal.Value{Kind: literal.Bool, Text: strconv.FormatBool(tag.Bool)}
 	case form == actor.Byte && len(b) == 1:
 		return v.byteValue(int(b[0]), declared.in(p.Of))
 	case form == actor.Byte, kind == "nameproperty":
@@ -198,25 +199,25 @@ func (v *view) valueOf(t *gamefile.Tables, tag *gamefile.Tag, declared object, p
 	}
 	switch {
 	case ok:
-		return actor.Value{Kind: actor.KindText, Text: text}
-	case value.Kind != actor.KindNone:
+		return literal.Value{Kind: literal.Text, Text: text}
+	case value.Kind != literal.None:
 		return value
 	}
-	return actor.Value{Kind: actor.KindTable, Items: []actor.Value{{Kind: actor.KindText, Name: "raw", Text: hex.EncodeToString(b)}}}
+	return literal.Value{Kind: literal.Table, Items: []literal.Value{{Kind: literal.Text, Name: "raw", Text: hex.EncodeToString(b)}}}
 }
 
-func (v *view) byteValue(n int, enum object) actor.Value {
+func (v *view) byteValue(n int, enum object) literal.Value {
 	if enum.ref != 0 {
 		values := v.enum(enum).Values
 		if n < len(values) {
-			return actor.Value{Kind: actor.KindText, Text: values[n]}
+			return literal.Value{Kind: literal.Text, Text: values[n]}
 		}
 	}
-	return actor.Value{Kind: actor.KindNumber, Text: strconv.Itoa(n)}
+	return literal.Value{Kind: literal.Number, Text: strconv.Itoa(n)}
 }
 
-func numberValue(form actor.Type, b []byte) actor.Value {
-	var d actor.Datum
+func numberValue(form actor.Type, b []byte) literal.Value {
+	var d actor.Value
 	switch {
 	case form == actor.Int && len(b) == 4:
 		d = actor.IntOf(int64(int32(binary.LittleEndian.Uint32(b))))
@@ -225,20 +226,20 @@ func numberValue(form actor.Type, b []byte) actor.Value {
 	case form == actor.Double && len(b) == 8:
 		d = actor.FloatOf(math.Float64frombits(binary.LittleEndian.Uint64(b)))
 	}
-	return d.Value(&actor.Field{Type: form})
+	return d.Literal(&actor.Field{Type: form})
 }
 
-func (v *view) structValue(t *gamefile.Tables, tag *gamefile.Tag, b []byte, of object, depth int) actor.Value {
+func (v *view) structValue(t *gamefile.Tables, tag *gamefile.Tag, b []byte, of object, depth int) literal.Value {
 	form := map[string]actor.Type{"vector": actor.Float, "rotator": actor.Int}[strings.ToLower(tag.Struct)]
 	if form != "" && len(b) == 12 {
-		return actor.Value{Kind: actor.KindList, Items: []actor.Value{numberValue(form, b[:4]), numberValue(form, b[4:8]), numberValue(form, b[8:])}}
+		return literal.Value{Kind: literal.List, Items: []literal.Value{numberValue(form, b[:4]), numberValue(form, b[4:8]), numberValue(form, b[8:])}}
 	}
 	tags, ok := t.AsTags(tag)
 	if !ok || depth >= maxNesting {
-		return actor.Value{}
+		return literal.Value{}
 	}
 	definition, _ := v.resolve(of)
-	value := actor.Value{Kind: actor.KindTable}
+	value := literal.Value{Kind: literal.Table}
 	for i := range tags {
 		declared := descend(definition.t, definition.ref, []string{tags[i].Name}, "")
 		var p gamefile.Property

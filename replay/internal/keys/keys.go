@@ -10,26 +10,27 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 )
 
 // Message reads {name, text, fields}.
-func Message(v actor.Value) (m handshake.Message, err error) {
-	if v.Kind != actor.KindTable {
+func Message(v literal.Value) (m handshake.Message, err error) {
+	if v.Kind != literal.Table {
 		return m, errors.New("a message is a table of name, text and fields")
 	}
 	for _, it := range v.Items {
 		switch {
-		case it.Name == "name" && it.Kind == actor.KindText:
+		case it.Name == "name" && it.Kind == literal.Text:
 			m.Name = it.Text
-		case it.Name == "text" && it.Kind == actor.KindText:
+		case it.Name == "text" && it.Kind == literal.Text:
 			m.Text = it.Text
-		case it.Name == "fields" && it.Kind == actor.KindTable:
+		case it.Name == "fields" && it.Kind == literal.Table:
 			for _, f := range it.Items {
-				if f.Kind == actor.KindList || f.Kind == actor.KindTable {
+				if f.Kind == literal.List || f.Kind == literal.Table {
 					return m, fmt.Errorf("the message's field %q must be a single value", f.Name)
 				}
-				m.Fields = append(m.Fields, handshake.Field{Name: f.Name, Value: f.Text, Number: f.Kind == actor.KindNumber})
+				m.Fields = append(m.Fields, handshake.Field{Name: f.Name, Value: f.Text, Number: f.Kind == literal.Number})
 			}
 		default:
 			err = worse(err, badKey("a message", it.Name, "name", "text", "fields"))
@@ -69,14 +70,14 @@ func worse(first, second error) error {
 	return first
 }
 
-func whole(v actor.Value) (int, bool) {
+func whole(v literal.Value) (int, bool) {
 	n, ok := v.Whole()
 	return int(n), ok && n >= 0
 }
 
 // Actor reads {archetype, class, location, rotation, player_index, fields, unknown_handle, objects}.
-func Actor(v actor.Value) (p *actor.Payload, err error) {
-	if v.Kind != actor.KindTable {
+func Actor(v literal.Value) (p *actor.Payload, err error) {
+	if v.Kind != literal.Table {
 		return nil, errors.New("actor must be a table")
 	}
 	p = new(actor.Payload)
@@ -87,7 +88,7 @@ func Actor(v actor.Value) (p *actor.Payload, err error) {
 		switch {
 		case key == "player_index":
 			p.PlayerIndex = it
-		case key == "objects" && it.Kind == actor.KindTable:
+		case key == "objects" && it.Kind == literal.Table:
 			p.Objects = it
 		case key == "archetype":
 			p.Archetype = it
@@ -95,11 +96,11 @@ func Actor(v actor.Value) (p *actor.Payload, err error) {
 			p.Location = it
 		case key == "rotation":
 			p.Rotation = it
-		case key == "class" && it.Kind == actor.KindText:
+		case key == "class" && it.Kind == literal.Text:
 			p.Class = it.Text
 		case key == "unknown_handle" && isWhole:
 			p.UnknownHandle, p.Unknown = n, true
-		case key == "fields" && it.Kind == actor.KindList:
+		case key == "fields" && it.Kind == literal.List:
 			for _, f := range it.Items {
 				u, fault := update(f)
 				p.Fields, err = append(p.Fields, u), worse(err, fault)
@@ -111,7 +112,7 @@ func Actor(v actor.Value) (p *actor.Payload, err error) {
 	return p, err
 }
 
-func update(v actor.Value) (u actor.Update, err error) {
+func update(v literal.Value) (u actor.Update, err error) {
 	u = actor.Update{Handle: actor.None, Index: actor.None}
 	for _, it := range v.Items {
 		key := it.Name
@@ -122,9 +123,9 @@ func update(v actor.Value) (u actor.Update, err error) {
 			u.Handle = n
 		case key == "index" && isWhole:
 			u.Index = n
-		case key == "name" && it.Kind == actor.KindText:
+		case key == "name" && it.Kind == literal.Text:
 			u.Name = it.Text
-		case key == "value", key == "args" && it.Kind == actor.KindTable:
+		case key == "value", key == "args" && it.Kind == literal.Table:
 			u.Value, u.Call = it, key == "args"
 		default:
 			err = worse(err, badKey("an actor's field", key, "handle", "name", "index", "value", "args"))
@@ -137,16 +138,16 @@ func update(v actor.Value) (u actor.Update, err error) {
 }
 
 // ActorValue is the inverse of Actor.
-func ActorValue(p *actor.Payload) actor.Value {
-	v := actor.Value{Kind: actor.KindTable}
+func ActorValue(p *actor.Payload) literal.Value {
+	v := literal.Value{Kind: literal.Table}
 	put(&v, "archetype", p.Archetype)
 	put(&v, "class", text(p.Class))
 	put(&v, "location", p.Location)
 	put(&v, "rotation", p.Rotation)
 	put(&v, "player_index", p.PlayerIndex)
-	var fields actor.Value
+	var fields literal.Value
 	for _, u := range p.Fields {
-		f := actor.Value{Kind: actor.KindTable}
+		f := literal.Value{Kind: literal.Table}
 		put(&f, "handle", number(u.Handle))
 		put(&f, "name", text(u.Name))
 		put(&f, "index", number(u.Index))
@@ -155,7 +156,7 @@ func ActorValue(p *actor.Payload) actor.Value {
 		} else {
 			put(&f, "value", u.Value)
 		}
-		fields.Kind, fields.Items = actor.KindList, append(fields.Items, f)
+		fields.Kind, fields.Items = literal.List, append(fields.Items, f)
 	}
 	put(&v, "fields", fields)
 	if p.Unknown {
@@ -165,23 +166,23 @@ func ActorValue(p *actor.Payload) actor.Value {
 	return v
 }
 
-func put(table *actor.Value, key string, v actor.Value) {
+func put(table *literal.Value, key string, v literal.Value) {
 	v.Name = key
-	if v.Kind != actor.KindNone {
+	if v.Kind != literal.None {
 		table.Items = append(table.Items, v)
 	}
 }
 
-func text(s string) actor.Value {
+func text(s string) literal.Value {
 	if s == "" {
-		return actor.Value{}
+		return literal.Value{}
 	}
-	return actor.Value{Kind: actor.KindText, Text: s}
+	return literal.Value{Kind: literal.Text, Text: s}
 }
 
-func number(n int) actor.Value {
+func number(n int) literal.Value {
 	if n == actor.None {
-		return actor.Value{}
+		return literal.Value{}
 	}
-	return actor.Value{Kind: actor.KindNumber, Text: strconv.Itoa(n)}
+	return literal.Value{Kind: literal.Number, Text: strconv.Itoa(n)}
 }

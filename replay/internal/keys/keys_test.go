@@ -6,20 +6,23 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
-func table(items ...actor.Value) actor.Value { return actor.Value{Kind: actor.KindTable, Items: items} }
+func table(items ...literal.Value) literal.Value {
+	return literal.Value{Kind: literal.Table, Items: items}
+}
 
-func named(name string, v actor.Value) actor.Value {
+func named(name string, v literal.Value) literal.Value {
 	v.Name = name
 	return v
 }
 
-func pawn(field ...actor.Value) actor.Value {
-	return table(named("class", text("Pawn")), named("fields", actor.Value{Kind: actor.KindList, Items: []actor.Value{table(field...)}}))
+func pawn(field ...literal.Value) literal.Value {
+	return table(named("class", text("Pawn")), named("fields", literal.Value{Kind: literal.List, Items: []literal.Value{table(field...)}}))
 }
 
-var ammo = []actor.Value{named("name", text("Ammo")), named("index", number(2)), named("value", number(7))}
+var ammo = []literal.Value{named("name", text("Ammo")), named("index", number(2)), named("value", number(7))}
 
 func TestAnActorComesBackAsItWasWritten(t *testing.T) {
 	p, err := Actor(pawn(ammo...))
@@ -31,7 +34,7 @@ func TestAnActorComesBackAsItWasWritten(t *testing.T) {
 
 func TestAnUnknownKeyIsTheLesserFault(t *testing.T) {
 	later := named("colour", text("red"))
-	p, err := Actor(pawn(append([]actor.Value{later}, ammo...)...))
+	p, err := Actor(pawn(append([]literal.Value{later}, ammo...)...))
 	if !IsUnknown(err) || p.Fields[0].Name != "Ammo" {
 		t.Errorf("%+v, %v", p, err)
 	}
@@ -42,7 +45,7 @@ func TestAnUnknownKeyIsTheLesserFault(t *testing.T) {
 }
 
 func TestOnlyWhatWasStoredMustMatch(t *testing.T) {
-	leaves := func(v actor.Value) []Leaf {
+	leaves := func(v literal.Value) []Leaf {
 		p, _ := Actor(v)
 		return Leaves(nil, p)
 	}

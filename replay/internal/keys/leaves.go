@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 )
 
@@ -12,16 +13,16 @@ import (
 type Leaf struct {
 	Path  string // such as messages[0].fields.NONCE
 	Key   string // the name that people know it by: a key, or an actor field's name
-	Value actor.Value
+	Value literal.Value
 }
 
 // Leaves lists the scalars of a bunch's messages and actor.
 func Leaves(messages []handshake.Message, p *actor.Payload) []Leaf {
 	var leaves []Leaf
-	var walk func(path, key string, v actor.Value)
-	walk = func(path, key string, v actor.Value) {
+	var walk func(path, key string, v literal.Value)
+	walk = func(path, key string, v literal.Value) {
 		switch {
-		case v.Kind == actor.KindTable:
+		case v.Kind == literal.Table:
 			for _, it := range v.Items {
 				inner := it.Name
 				if inner == "value" {
@@ -29,11 +30,11 @@ func Leaves(messages []handshake.Message, p *actor.Payload) []Leaf {
 				}
 				walk(path+"."+it.Name, inner, it)
 			}
-		case v.Kind == actor.KindList:
+		case v.Kind == literal.List:
 			for i, it := range v.Items {
 				walk(path+"["+strconv.Itoa(i)+"]", key, it)
 			}
-		case v.Kind != actor.KindNone:
+		case v.Kind != literal.None:
 			leaves = append(leaves, Leaf{path, key, v})
 		}
 	}
@@ -42,7 +43,7 @@ func Leaves(messages []handshake.Message, p *actor.Payload) []Leaf {
 		walk(path+"name", "name", text(m.Name))
 		walk(path+"text", "text", text(m.Text))
 		for _, f := range m.Fields {
-			walk(path+"fields."+f.Name, f.Name, actor.Value{Kind: actor.KindText, Text: f.Value})
+			walk(path+"fields."+f.Name, f.Name, literal.Value{Kind: literal.Text, Text: f.Value})
 		}
 	}
 	if p != nil {
@@ -53,8 +54,8 @@ func Leaves(messages []handshake.Message, p *actor.Payload) []Leaf {
 
 // same reports whether two scalars are equal. Numbers are compared by value,
 // since jq respells them.
-func same(a, b actor.Value) bool {
-	if a.Text == b.Text || a.Kind != actor.KindNumber || b.Kind != actor.KindNumber {
+func same(a, b literal.Value) bool {
+	if a.Text == b.Text || a.Kind != literal.Number || b.Kind != literal.Number {
 		return a.Text == b.Text
 	}
 	x, errX := strconv.ParseFloat(a.Text, 64)
@@ -65,7 +66,7 @@ func same(a, b actor.Value) bool {
 // Mismatch is a stored leaf that a fresh decode does not have, or has otherwise.
 type Mismatch struct {
 	Leaf
-	Got actor.Value // of kind KindNone if it is absent
+	Got literal.Value // of kind KindNone if it is absent
 }
 
 // IsPath reports whether m is about the path of an object, which only the game's files give.
@@ -74,7 +75,7 @@ func (m Mismatch) IsPath() bool { return strings.HasPrefix(m.Path, "actor.object
 // Mismatches compares wherever stored has a value, so that a decoder which
 // understands more still agrees. Where it stopped before does not count.
 func Mismatches(stored, fresh []Leaf) []Mismatch {
-	values := make(map[string]actor.Value, len(fresh))
+	values := make(map[string]literal.Value, len(fresh))
 	for _, l := range fresh {
 		values[l.Path] = l.Value
 	}

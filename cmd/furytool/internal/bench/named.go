@@ -65,7 +65,7 @@ func namedPlay() (*play, error) {
 // refersToAnActor reports whether a payload's fields name a channel that the new capture does not open.
 func refersToAnActor(body *actor.Body) (found bool) {
 	for i := range body.Changes {
-		body.Changes[i].Value.References(func(ref *actor.Datum) {
+		body.Changes[i].Value.References(func(ref *actor.Value) {
 			channel, _ := ref.Actor()
 			found = found || channel > actorsEach
 		})

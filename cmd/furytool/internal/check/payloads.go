@@ -24,14 +24,14 @@ func (c *Checker) addPayload(k *conn, d *replay.Delivery, at moment) {
 			c.report(k, Warning, WrongWay, at, "channel %d: the %s called %s.%s, which runs on the %[2]s", it.Channel, d.From, body.Class.Name, change.Field.Name)
 		}
 		if d.Opened {
-			change.Value.References(func(ref *actor.Datum) { k.checkReference(ref, d, at) })
+			change.Value.References(func(ref *actor.Value) { k.checkReference(ref, d, at) })
 		}
 	}
 }
 
-func (k *conn) checkReference(ref *actor.Datum, d *replay.Delivery, at moment) {
+func (k *conn) checkReference(ref *actor.Value, d *replay.Delivery, at moment) {
 	number, _ := ref.Actor()
-	if ref.Form() == actor.IsActor && number != 0 && k.states[uint16(number)].state == unopened {
+	if ref.Kind() == actor.IsActor && number != 0 && k.states[uint16(number)].state == unopened {
 		k.suspect(stray{at: at, channel: number, reference: true, excused: d.Doubts > 0})
 	}
 }
@@ -46,7 +46,7 @@ func (c *Checker) checkOpen(k *conn, d *replay.Delivery, at moment) {
 		trusted = objects > 0
 	}
 	switch {
-	case class != nil && class.Abstract && body.Spawn.Location.Form() != actor.Absent:
+	case class != nil && class.Abstract && body.Spawn.Location.Kind() != actor.Absent:
 		c.report(k, Warning, AbstractOpen, at, "channel %d: %s is abstract, so its open spawns nothing", channel, class.Name)
 	case !trusted:
 	case class == nil:

@@ -99,8 +99,8 @@ func (s *score) count(body *actor.Body) {
 	s.whole++
 	missing := false
 	for i := 0; body != nil && i < len(body.Changes); i++ {
-		body.Changes[i].Value.References(func(ref *actor.Datum) {
-			missing = missing || ref.Form() == actor.IsObject && body.Numbers.Path(int(ref.Int())) == ""
+		body.Changes[i].Value.References(func(ref *actor.Value) {
+			missing = missing || ref.Kind() == actor.IsObject && body.Numbers.Path(int(ref.Int())) == ""
 		})
 	}
 	if !missing {

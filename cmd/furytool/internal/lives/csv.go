@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
@@ -88,8 +89,8 @@ func (c *CSV) part(b []byte, name string, n int) []byte {
 	return b
 }
 
-func (c *CSV) value(b []byte, f *actor.Field, d *actor.Datum) []byte {
-	switch d.Form() {
+func (c *CSV) value(b []byte, f *actor.Field, d *actor.Value) []byte {
+	switch d.Kind() {
 	case actor.Absent:
 	case actor.IsTriple:
 		names := &vectorParts
@@ -113,11 +114,11 @@ func (c *CSV) value(b []byte, f *actor.Field, d *actor.Datum) []byte {
 	return b
 }
 
-func (c *CSV) parts(b []byte, f *actor.Field, d *actor.Datum) []byte {
+func (c *CSV) parts(b []byte, f *actor.Field, d *actor.Value) []byte {
 	length := len(c.line)
 	for i := range d.Parts() {
 		inner := f
-		if d.Form() == actor.IsList {
+		if d.Kind() == actor.IsList {
 			c.appendIndex(i)
 		} else {
 			inner = &f.Members[i]
@@ -130,19 +131,19 @@ func (c *CSV) parts(b []byte, f *actor.Field, d *actor.Datum) []byte {
 	return b
 }
 
-func (c *CSV) scalar(b []byte, f *actor.Field, d *actor.Datum) []byte {
-	if d.Form() == actor.IsObject && c.numbers != nil {
+func (c *CSV) scalar(b []byte, f *actor.Field, d *actor.Value) []byte {
+	if d.Kind() == actor.IsObject && c.numbers != nil {
 		path := c.numbers.Path(int(d.Int()))
 		if path != "" {
 			return appendCell(b, path)
 		}
 	}
-	if d.Form() == actor.IsInt && f.Values == nil && f.Width == 0 {
+	if d.Kind() == actor.IsInt && f.Values == nil && f.Width == 0 {
 		return words.AppendInt(b, int(d.Int()))
 	}
 	start := len(b)
 	b, kind := d.AppendScalar(b, f)
-	if kind != actor.KindText {
+	if kind != literal.Text {
 		return b
 	}
 	c.text = append(c.text[:0], b[start:]...)

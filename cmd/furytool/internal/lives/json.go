@@ -49,10 +49,10 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 	if a.Archetype != actor.None {
 		b = appendNumber(b, `,"archetype":`, a.Archetype)
 	}
-	if a.Location.Form() != actor.Absent {
+	if a.Location.Kind() != actor.Absent {
 		b = replay.AppendJSON(append(b, `,"location":`...), nil, &a.Location)
 	}
-	if a.Rotation.Form() == actor.IsTriple {
+	if a.Rotation.Kind() == actor.IsTriple {
 		b = replay.AppendJSON(append(b, `,"rotation":`...), nil, &a.Rotation)
 	}
 	b = appendKnown(b, `,"opened":`, a.Opened)

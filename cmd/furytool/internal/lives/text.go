@@ -41,7 +41,7 @@ func frame(n int) string {
 func AppendActor(b []byte, c *Conn, a *world.Actor, values bool, keep Fields) []byte {
 	b = fmt.Appendf(b, actorRow, c.Number, a.Number, a.Channel, Title(a), frame(a.Opened), frame(a.Closed), a.Bunches, a.Bits)
 	switch {
-	case a.Location.Form() != actor.Absent:
+	case a.Location.Kind() != actor.Absent:
 		b = render.AppendValue(b, nil, &a.Location, nil)
 	case a.Archetype != actor.None:
 		b = render.AppendObject(b, a.Archetype, c.Numbers)

@@ -2,6 +2,7 @@ package render
 
 import (
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -18,8 +19,8 @@ func AppendObject(b []byte, number int, numbers actor.Numbers) []byte {
 }
 
 // AppendValue appends a value of f, escaped, with its strings in quotes. For a vector, f may be nil.
-func AppendValue(b []byte, f *actor.Field, d *actor.Datum, numbers actor.Numbers) []byte {
-	switch d.Form() {
+func AppendValue(b []byte, f *actor.Field, d *actor.Value, numbers actor.Numbers) []byte {
+	switch d.Kind() {
 	case actor.IsTriple:
 		t := d.Triple()
 		b = words.AppendInt(append(b, '['), int(t[0]))
@@ -52,7 +53,7 @@ func AppendValue(b []byte, f *actor.Field, d *actor.Datum, numbers actor.Numbers
 	}
 	start := len(b)
 	b, kind := d.AppendScalar(b, f)
-	if kind != actor.KindText || words.IsPlain(b[start:]) {
+	if kind != literal.Text || words.IsPlain(b[start:]) {
 		return b
 	}
 	return appendEscaped(b[:start], string(b[start:]))
@@ -72,7 +73,7 @@ func appendQuoted(b, text []byte) []byte {
 	return append(b, '"')
 }
 
-func appendReference(b []byte, d *actor.Datum) []byte {
+func appendReference(b []byte, d *actor.Value) []byte {
 	channel, number := d.Actor()
 	if channel == 0 {
 		return append(b, "None"...)
@@ -84,10 +85,10 @@ func appendReference(b []byte, d *actor.Datum) []byte {
 	return append(b, '}')
 }
 
-func appendMembers(b []byte, f *actor.Field, d *actor.Datum, numbers actor.Numbers) []byte {
+func appendMembers(b []byte, f *actor.Field, d *actor.Value, numbers actor.Numbers) []byte {
 	start := len(b)
 	for i := range d.Parts() {
-		if d.Part(i).Form() == actor.Absent {
+		if d.Part(i).Kind() == actor.Absent {
 			continue
 		}
 		if len(b) > start {
@@ -127,7 +128,7 @@ func appendBody(b []byte, body *actor.Body) []byte {
 
 func appendSpawn(b []byte, s *actor.Spawn, numbers actor.Numbers) []byte {
 	b = AppendObject(append(b, " archetype "...), s.Archetype, numbers)
-	if s.Location.Form() != actor.Absent {
+	if s.Location.Kind() != actor.Absent {
 		b = AppendValue(append(b, " at "...), nil, &s.Location, nil)
 	}
 	if s.RotatedBy != nil {

@@ -108,7 +108,7 @@ func (all *actors) lifeOf(d *replay.Delivery, a *world.Actor) *life {
 	all.values++
 	all.living[a] = l
 	all.page.data.Actors = append(all.page.data.Actors, l)
-	if a.Location.Form() == actor.IsTriple {
+	if a.Location.Kind() == actor.IsTriple {
 		location := actor.Change{Field: &actor.Field{Name: "Location", Type: actor.Vector}, Index: actor.None, Value: a.Location}
 		all.note(l, &location, place{d.N, a.Channel, opening}, nil)
 	}
@@ -162,7 +162,7 @@ func finite(x float64) float64 {
 }
 
 // eachNumber yields the same parts for every value of a field, with zero for what is absent.
-func eachNumber(f *actor.Field, d *actor.Datum, suffix string, yield func(suffix string, x float64)) {
+func eachNumber(f *actor.Field, d *actor.Value, suffix string, yield func(suffix string, x float64)) {
 	switch f.Type {
 	case actor.Byte, actor.Short, actor.Int, actor.Uint:
 		yield(suffix, float64(d.Int()))

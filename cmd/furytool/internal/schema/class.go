@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 )
 
@@ -53,7 +54,7 @@ func nameOf(u *actor.Update) string {
 
 // MarshalJSON keeps the values in order.
 func (all Defaults) MarshalJSON() ([]byte, error) {
-	table := actor.Value{Kind: actor.KindTable}
+	table := literal.Value{Kind: literal.Table}
 	for _, u := range all {
 		u.Value.Name = nameOf(&u)
 		table.Items = append(table.Items, u.Value)
@@ -61,27 +62,27 @@ func (all Defaults) MarshalJSON() ([]byte, error) {
 	return appendJSON(nil, table), nil
 }
 
-func appendJSON(b []byte, v actor.Value) []byte {
+func appendJSON(b []byte, v literal.Value) []byte {
 	quoted := func(s string) []byte {
 		text, _ := json.Marshal(s) // a string always can be
 		return text
 	}
 	brackets := "[]"
 	switch v.Kind {
-	case actor.KindBool, actor.KindNumber:
+	case literal.Bool, literal.Number:
 		return append(b, v.Text...)
-	case actor.KindText, actor.KindNone:
+	case literal.Text, literal.None:
 		return append(b, quoted(v.Text)...)
-	case actor.KindTable:
+	case literal.Table:
 		brackets = "{}"
-	case actor.KindList:
+	case literal.List:
 	}
 	b = append(b, brackets[0])
 	for i, it := range v.Items {
 		if i > 0 {
 			b = append(b, ',')
 		}
-		if v.Kind == actor.KindTable {
+		if v.Kind == literal.Table {
 			b = append(append(b, quoted(it.Name)...), ':')
 		}
 		b = appendJSON(b, it)

@@ -104,9 +104,9 @@ func (a actorValue) read(f *actor.Field, index int) starlark.Value {
 	d := a.Get(f, index)
 	switch {
 	case d != nil:
-	case strings.EqualFold(f.Name, "Location") && a.Location.Form() != actor.Absent:
+	case strings.EqualFold(f.Name, "Location") && a.Location.Kind() != actor.Absent:
 		d = &a.Location
-	case strings.EqualFold(f.Name, "Rotation") && a.Rotation.Form() != actor.Absent:
+	case strings.EqualFold(f.Name, "Rotation") && a.Rotation.Kind() != actor.Absent:
 		d = &a.Rotation
 	default:
 		d = a.engine.defaultOf(a.Class, f, index)
@@ -124,7 +124,7 @@ func (e *engine) defaultsOf(class *actor.Class) []actor.Update {
 }
 
 // defaultOf returns an absent value if the class has no default that f could hold.
-func (e *engine) defaultOf(class *actor.Class, f *actor.Field, index int) *actor.Datum {
+func (e *engine) defaultOf(class *actor.Class, f *actor.Field, index int) *actor.Value {
 	for _, u := range e.defaultsOf(class) {
 		if u.Index != index || !strings.EqualFold(u.Name, f.Name) {
 			continue
@@ -134,7 +134,7 @@ func (e *engine) defaultOf(class *actor.Class, f *actor.Field, index int) *actor
 			return &d
 		}
 	}
-	return new(actor.Datum)
+	return new(actor.Value)
 }
 
 func (a actorValue) SetField(name string, v starlark.Value) error {

@@ -153,7 +153,7 @@ func (b *Bot) uptime() time.Duration      { return b.now.Sub(b.began) }
 func (b *Bot) owner(*world.Actor) *client { return nil }
 func (b *Bot) clients() []*client         { return []*client{b.self} }
 
-func (b *Bot) reference(a *world.Actor) actor.Datum {
+func (b *Bot) reference(a *world.Actor) actor.Value {
 	if a == nil {
 		return actor.ReferenceTo(0, 0)
 	}

@@ -56,7 +56,7 @@ type realm interface {
 	actors() *world.World
 	codec() *actor.Codec
 	uptime() time.Duration
-	reference(a *world.Actor) actor.Datum
+	reference(a *world.Actor) actor.Value
 	// change sets a property or makes a call, for the usual audience.
 	change(a *world.Actor, c *actor.Change) error
 	after(d time.Duration, c *client, f func()) error

@@ -231,16 +231,16 @@ func describe(w *world.World, visible func(*world.Actor) bool) (lines []string) 
 		if f == nil || a.Get(f, actor.None) == nil {
 			return a.Class.Name
 		}
-		return a.Get(f, actor.None).Value(f).String()
+		return a.Get(f, actor.None).Literal(f).String()
 	}
 	for _, a := range actors {
 		line := a.Class.Name
 		for c := range a.Values() {
 			_, number := c.Value.Actor()
-			if c.Value.Form() == actor.IsActor {
+			if c.Value.Kind() == actor.IsActor {
 				line += " " + c.Field.Name + "=" + health(w.Actor(number))
 			} else {
-				line += " " + c.Field.Name + "=" + c.Value.Value(c.Field).String()
+				line += " " + c.Field.Name + "=" + c.Value.Literal(c.Field).String()
 			}
 		}
 		lines = append(lines, line)

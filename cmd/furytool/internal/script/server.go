@@ -167,7 +167,7 @@ func (s *Server) Eval(line string) (string, error) {
 func (s *Server) actors() *world.World                 { return s.host.World() }
 func (s *Server) codec() *actor.Codec                  { return s.host.Codec() }
 func (s *Server) uptime() time.Duration                { return s.host.Uptime() }
-func (s *Server) reference(a *world.Actor) actor.Datum { return host.Ref(a) }
+func (s *Server) reference(a *world.Actor) actor.Value { return host.Ref(a) }
 func (s *Server) owner(a *world.Actor) *client         { return s.byHost[s.host.Owner(a)] }
 
 func (s *Server) change(a *world.Actor, c *actor.Change) error {

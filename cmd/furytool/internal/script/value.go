@@ -10,6 +10,7 @@ import (
 	"go.starlark.net/syntax"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -17,11 +18,11 @@ import (
 func put(d *starlark.Dict, key string, v starlark.Value) { _ = d.SetKey(starlark.String(key), v) }
 
 // value returns d, one element of f, as a script sees it.
-func (e *engine) value(f *actor.Field, d *actor.Datum) starlark.Value {
-	switch d.Form() {
+func (e *engine) value(f *actor.Field, d *actor.Value) starlark.Value {
+	switch d.Kind() {
 	case actor.Absent:
 		zero := f.Zero()
-		if zero.Form() == actor.Absent {
+		if zero.Kind() == actor.Absent {
 			return starlark.None
 		}
 		return e.value(f, &zero)
@@ -44,7 +45,7 @@ func (e *engine) value(f *actor.Field, d *actor.Datum) starlark.Value {
 		return elements
 	case actor.IsBool, actor.IsInt, actor.IsText:
 	}
-	return textValue(d.Value(f))
+	return textValue(d.Literal(f))
 }
 
 func tripleValue(xyz [3]float64, whole bool) starlark.Tuple {
@@ -68,7 +69,7 @@ func (e *engine) objectValue(number int) starlark.Value {
 }
 
 // members returns a struct, or a call's arguments, as a frozen dictionary.
-func (e *engine) members(f *actor.Field, d *actor.Datum) *starlark.Dict {
+func (e *engine) members(f *actor.Field, d *actor.Value) *starlark.Dict {
 	complete := f.Complete(d)
 	members := starlark.NewDict(len(f.Members))
 	for i := range f.Members {
@@ -79,28 +80,28 @@ func (e *engine) members(f *actor.Field, d *actor.Datum) *starlark.Dict {
 }
 
 // textValue returns a value of which no field is known, or a scalar.
-func textValue(v actor.Value) starlark.Value {
+func textValue(v literal.Value) starlark.Value {
 	switch v.Kind {
-	case actor.KindBool:
+	case literal.Bool:
 		return starlark.Bool(v.Text == "true")
-	case actor.KindNumber:
+	case literal.Number:
 		return numberValue(v.Text)
-	case actor.KindText:
+	case literal.Text:
 		return starlark.String(v.Text)
-	case actor.KindList:
+	case literal.List:
 		var items starlark.Tuple
 		for _, item := range v.Items {
 			items = append(items, textValue(item))
 		}
 		return items
-	case actor.KindTable:
+	case literal.Table:
 		table := new(starlark.Dict)
 		for _, item := range v.Items {
 			put(table, item.Name, textValue(item))
 		}
 		table.Freeze()
 		return table
-	case actor.KindNone:
+	case literal.None:
 	}
 	return starlark.None
 }
@@ -126,7 +127,7 @@ var wants = map[actor.Type]string{
 }
 
 // datum returns v as one element of f. Ranges are checked when it is written.
-func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Datum, error) {
+func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Value, error) {
 	switch v := v.(type) {
 	case starlark.NoneType:
 		if f.Type == actor.Object {
@@ -142,11 +143,11 @@ func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Datum, error) {
 		}
 	case starlark.Int, starlark.Float:
 		if takesNumber(f, v) {
-			return e.realm.codec().Parse(f, actor.Value{Kind: actor.KindNumber, Text: v.String()})
+			return e.realm.codec().Parse(f, literal.Value{Kind: literal.Number, Text: v.String()})
 		}
 	case starlark.String:
 		if f.Type == actor.String || f.Type == actor.Name || f.Type == actor.Enum || f.Type == actor.Object || f.Width > 64 {
-			return e.realm.codec().Parse(f, actor.Value{Kind: actor.KindText, Text: e.pathFor(f, string(v))})
+			return e.realm.codec().Parse(f, literal.Value{Kind: literal.Text, Text: e.pathFor(f, string(v))})
 		}
 	case starlark.IterableMapping:
 		if f.Type == actor.Struct {
@@ -155,7 +156,7 @@ func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Datum, error) {
 	case starlark.Indexable:
 		return e.sequenceDatum(f, v)
 	}
-	return actor.Datum{}, mismatch(f, v)
+	return actor.Value{}, mismatch(f, v)
 }
 
 func mismatch(f *actor.Field, v starlark.Value) error {
@@ -202,20 +203,20 @@ func elementsOf(v starlark.Indexable) starlark.Tuple {
 	return all
 }
 
-func (e *engine) sequenceDatum(f *actor.Field, v starlark.Indexable) (actor.Datum, error) {
+func (e *engine) sequenceDatum(f *actor.Field, v starlark.Indexable) (actor.Value, error) {
 	switch {
 	case f.Type == actor.Array && v.Len() == 0:
 		return actor.ListOf(), nil
 	case f.Type == actor.Struct && v.Len() == len(f.Members):
 		return e.structOf(f, elementsOf(v), nil)
 	case f.Type != actor.Vector && f.Type != actor.Rotator || v.Len() != 3:
-		return actor.Datum{}, mismatch(f, v)
+		return actor.Value{}, mismatch(f, v)
 	}
 	var xyz [3]float64
 	for i := range xyz {
 		x, ok := starlark.AsFloat(v.Index(i))
 		if !ok {
-			return actor.Datum{}, mismatch(f, v)
+			return actor.Value{}, mismatch(f, v)
 		}
 		xyz[i] = x
 	}
@@ -223,9 +224,9 @@ func (e *engine) sequenceDatum(f *actor.Field, v starlark.Indexable) (actor.Datu
 }
 
 // structOf returns a struct, or a call's arguments, from parts that are given by position or by name.
-func (e *engine) structOf(f *actor.Field, positional starlark.Tuple, named []starlark.Tuple) (actor.Datum, error) {
+func (e *engine) structOf(f *actor.Field, positional starlark.Tuple, named []starlark.Tuple) (actor.Value, error) {
 	if len(positional) > len(f.Members) {
-		return actor.Datum{}, fmt.Errorf("%s takes %s (%s), and is given %d",
+		return actor.Value{}, fmt.Errorf("%s takes %s (%s), and is given %d",
 			f.Name, words.Count(len(f.Members), "argument"), strings.Join(memberNames(f), ", "), len(positional))
 	}
 	given := make([]starlark.Value, len(f.Members))
@@ -235,18 +236,18 @@ func (e *engine) structOf(f *actor.Field, positional starlark.Tuple, named []sta
 		i := f.Member(name)
 		switch {
 		case i == actor.None:
-			return actor.Datum{}, fmt.Errorf("%s has no %v%s", f.Name, pair[0], words.Nearest(name, memberNames(f)))
+			return actor.Value{}, fmt.Errorf("%s has no %v%s", f.Name, pair[0], words.Nearest(name, memberNames(f)))
 		case given[i] != nil:
-			return actor.Datum{}, fmt.Errorf("%s is given %s twice", f.Name, name)
+			return actor.Value{}, fmt.Errorf("%s is given %s twice", f.Name, name)
 		}
 		given[i] = pair[1]
 	}
-	parts := make([]actor.Datum, len(given))
+	parts := make([]actor.Value, len(given))
 	for i, v := range given {
 		var err error
 		parts[i], err = e.memberDatum(&f.Members[i], v)
 		if err != nil {
-			return actor.Datum{}, fmt.Errorf("%s: %w", f.Name, err)
+			return actor.Value{}, fmt.Errorf("%s: %w", f.Name, err)
 		}
 	}
 	return actor.StructOf(parts...), nil
@@ -261,9 +262,9 @@ func memberNames(f *actor.Field) []string {
 }
 
 // memberDatum is datum for a member, which is absent if v is nil, and may be a fixed array.
-func (e *engine) memberDatum(f *actor.Field, v starlark.Value) (actor.Datum, error) {
+func (e *engine) memberDatum(f *actor.Field, v starlark.Value) (actor.Value, error) {
 	if v == nil {
-		return actor.Datum{}, nil
+		return actor.Value{}, nil
 	}
 	if f.Count == 0 {
 		return e.datum(f, v)
@@ -276,13 +277,13 @@ func (e *engine) memberDatum(f *actor.Field, v starlark.Value) (actor.Datum, err
 }
 
 // elements returns the first elements of a fixed array.
-func (e *engine) elements(f *actor.Field, v starlark.Value) ([]actor.Datum, error) {
+func (e *engine) elements(f *actor.Field, v starlark.Value) ([]actor.Value, error) {
 	list, ok := v.(starlark.Indexable)
 	_, isText := v.(starlark.String)
 	if !ok || isText || list.Len() > f.Count {
 		return nil, fmt.Errorf("%s is an array, and needs a list of up to %d values", f.Name, f.Count)
 	}
-	elements := make([]actor.Datum, list.Len())
+	elements := make([]actor.Value, list.Len())
 	for i := range elements {
 		var err error
 		elements[i], err = e.datum(f, list.Index(i))
