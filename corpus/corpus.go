@@ -113,8 +113,6 @@ func (c Case) Input(read replay.Options) (string, replay.Options, error) {
 		read.Packages = []string{c.game}
 	}
 	switch {
-	case c.profile != "" && read.Packages == nil:
-		read.Profile, err = profile.Load(c.profile)
 	case c.profile != "":
 		read.Profile, err = profile.Open(c.profile, profile.Options{Packages: read.Packages})
 	case c.game != "" && read.Profile != nil:
@@ -163,7 +161,6 @@ func WriteGolden(golden, input string, read replay.Options) error {
 			return fmt.Errorf("%s: this is an input, and is not overwritten with a golden", golden)
 		}
 	}
-	read.Typed = true
 	in, err := replay.Open([]string{input}, read)
 	if err != nil {
 		return err

@@ -17,18 +17,18 @@ func ExampleParse() {
 
 // Two sessions talk in memory. A real server would put a socket between them.
 func ExampleSession() {
-	fury, _ := profile.Load("fury")
+	fury, _ := profile.Open("fury", profile.Options{})
 	now := time.Unix(0, 0)
-	client, _ := handshake.NewClient(&fury.Game, now, handshake.Options{})
-	server := handshake.NewServer(&fury.Game, now, handshake.Options{})
+	opts := handshake.Options{Handler: handshake.HandlerFunc(func(_ time.Time, e *handshake.Event) {
+		if e.Kind == handshake.Heard && !e.Message.Is("CRC") {
+			fmt.Println(e.Message)
+		}
+	})}
+	client, _ := handshake.NewClient(&fury.Game, now, opts)
+	server := handshake.NewServer(&fury.Game, now, opts)
 	for from, to := client, server; server.Stage() < handshake.StageJoin; from, to = to, from {
 		datagram, _ := from.AppendNext(nil, now)
 		_ = to.Receive(now, datagram)
-		for _, e := range to.Events() {
-			if e.Kind == handshake.Heard && !e.Message.Is("CRC") {
-				fmt.Println(e.Message)
-			}
-		}
 	}
 	// Output:
 	// HELLO P=1 REVISION=0 MINVER=2327 VER=2797

@@ -20,7 +20,10 @@ func (w *Wire) appendFields(b *bunch.Bunch, fields []string, l *bunch.Layout) er
 	}
 	var out bitstream.Writer
 	out.Data("data", b.Data, b.Bits)
-	appender := actor.Appender{Codec: w.Actors(), Writer: &out, Layout: l}
+	// Whoever writes a type by hand means the engine's form of it, where the game's own is unknown.
+	codec := *w.Actors()
+	codec.Dialect = codec.Dialect.Or(codec.Catalog.Engine)
+	appender := actor.Appender{Codec: &codec, Writer: &out, Layout: l}
 	for _, field := range fields {
 		err := writeField(&appender, field)
 		if err != nil {

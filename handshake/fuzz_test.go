@@ -12,7 +12,7 @@ import (
 
 // FuzzSession gives a server any run of datagrams. Whatever it answers must be well-formed.
 func FuzzSession(f *testing.F) {
-	p, err := profile.Load("fury")
+	p, err := profile.Open("fury", profile.Options{})
 	if err != nil {
 		f.Fatal(err)
 	}
@@ -31,7 +31,6 @@ func FuzzSession(f *testing.F) {
 					t.Fatal(err)
 				}
 			}
-			s.Events()
 		}
 	})
 }

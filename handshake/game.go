@@ -10,20 +10,18 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 )
 
-// Game is a dialect and what each end says in it. It must not change while a
+// Game is how a game is written on the wire, and what each end says in it. It must not change while a
 // [Session] uses it; see [Session.SetGame].
 type Game struct {
 	Name           string
 	Client, Server End
 	Timing         link.Timing
 	Codec          Codec
-	Schema         actor.Schema
 	Vars           []Var
 	// Hello is the line that the game's own client opens with. A client session
 	// sends it, and a server session compares each HELLO with it.
@@ -36,9 +34,9 @@ type Game struct {
 	// Rate is the bytes a second at which a server sends bunches: 0 for the
 	// client's NETSPEED, and negative for no limit.
 	Rate int
-	// Catalog is Schema compiled, with the game's dialect and its packages. It may be nil; see [Game.Classes].
+	// Catalog has the game's classes, its packages and its wire forms. It is required, though it may be empty.
 	Catalog *actor.Catalog
-	// Announce returns the USES lines that a server sends before WELCOME, unless it has sent others. It may be nil.
+	// Announce returns the USES lines that a server sends before DLMGR or WELCOME, unless it has sent others. It may be nil.
 	Announce func() []string
 }
 
@@ -70,21 +68,8 @@ func (g *Game) end(side link.Side) *End {
 	return &g.Client
 }
 
-// Classes returns Catalog or, if that does not stand for Schema, Schema compiled afresh.
-func (g *Game) Classes() *actor.Catalog {
-	switch {
-	case g.Catalog != nil && g.Catalog.StandsFor(g.Schema):
-		return g.Catalog
-	case g.Catalog != nil:
-		return actor.Compile(g.Catalog.Dialect, g.Schema, g.Catalog.Library)
-	case g.Server.Layout.Strings == bitstream.Int32:
-		return actor.Compile(actor.Dialect{Engine: 3}, g.Schema, nil)
-	}
-	return actor.Compile(actor.Dialect{Engine: 1}, g.Schema, nil)
-}
-
 // handshakeNames are the control messages that docs/protocol.md describes.
-var handshakeNames = strings.Fields("HELLO CHALLENGE UPGRADE NETSPEED LOGIN USES HAVE SKIP WELCOME CRC JOIN FAILURE")
+var handshakeNames = strings.Fields("HELLO CHALLENGE UPGRADE NETSPEED LOGIN USES HAVE SKIP DLMGR WELCOME CRC JOIN FAILURE")
 
 // Messages returns the names of the handshake's messages, and of the game's binary ones.
 func (g *Game) Messages() []string {

@@ -25,7 +25,7 @@ func load(t testing.TB, toml string) *handshake.Game {
 	if err := os.WriteFile(path, []byte(toml), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	p, err := profile.Load(path)
+	p, err := profile.Open(path, profile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,27 +39,28 @@ const fury = "extends = 'fury'\n"
 func converse(t *testing.T, g *handshake.Game, length time.Duration, lines ...handshake.Send) (got, remarks []string) {
 	t.Helper()
 	start := time.Unix(0, 0)
-	client, err := handshake.NewClient(g, start, handshake.Options{Manual: lines != nil})
+	hear := func(now time.Time, e *handshake.Event) {
+		switch ms := now.Sub(start).Milliseconds(); {
+		case e.Kind == handshake.Heard:
+			got = append(got, fmt.Sprint(ms, " ", e.Message))
+		case e.Kind == handshake.Delivered && (e.Bunch.Channel != 0 || e.Bunch.Close):
+			got = append(got, fmt.Sprintf("%d ch%d close=%v %d:%x", ms, e.Bunch.Channel, e.Bunch.Close, e.Bunch.Bits, e.Bunch.Data))
+		}
+	}
+	note := func(_ time.Time, e *handshake.Event) {
+		if e.Kind == handshake.Remark || e.Kind == handshake.Ended {
+			remarks = append(remarks, e.Text)
+		}
+	}
+	client, err := handshake.NewClient(g, start, handshake.Options{Manual: lines != nil, Handler: handshake.HandlerFunc(hear)})
 	for i := 0; i < len(lines) && err == nil; i++ {
 		_, err = client.Send(lines[i])
 	}
-	server := handshake.NewServer(g, start, handshake.Options{})
+	server := handshake.NewServer(g, start, handshake.Options{Handler: handshake.HandlerFunc(note)})
 	for now := start; now.Sub(start) < length && err == nil; now = now.Add(time.Millisecond) {
 		for _, way := range [][2]*handshake.Session{{client, server}, {server, client}} {
 			if out, ok := way[0].AppendNext(nil, now); ok {
 				err = way[1].Receive(now, out)
-			}
-		}
-		for _, e := range client.Events() {
-			if ms := now.Sub(start).Milliseconds(); e.Kind == handshake.Heard {
-				got = append(got, fmt.Sprint(ms, " ", e.Message))
-			} else if e.Kind == handshake.Delivered && (e.Bunch.Channel != 0 || e.Bunch.Close) {
-				got = append(got, fmt.Sprintf("%d ch%d close=%v %d:%x", ms, e.Bunch.Channel, e.Bunch.Close, e.Bunch.Bits, e.Bunch.Data))
-			}
-		}
-		for _, e := range server.Events() {
-			if e.Kind == handshake.Remark || e.Kind == handshake.Ended {
-				remarks = append(remarks, e.Text)
 			}
 		}
 	}

@@ -54,7 +54,7 @@ func (g *Game) meansCall(on string) bool {
 	if slices.ContainsFunc(g.Codec.Tables, func(t Table) bool { return t.Name == on }) {
 		return false
 	}
-	return slices.ContainsFunc(g.Classes().Fields(on), func(f *actor.Field) bool {
+	return slices.ContainsFunc(g.Catalog.Fields(on), func(f *actor.Field) bool {
 		return f.Type == actor.Call && (f.Name == on || !g.HasMessage(on))
 	})
 }
@@ -88,7 +88,7 @@ func (g *Game) Check(s *Send, l *bunch.Layout) error {
 			err = link.Check(s.Bunch, l)
 		case sc.err != nil:
 			err = sc.err
-		case errors.Is(err, actor.ErrNoClass) && !s.Bunch.Open && !wire.codec.Catalog.Empty():
+		case errors.Is(err, actor.ErrNoClass) && !s.Bunch.Open && !g.Catalog.Empty():
 			err = nil // an earlier open will give the channel its class
 		case err == nil:
 			err = link.Check(b, l)
@@ -146,7 +146,7 @@ func (r *Rules) Handle(now time.Time, e *Event) {
 	}
 	t := &trigger{Message: e.Message}
 	if e.Kind == Called {
-		t.args = completed(e.Change)
+		t.args = completed(e.Body.Codec, e.Change)
 		t.Message = callMessage(name, t.args)
 	}
 	for i := range rules {
@@ -163,8 +163,8 @@ func (r *Rules) Handle(now time.Time, e *Event) {
 }
 
 // completed returns a call's arguments in text, with a zero for each absent one.
-func completed(c *actor.Change) literal.Value {
-	typed := c.Field.Complete(&c.Value)
+func completed(codec *actor.Codec, c *actor.Change) literal.Value {
+	typed := codec.Complete(c.Field, &c.Value)
 	args := typed.Literal(c.Field)
 	for _, m := range c.Field.Members {
 		if m.Type == actor.Name && args.Get(m.Name).Kind == literal.None {

@@ -67,7 +67,8 @@ func (w *Wire) build(send *Send, at link.Place, l *bunch.Layout) (b bunch.Bunch,
 	b = send.Bunch
 	switch {
 	case send.Actor != nil:
-		c, err = w.Write(&b, nil, send.Actor, w.Class(&b, at), l)
+		_, occupant := w.Find(&b, at)
+		c, err = w.Write(&b, nil, send.Actor, occupant.Class, l)
 	case len(send.Messages)+len(send.Write) > 0:
 		_, err = w.Write(&b, send.Messages, nil, nil, l)
 		if err == nil {
@@ -121,10 +122,10 @@ func (s *Session) queue(b *bunch.Bunch, content Content) (*link.Receipt, error) 
 	return receipt, nil
 }
 
-// announceBefore sends the game's USES lines ahead of WELCOME, unless some have been sent.
+// announceBefore sends the game's USES lines ahead of DLMGR or WELCOME, unless some have been sent.
 func (s *Session) announceBefore(messages []Message) error {
 	due := s.side == link.Server && s.wire.game.Announce != nil && !s.opts.Manual && len(s.wire.Uses()) == 0 && !s.welcomed
-	if !due || !slices.ContainsFunc(messages, func(m Message) bool { return m.Stage() == StageWelcome }) {
+	if !due || !slices.ContainsFunc(messages, func(m Message) bool { return m.Stage() == StageWelcome || m.Is("DLMGR") }) {
 		return nil
 	}
 	for _, line := range s.wire.game.Announce() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 )
 
@@ -15,9 +16,10 @@ import (
 type Options struct {
 	Turn   int  // which value of each sweep this connection takes
 	Manual bool // say nothing unasked: no HELLO, no rules, no UPGRADE, no USES
-	// Handler takes the events, in place of [Session.Events]. The game's rules
-	// then run only if it passes the events on to [Rules].
+	// Handler takes the events. It may be nil.
 	Handler Handler
+	// OwnRules leaves the game's rules to the handler, which may pass the events on to [NewRules].
+	OwnRules bool
 }
 
 // closeTries is how many resend intervals a close waits for its ack.
@@ -28,17 +30,18 @@ var ErrClosed = errors.New("the connection is closed")
 
 // Session is one end of one connection. Give it each datagram with
 // [Session.Receive]; then, and at [Session.Deadline], send what
-// [Session.AppendNext] yields and take its [Session.Events], until it is
-// [Session.Done]. It is not safe for concurrent use.
+// [Session.AppendNext] yields, until it is [Session.Done].
+// It is not safe for concurrent use.
 type Session struct {
 	opts    Options
 	side    link.Side
 	conn    *link.Conn
 	wire    *Wire
-	store   actor.Store // of what was received
-	scratch actor.Store // of what is being sent
-	mailbox mailbox
-	event   Event // of the bunch being delivered
+	store   actor.Store  // of what was received
+	scratch actor.Store  // of what is being sent
+	rules   *Rules       // nil if the session does not run them
+	doubts  actor.Doubts // of what was received
+	event   Event        // of the bunch being delivered
 	now     time.Time
 	sent    int // bunches
 
@@ -60,11 +63,8 @@ func newSession(g *Game, side link.Side, now time.Time, opts Options) *Session {
 	s.conn = link.NewConn(link.Config{
 		In: g.end(side.Peer()).Layout, Out: g.end(side).Layout, Timing: g.Timing, Wary: side == link.Server, Peer: side.Peer(),
 	}, now)
-	if opts.Handler == nil {
-		s.opts.Handler = &s.mailbox
-	}
-	if opts.Handler == nil && !opts.Manual {
-		s.mailbox.rules = NewRules(s)
+	if !opts.OwnRules && !opts.Manual {
+		s.rules = NewRules(s)
 	}
 	s.pace()
 	return s
@@ -128,14 +128,16 @@ func (s *Session) Room(now time.Time) int { return s.conn.Room(now) }
 // Stalled is [link.Conn.Stalled].
 func (s *Session) Stalled(channel int) bool { return s.conn.Stalled(channel) }
 
-// Events returns what has happened since the last call, unless the session has a [Handler].
-func (s *Session) Events() []Event {
-	events := s.mailbox.events
-	s.mailbox.events = nil
-	return events
-}
+func (s *Session) emit(e Event) { s.handle(&e) }
 
-func (s *Session) emit(e Event) { s.opts.Handler.Handle(s.now, &e) }
+func (s *Session) handle(e *Event) {
+	if s.opts.Handler != nil {
+		s.opts.Handler.Handle(s.now, e)
+	}
+	if s.rules != nil {
+		s.rules.Handle(s.now, e)
+	}
+}
 
 // Receive takes one datagram from the peer. Its errors are those of
 // [link.Conn.Take], and leave the session as it was.
@@ -157,16 +159,19 @@ func (s *Session) deliver(a *link.Arrival) {
 	content := s.wire.Read(b, a.Place, &s.wire.game.end(a.Side).Layout, &s.store, nil)
 	before := s.wire.stage
 	// The peer cannot take over a channel that this end holds open.
-	opener, isOpen := s.wire.roster.Opener(b.Channel)
-	if b.IsControl() || !isOpen || opener != s.side {
-		s.wire.Follow(b, a.Place, s.trusted(content))
+	if last := s.wire.Latest(b.Channel); last.Standing != channel.Living || !last.Opened || last.Opener != s.side {
+		content.Life = s.wire.Follow(b, a.Place, s.trusted(content))
+	}
+	if content.Body != nil {
+		s.doubts.Count(content.Body)
+		s.doubts.Mark(content.Body)
 	}
 	e := &s.event
-	*e = Event{Bunch: *b, Place: a.Place, Body: content.Body}
+	*e = Event{Bunch: *b, Place: a.Place, Life: content.Life, Body: content.Body}
 	for i := range content.Messages {
 		s.hear(&content.Messages[i], before)
 	}
-	if !b.IsControl() && (!b.HasType() || b.Type == bunch.Actor) {
+	if e.Life.Type == bunch.Actor {
 		s.deliverActor(e)
 	}
 	s.emitAs(Delivered)
@@ -178,21 +183,21 @@ func (s *Session) deliver(a *link.Arrival) {
 // trusted returns content without what a client has no say in.
 func (s *Session) trusted(content Content) *Content {
 	if s.side == link.Server && content.Messages != nil {
-		content.Messages = slices.DeleteFunc(slices.Clone(content.Messages), func(m Message) bool { return m.Is("USES") })
+		content.Messages = slices.DeleteFunc(slices.Clone(content.Messages), func(m Message) bool { return m.Is("USES") || m.Is("CHALLENGE") })
 	}
 	return &content
 }
 
 func (s *Session) emitAs(kind EventKind) {
 	s.event.Kind = kind
-	s.opts.Handler.Handle(s.now, &s.event)
+	s.handle(&s.event)
 }
 
 func (s *Session) deliverActor(e *Event) {
 	if e.Bunch.Open {
 		s.emitAs(Opened)
 	}
-	for i := 0; e.Body != nil && i < len(e.Body.Changes); i++ {
+	for i := range e.Body.Trusted() {
 		e.Change = &e.Body.Changes[i]
 		if e.Change.Field.Type == actor.Call {
 			s.emitAs(Called)
@@ -253,10 +258,10 @@ func (s *Session) end(reason string) {
 // Deadline returns when [Session.AppendNext] next has work. It may lie in the past.
 func (s *Session) Deadline() time.Time {
 	due := s.conn.Deadline()
-	if s.mailbox.rules == nil {
+	if s.rules == nil {
 		return due
 	}
-	next := s.mailbox.rules.Deadline()
+	next := s.rules.Deadline()
 	if !next.IsZero() && next.Before(due) {
 		return next
 	}
@@ -275,8 +280,8 @@ func (s *Session) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
 		s.done = true
 		return dst, false
 	}
-	if s.mailbox.rules != nil {
-		s.mailbox.rules.Run(now)
+	if s.rules != nil {
+		s.rules.Run(now)
 	}
 	if s.closing != nil {
 		s.awaitClose(now)

@@ -2,28 +2,61 @@ package handshake
 
 import (
 	"errors"
+	"math"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 )
 
 // Wire is the payload codec of one connection. It reads and writes every kind of
 // payload in both directions, and owns what earlier ones said that later ones
-// depend on: the stage, the packages in use, and the class on each channel.
+// depend on: the stage, the versions that the ends announce, the packages in use,
+// and what each channel is.
 type Wire struct {
-	game   *Game
-	codec  *actor.Codec // replaced, and never changed
-	roster actor.Roster
-	uses   packageList
-	stage  Stage
-	reader bitstream.Reader
+	game     *Game
+	codec    *actor.Codec // nil until it is needed, and whenever it is out of date
+	roster   channel.Roster[Occupant]
+	versions versions
+	uses     packageList
+	stage    Stage
+	reader   bitstream.Reader
+}
+
+// Occupant is the actor of one life of a channel.
+type Occupant struct {
+	Class     *actor.Class // nil if it is not known
+	Archetype int          // or actor.None
+}
+
+// versions are the VER of the first HELLO and of the first CHALLENGE. Each is 0 until that is seen.
+type versions struct{ client, server int }
+
+// hear notes the version that a message announces, and reports whether that is new.
+func (v *versions) hear(m *Message) bool {
+	var into *int
+	switch m.Stage() {
+	case StageHello:
+		into = &v.client
+	case StageChallenge:
+		into = &v.server
+	default:
+		return false
+	}
+	n, ok := m.number("VER")
+	if !ok || *into != 0 || n < 1 || n > math.MaxInt32 {
+		return false
+	}
+	*into = int(n)
+	return true
 }
 
 // Content is what is understood of a payload. For one that no profile can
-// describe, such as a file's, it is zero.
+// describe, such as a file's, it has only the life.
 type Content struct {
+	Life     channel.Life
 	Messages []Message
 	Body     *actor.Body
 	Unread   int   // bits at the end, where understanding stopped early
@@ -42,16 +75,18 @@ func (w *Wire) Game() *Game { return w.game }
 
 // SetGame switches to g's tables and classes, for open channels too.
 func (w *Wire) SetGame(g *Game) {
-	w.game = g
-	w.codec = &actor.Codec{Catalog: g.Classes()}
-	w.uses.changed = true
-	if !w.roster.Empty() { // numbers are worked out only when they are needed
-		w.roster.Rebind(w.Actors())
+	w.game, w.codec = g, nil
+	for number, o := range w.roster.All() {
+		class := w.Actors().Archetype(o.Archetype, number).Class
+		if class == nil && o.Class != nil {
+			class = w.Actors().Class(o.Class.Name)
+		}
+		o.Class = class
 	}
 }
 
 // Catalog returns the game's classes.
-func (w *Wire) Catalog() *actor.Catalog { return w.codec.Catalog }
+func (w *Wire) Catalog() *actor.Catalog { return w.game.Catalog }
 
 // Stage returns the furthest stage that either end has reached.
 func (w *Wire) Stage() Stage { return w.stage }
@@ -59,54 +94,55 @@ func (w *Wire) Stage() Stage { return w.stage }
 // Uses returns the packages that have been announced, each with the generation that both ends have.
 func (w *Wire) Uses() []actor.Use { return w.uses.list }
 
-// Actors returns the codec of actor payloads, with the connection's numbers as they now are.
+// Version returns the lower of the versions that the ends have announced, or 0 unless both have.
+func (w *Wire) Version() int { return min(w.versions.client, w.versions.server) }
+
+// Actors returns the codec of actor payloads, with the connection's numbers and dialect as they now are.
 // It does not change, so it may be used later and by another goroutine.
 func (w *Wire) Actors() *actor.Codec {
-	if w.uses.changed {
-		w.renumber()
+	if w.codec == nil || w.uses.changed {
+		w.renew()
 	}
 	return w.codec
 }
 
-func (w *Wire) renumber() {
-	w.uses.changed = false
-	catalog := w.codec.Catalog
-	if catalog.Library != nil {
-		w.codec = &actor.Codec{Catalog: catalog, Numbers: catalog.Library.Numbers(w.uses.known())}
+func (w *Wire) renew() {
+	var numbers actor.Numbers
+	if library := w.game.Catalog.Library; library != nil {
+		numbers = library.Numbers(w.uses.known())
 	}
+	w.codec, w.uses.changed = w.game.Catalog.Codec(numbers, w.Version()), false
 }
 
-// Class returns the class of the actor that b, which is no open, is for, or nil.
-func (w *Wire) Class(b *bunch.Bunch, at link.Place) *actor.Class {
-	return w.roster.Class(b, at, w.codec.Catalog)
+// Find returns the life that a bunch belongs to and, unless it is an open, the actor that it is for.
+func (w *Wire) Find(b *bunch.Bunch, at link.Place) (channel.Life, Occupant) {
+	life, o := w.roster.Find(b, at)
+	none := Occupant{Archetype: actor.None}
+	switch {
+	case life.Type != bunch.Actor, b.Open, life.Standing == channel.Closed, life.Standing == channel.Forgotten:
+	case o != nil:
+		return life, *o
+	case !w.game.Catalog.Empty():
+		none.Class = w.Actors().OnChannel(b.Channel)
+	}
+	return life, none
 }
+
+// Latest returns the last life of a channel.
+func (w *Wire) Latest(number int) channel.Life { return w.roster.Latest(number) }
 
 // Read decodes b's payload, which was sent in layout l, into store. It changes nothing.
 func (w *Wire) Read(b *bunch.Bunch, at link.Place, l *bunch.Layout, store *actor.Store, trace *bitstream.Trace) Content {
-	switch {
-	case b.IsControl() || b.Open:
-		return w.ReadAs(b, nil, l, store, trace)
-	case w.codec.Catalog.Empty():
-		return Content{}
-	}
-	return w.ReadAs(b, w.Class(b, at), l, store, trace)
-}
-
-// ReadAs is [Wire.Read] for a channel that is taken to hold class.
-func (w *Wire) ReadAs(b *bunch.Bunch, class *actor.Class, l *bunch.Layout, store *actor.Store, trace *bitstream.Trace) Content {
-	var c Content
+	life, occupant := w.Find(b, at)
+	c := Content{Life: life}
 	r := &w.reader
 	r.Reset(b.Data, b.Bits)
 	r.SetTrace(trace)
-	catalog := w.codec.Catalog
 	switch {
-	case b.IsControl():
+	case life.Type == bunch.Control:
 		c.Messages, c.Err = w.game.Codec.Decode(nil, r, l.Strings)
-	case b.HasType() && b.Type != bunch.Actor:
-	case catalog.Empty() && catalog.Dialect.Engine < 3 && catalog.Dialect.Objects == 0:
-		// Not even an archetype can be read blind.
-	default:
-		c.Body, c.Err = w.Actors().Read(r, b, class, l, store)
+	case life.Type == bunch.Actor && (b.Open && w.Actors().ReadsObjects() || !w.game.Catalog.Empty()):
+		c.Body, c.Err = w.Actors().Read(r, b, occupant.Class, l, store)
 	}
 	if c.Err != nil {
 		c.Unread = r.Left()
@@ -114,24 +150,31 @@ func (w *Wire) ReadAs(b *bunch.Bunch, class *actor.Class, l *bunch.Layout, store
 	return c
 }
 
-// Follow notes what a bunch says, opens or closes. Control messages must be
-// given in order, and each bunch once.
-func (w *Wire) Follow(b *bunch.Bunch, at link.Place, c *Content) {
-	if !b.IsControl() {
-		w.roster.Follow(b, at, c.Body, w.codec.Catalog)
-		return
-	}
+// Follow notes what a bunch says, opens or closes, and returns its life. Control
+// messages must be given in order, and each bunch once.
+func (w *Wire) Follow(b *bunch.Bunch, at link.Place, c *Content) channel.Life {
 	for i := range c.Messages {
-		m := &c.Messages[i]
-		w.uses.follow(m, at, w.stage)
-		w.stage = max(w.stage, m.Stage())
+		w.uses.follow(&c.Messages[i], at, w.stage)
+		w.Overhear(c.Messages[i : i+1])
 	}
+	o := Occupant{Archetype: actor.None}
+	switch {
+	case c.Body != nil && c.Body.Doubt == actor.NoActor:
+	case c.Body != nil && c.Body.Spawn != nil:
+		o = Occupant{c.Body.Class, c.Body.Spawn.Archetype}
+	case (b.Open || b.Close) && !b.IsControl() && !w.game.Catalog.Empty():
+		o.Class = w.Actors().OnChannel(b.Channel)
+	}
+	return w.roster.Follow(b, at, o)
 }
 
-// Overhear notes the stage that messages show, though their turn has yet to come.
+// Overhear notes the stage and the versions that messages show, though their turn has yet to come.
 func (w *Wire) Overhear(messages []Message) {
 	for i := range messages {
 		w.stage = max(w.stage, messages[i].Stage())
+		if w.versions.hear(&messages[i]) {
+			w.codec = nil
+		}
 	}
 }
 
@@ -161,7 +204,7 @@ func (w *Wire) Write(b *bunch.Bunch, messages []Message, p *actor.Payload, curre
 		c.Body, err = w.Actors().Body(p, b.Open, b.Channel, current)
 	}
 	if c.Body != nil {
-		err = w.codec.Write(&out, c.Body, l)
+		err = c.Body.Codec.Write(&out, c.Body, l)
 	}
 	if err != nil {
 		return Content{}, err

@@ -22,7 +22,6 @@ type dueBody struct {
 	item   *Item
 	codec  *actor.Codec
 	layout *bunch.Layout
-	typed  bool
 }
 
 func (b *bodies) reset() {
@@ -46,9 +45,6 @@ func (b *bodies) read() {
 			c.Unread = b.reader.Left()
 		}
 		it.setContent(&c, it.Behind)
-		if !due.typed {
-			it.Actor = it.Body.Payload()
-		}
 	}
 	b.due = b.due[:0]
 }

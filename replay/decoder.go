@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/netip"
 	"slices"
 
 	"github.com/furytool/furytool/bitstream"
@@ -24,8 +23,6 @@ type Decoder struct {
 	Port     int  // the server's, for connections whose start was not seen
 	Trace    bool // fill in each record's Spans
 	MaxConns int  // how many connections to follow at once; 0 means 100,000
-	// Typed leaves each Item.Actor nil. Its Body says the same without allocating.
-	Typed bool
 
 	ports    []int        // more like Port
 	onNotice func(string) // hears of what is odd about a capture's flows; it may be nil
@@ -38,6 +35,8 @@ type Decoder struct {
 	trace         bitstream.Trace
 	payloads      []*bitstream.Trace // one for each bunch of the packet being traced
 	tally         tally
+	courier       courier
+	jury          *jury
 }
 
 // tally counts what suggests that an input is being read wrongly.
@@ -47,15 +46,6 @@ type tally struct {
 	sample    []byte // the first such, or the first whose control bunch gave no message
 	blind     bool   // actors were named though no USES was seen
 	classless int    // actor bunches of no known class, on connections whose start was not seen
-}
-
-// End tells d that the connection between two addresses is over, so that the
-// next open between them starts a new one.
-func (d *Decoder) End(a, b netip.AddrPort) {
-	f, _ := d.flows.find(&capture.Datagram{Src: a, Dst: b})
-	if f != nil {
-		d.prepare(&f.conn).observer.End()
-	}
 }
 
 // Decode fills rec from in, reusing rec's memory. rec does not alias in.Data.
@@ -88,10 +78,10 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record)
 	rec.Conn = f.number
 	rec.Duplicate = p.ID != bunch.NoID && f.ends[from].repeats(p.ID, in)
 	if counts || len(p.Items) > 0 {
-		d.prepare(&f.conn)
+		f.prepare(d.Game)
 	}
 	if counts {
-		d.observe(&f.conn, rec, l)
+		d.observe(&f.conn, rec)
 	}
 	d.readItems(&f.conn, rec, l, counts)
 	if f.wire != nil {
@@ -102,7 +92,19 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record)
 	}
 	if !rec.lent {
 		rec.bodies.read()
+		if d.jury == nil {
+			d.jury = new(jury)
+		}
+		d.jury.judge(rec)
 	}
+}
+
+// Doubtful counts the bunches so far whose values are in doubt, without resends.
+func (d *Decoder) Doubtful() int {
+	if d.jury == nil {
+		return 0
+	}
+	return d.jury.doubtful
 }
 
 func opens(p *bunch.Packet, data []byte, l *bunch.Layout) bool {
@@ -119,7 +121,7 @@ func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *Record) {
 		rec.Replaces = f.number
 		d.begin(f)
 	case f.client != from && f.client != neither && !f.observer.Opened():
-		f.observer = nil // it has had the two sides the wrong way round
+		f.observer, f.held = nil, nil // it has had the two sides the wrong way round
 	}
 	if f.observer == nil || !f.observer.Opened() {
 		f.client = from
@@ -164,21 +166,7 @@ func (d *Decoder) addFlow(in *capture.Datagram, from end) *flow {
 
 func (d *Decoder) begin(f *flow) {
 	d.conns++
-	f.conn = conn{number: d.conns}
-}
-
-// prepare gives c what it needs to follow packets, in the game that d now has.
-func (d *Decoder) prepare(c *conn) *conn {
-	if c.observer == nil {
-		c.observer = link.NewObserver(d.Game.Timing)
-	}
-	if c.wire == nil {
-		c.wire = handshake.NewWire(d.Game)
-	}
-	if c.wire.Game() != d.Game {
-		c.wire.SetGame(d.Game)
-	}
-	return c
+	f.conn = conn{follower: follower{number: d.conns}}
 }
 
 // readPacket decodes rec's datagram as far as its items, and sets its error.
@@ -225,12 +213,11 @@ func (d *Decoder) tracer() *bitstream.Trace {
 	return &d.trace
 }
 
-// observe shows the packet's id and acks to the connection's observer.
-func (d *Decoder) observe(c *conn, rec *Record, l *bunch.Layout) {
-	rec.Link = c.observer.See(rec.Time, rec.Sender(), &d.outline, l)
+// observe shows the packet's id and acks to the connection's follower.
+func (d *Decoder) observe(c *conn, rec *Record) {
+	rec.Link = c.see(&d.courier, rec, &d.outline)
 	rec.Duplicate = rec.Duplicate || rec.Link.Echo
 	if (rec.Link.Late || rec.Link.Repeat) && !rec.Duplicate && rec.Frame == 0 && !rec.Src.IsValid() && c.ends[1].packets == 0 {
 		d.tally.irregular++
 	}
-	d.followReleased(c)
 }

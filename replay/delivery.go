@@ -6,6 +6,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
@@ -32,12 +33,13 @@ type Delivery struct {
 	// Item has the Messages or the Body of the bunch. A stored record's own
 	// meaning is kept, unless the bunch came ahead of one that was sent before it.
 	Item *Item
+	Life channel.Life // that Item belongs to, in this order of delivery
 	Gap  link.Gap
 	// Wire is the connection's payload codec, as it is after this delivery. It must not be changed.
 	Wire   *handshake.Wire
 	Opened bool // the connection was seen from its start
-	// Doubts grows whenever a receiver may have got a packet that the capture lacks.
-	Doubts int
+	// Losses grows whenever a receiver may have got a packet that the capture lacks.
+	Losses int
 }
 
 // Origin says where a bunch was seen.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/internal/keys"
@@ -18,8 +19,14 @@ import (
 type encoder struct {
 	decoder *Decoder
 	packet  bunch.Packet
-	given   []int // the items whose payloads came as data
+	given   []given
 	buf     []byte
+}
+
+// given is an item whose payload came as data, with the actor that stood beside that.
+type given struct {
+	item  int
+	actor *actor.Payload
 }
 
 // encode sets d's data from rec. It is valid until the next call.
@@ -52,7 +59,13 @@ func (e *encoder) encode(rec *Record, d *capture.Datagram) (err error) {
 // payload builds a bunch that has no data, and notes one that has.
 func (e *encoder) payload(rec *Record, i int, d *capture.Datagram, l *bunch.Layout) error {
 	it := &rec.Items[i]
-	described := len(it.Messages) > 0 || it.Actor != nil
+	spelt, err := it.Actor()
+	if unknown, ok := errors.AsType[*keys.UnknownError](err); ok {
+		return fmt.Errorf("unknown key %q", unknown.Key)
+	} else if err != nil {
+		return err
+	}
+	described := len(it.Messages) > 0 || spelt != nil
 	extra := l.BunchExtra
 	if it.IsAck {
 		extra = l.AckExtra
@@ -63,7 +76,7 @@ func (e *encoder) payload(rec *Record, i int, d *capture.Datagram, l *bunch.Layo
 	case it.IsAck:
 		return nil
 	case len(it.Data) > 0 || !described:
-		e.given = append(e.given, i)
+		e.given = append(e.given, given{i, spelt})
 		return checkData(it)
 	case it.UnreadBits > 0:
 		return fmt.Errorf("%d bits of the payload were only in `data`; restore it, or delete `unread_bits` to leave them out", it.UnreadBits)
@@ -75,7 +88,7 @@ func (e *encoder) payload(rec *Record, i int, d *capture.Datagram, l *bunch.Layo
 		}
 	}
 	wire, kind := e.wireOf(d), it.Type
-	content, err := wire.Write(&it.Bunch, it.Messages, it.Actor, e.classOf(rec, i, wire, l), l)
+	content, err := wire.Write(&it.Bunch, it.Messages, spelt, e.classOf(rec, i, wire, l), l)
 	it.Type, it.Body = kind, content.Body
 	return err
 }
@@ -86,7 +99,9 @@ func (e *encoder) wireOf(d *capture.Datagram) *handshake.Wire {
 	if f == nil {
 		return handshake.NewWire(e.decoder.Game)
 	}
-	return e.decoder.prepare(&f.conn).wire
+	f, _ = e.decoder.carrier(f, 0)
+	f.prepare(e.decoder.Game)
+	return f.wire
 }
 
 // classOf returns the class on an item's channel, which an earlier item of the record may have opened.
@@ -98,14 +113,15 @@ func (e *encoder) classOf(rec *Record, i int, wire *handshake.Wire, l *bunch.Lay
 		}
 		body := earlier.Body
 		if body == nil {
-			body = wire.ReadAs(&earlier.Bunch, nil, l, new(actor.Store), nil).Body
+			body = wire.Read(&earlier.Bunch, link.Place{}, l, new(actor.Store), nil).Body
 		}
 		if body == nil {
 			return nil
 		}
 		return body.Class
 	}
-	return wire.Class(&it.Bunch, uncounted(rec.Sender()).Place)
+	_, occupant := wire.Find(&it.Bunch, uncounted(rec.Sender()).Place)
+	return occupant.Class
 }
 
 func checkData(it *Item) error {
@@ -130,11 +146,12 @@ func checkText(m handshake.Message) error {
 
 // verify holds the last record encoded against its fresh decode. If its data and its meaning disagree, one of them was edited.
 func (e *encoder) verify(stored, fresh *Record) error {
-	for _, i := range e.given {
+	for _, g := range e.given {
+		i := g.item
 		if i >= len(fresh.Items) {
 			break
 		}
-		err := e.verifyItem(stored, &stored.Items[i], &fresh.Items[i])
+		err := e.verifyItem(stored, &stored.Items[i], g.actor, &fresh.Items[i])
 		if err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
@@ -142,22 +159,22 @@ func (e *encoder) verify(stored, fresh *Record) error {
 	return nil
 }
 
-func (e *encoder) verifyItem(rec *Record, it, fresh *Item) error {
-	if it.Messages == nil && it.Actor == nil {
+func (e *encoder) verifyItem(rec *Record, it *Item, spelt *actor.Payload, fresh *Item) error {
+	if it.Messages == nil && spelt == nil {
 		return nil
 	}
 	body := fresh.Body
 	// A record that names its class may come without the open, or may have been read by the class last known.
-	if it.Actor != nil && it.Actor.Class != "" && !it.Open && (body == nil || !strings.EqualFold(body.Class.Name, it.Actor.Class)) {
+	if spelt != nil && spelt.Class != "" && !it.Open && (body == nil || body.Class == nil || !strings.EqualFold(body.Class.Name, spelt.Class)) {
 		d := rec.Datagram()
-		wire := e.wireOf(&d)
-		body = wire.ReadAs(&it.Bunch, wire.Catalog().Class(it.Actor.Class), Layout(e.decoder.Game, rec.From), new(actor.Store), nil).Body
+		codec, r := e.wireOf(&d).Actors(), it.Payload()
+		body, _ = codec.Read(&r, &it.Bunch, codec.Class(spelt.Class), Layout(e.decoder.Game, rec.From), new(actor.Store))
 	}
 	key, more := "messages", len(fresh.Messages) > len(it.Messages)
-	if it.Actor != nil {
-		key, more = "actor", body != nil && len(body.Changes) > len(it.Actor.Fields)
+	if spelt != nil {
+		key, more = "actor", body != nil && len(body.Changes) > len(spelt.Fields)
 	}
-	bad := keys.Mismatches(keys.Leaves(it.Messages, it.Actor), keys.Leaves(fresh.Messages, body.Payload()))
+	bad := keys.Mismatches(keys.Leaves(it.Messages, spelt), keys.Leaves(fresh.Messages, body.Payload()))
 	bad = slices.DeleteFunc(bad, keys.Mismatch.IsPath)
 	var detail string
 	switch {

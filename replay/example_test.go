@@ -31,7 +31,7 @@ func ExampleOpen() {
 }
 
 func ExampleDecoder() {
-	fury, _ := profile.Load("fury")
+	fury, _ := profile.Open("fury", profile.Options{})
 	decoder := replay.Decoder{Game: &fury.Game}
 	var rec replay.Record
 	decoder.Decode(&capture.Datagram{Data: []byte{0x02, 0xc0, 0x00, 0x20}, From: capture.Server}, &rec)

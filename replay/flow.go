@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/furytool/furytool/bunch/link"
-	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
 )
 
@@ -59,10 +57,8 @@ type flow struct {
 
 // conn is what the decoder knows of one connection.
 type conn struct {
-	number   int
-	observer *link.Observer // nil, as wire is, until they are needed
-	wire     *handshake.Wire
-	ends     [2]sender
+	follower
+	ends [2]sender
 }
 
 // sender is the latest that one end has sent.

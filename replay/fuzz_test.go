@@ -47,7 +47,7 @@ func toJSON(t *testing.T, records ...*replay.Record) []byte {
 
 func load(t testing.TB, name string) *profile.Profile {
 	t.Helper()
-	p, err := profile.Load(name)
+	p, err := profile.Open(name, profile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"os"
 
 	"github.com/furytool/furytool/replay/capture"
@@ -18,6 +19,9 @@ type input struct {
 	heard    notices                       // from reader, on the goroutine that reads it
 	notice   func(string)
 	datagram capture.Datagram
+	isStream bool
+	peeked   []capture.Datagram // that next has yet to return
+	peekErr  error              // what came after them
 
 	json    *jsonReader // nil unless it holds records
 	stored  Record
@@ -41,7 +45,7 @@ func openInput(path string, opts *Options, valid func([]byte) bool, notice func(
 		in.close()
 		return nil, err
 	case in.reader.Format() == capture.Records:
-		in.json = &jsonReader{in: in.reader, lazy: opts.Stored && opts.Typed}
+		in.json = &jsonReader{in: in.reader}
 	case worthPrefetching(path):
 		in.ahead = &prefetcher[capture.Datagram]{fill: in.fill, notice: notice}
 	}
@@ -65,6 +69,7 @@ func (in *input) start(path string, opts *Options, reading capture.Options) (err
 			size = info.Size()
 		}
 	}
+	in.isStream = size < 0
 	if opts.Wrap != nil {
 		source = opts.Wrap(source, size)
 	}
@@ -89,6 +94,35 @@ func (in *input) close() int {
 
 // next returns the next datagram.
 func (in *input) next() (*capture.Datagram, error) {
+	switch {
+	case len(in.peeked) > 0:
+		d := &in.peeked[0]
+		in.peeked = in.peeked[1:]
+		return d, nil
+	case in.peekErr != nil:
+		return nil, in.peekErr
+	}
+	return in.read()
+}
+
+// peek yields up to limit datagrams, which next will then return again.
+func (in *input) peek(limit int) iter.Seq[*capture.Datagram] {
+	return func(yield func(*capture.Datagram) bool) {
+		const maxBytes = 4 << 20
+		for size := 0; len(in.peeked) < limit && size < maxBytes; {
+			d, err := in.read()
+			if in.peekErr = err; err != nil {
+				return
+			}
+			in.peeked, size = append(in.peeked, detach(d)), size+len(d.Data)+len(d.Comment)
+			if !yield(d) {
+				return
+			}
+		}
+	}
+}
+
+func (in *input) read() (*capture.Datagram, error) {
 	if in.ahead != nil {
 		return in.ahead.next()
 	}

@@ -4,14 +4,13 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"slices"
+	"strings"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
-	"github.com/furytool/furytool/replay/capture"
 )
 
 // The notes that a bunch may have though all of it was read.
@@ -19,8 +18,6 @@ const (
 	noteBehind  = "read by the class last known, since an earlier sequence of the channel has not come"
 	noteSpawned = "no class is known for this actor, so its location assumes that it was spawned"
 )
-
-var senderOf = [...]capture.Sender{link.Client: capture.Client, link.Server: capture.Server}
 
 // uncounted is the verdict on a bunch that is not counted among the others.
 func uncounted(side link.Side) *link.Verdict {
@@ -41,9 +38,9 @@ func (d *Decoder) readItems(c *conn, rec *Record, l *bunch.Layout, counts bool) 
 			verdict := c.observer.Take(&it.Bunch)
 			it.Unwrapped, it.Changed = verdict.Sequence, verdict.Changed
 			it.Resend = verdict.Fate == link.Repeated && it.Reliable && !rec.Duplicate
-			d.readBunch(c, rec, it, verdict, l)
+			d.readBunch(c, rec, i, verdict, l)
 		default:
-			d.readBunch(c, rec, it, uncounted(rec.Sender()), l)
+			d.readBunch(c, rec, i, uncounted(rec.Sender()), l)
 		}
 		if it.UnreadBits > 0 && it.IsControl() {
 			understood = understood && (d.Game.Codec.Binary || it.Padding() > 0)
@@ -58,39 +55,31 @@ func (d *Decoder) readItems(c *conn, rec *Record, l *bunch.Layout, counts bool) 
 	}
 }
 
-func (d *Decoder) readBunch(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
+// readBunch reads a bunch as things stand when it comes, and gives it to the follower.
+func (d *Decoder) readBunch(c *conn, rec *Record, i int, v *link.Verdict, l *bunch.Layout) {
+	it := &rec.Items[i]
+	it.Life, it.Occupant = c.wire.Find(&it.Bunch, v.Place)
+	changes := it.Life.Type != bunch.Control && it.Life.Changes(&it.Bunch)
 	switch {
-	case d.Trace || !onlyFields(&it.Bunch):
+	case d.Trace || changes || it.Life.Type == bunch.Control:
 		d.readNow(c, rec, it, v, l)
-	case !c.wire.Catalog().Empty():
-		d.postpone(c, rec, it, v, l)
-	}
-	if it.Reliable || v.Fate == link.Held {
-		d.followReleased(c)
-	}
-}
-
-// onlyFields reports whether b is an actor's, and neither opens nor closes it.
-func onlyFields(b *bunch.Bunch) bool {
-	return !b.Open && !b.Close && b.Channel != 0 && (b.Type == bunch.Actor || !b.Reliable)
-}
-
-// postpone leaves a bunch's fields to rec's bodies, if it has any that can be read.
-func (d *Decoder) postpone(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
-	class := c.wire.Class(&it.Bunch, v.Place)
-	if class == nil || it.Bits == 0 {
+	case it.Bits == 0 || c.wire.Catalog().Empty():
+	case it.Class == nil:
 		d.readNow(c, rec, it, v, l)
-		return
+	default:
+		// Fields change nothing of the connection, so they are left to rec's bodies.
+		codec := c.wire.Actors()
+		it.Behind = v.Behind
+		rec.bodies.postpone(dueBody{it, codec, l})
+		d.tally.blind = d.tally.blind || codec.Numbers != nil && len(c.wire.Uses()) == 0
 	}
-	it.Class, it.Behind = class, v.Behind
-	codec := c.wire.Actors()
-	rec.bodies.postpone(dueBody{it, codec, l, d.Typed})
-	if codec.Numbers != nil && len(c.wire.Uses()) == 0 {
-		d.tally.blind = true
+	// Opens and closes are kept by their places, so they need not wait for their turn.
+	if changes && v.Fate != link.Repeated {
+		it.Life = c.follow(it, v.Place)
 	}
+	c.settle(&d.courier, rec, i, it, v, it.Life, changes)
 }
 
-// readNow reads a bunch, and follows what it says, opens or closes.
 func (d *Decoder) readNow(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
 	var trace *bitstream.Trace
 	if d.Trace {
@@ -98,35 +87,12 @@ func (d *Decoder) readNow(c *conn, rec *Record, it *Item, v *link.Verdict, l *bu
 		d.payloads = append(d.payloads, trace)
 	}
 	content := c.wire.Read(&it.Bunch, v.Place, l, &rec.bodies.Store, trace)
-	if content.Body != nil || content.Messages != nil || content.Err != nil {
-		it.setContent(&content, v.Behind)
-		d.count(c, &content)
-	}
-	if it.Close && it.Bits == 0 && !it.Open {
-		it.Class = c.wire.Class(&it.Bunch, v.Place)
-	}
-	if it.Body != nil && !d.Typed {
-		it.Actor = it.Body.Payload()
-	}
-	switch {
-	case v.Fate == link.Repeated:
-	case !it.IsControl() && (it.Open || it.Close):
-		// Opens and closes are kept by their places, so they need not wait for their turn.
-		d.follow(c, &it.Bunch, v.Place, &content)
-	case !it.IsControl():
-	case v.Fate == link.Delivered:
-		d.follow(c, &it.Bunch, v.Place, &content)
-	default:
-		c.wire.Overhear(content.Messages)
-		c.wire.Await(c.observer.Waiting(link.Server, 0))
-		if v.Side == link.Server && givesUp(&it.Bunch, content.Messages) {
-			c.observer.End()
-		}
-	}
+	it.setContent(&content, v.Behind)
+	d.count(c, &content)
 }
 
 func (d *Decoder) count(c *conn, content *handshake.Content) {
-	if content.Body != nil && content.Body.Numbers != nil && len(c.wire.Uses()) == 0 {
+	if content.Body != nil && content.Body.Numbers() != nil && len(c.wire.Uses()) == 0 {
 		d.tally.blind = true
 	}
 	if content.Body == nil && !c.observer.Opened() && errors.Is(content.Err, actor.ErrNoClass) {
@@ -147,46 +113,23 @@ func (it *Item) setContent(c *handshake.Content, behind bool) {
 	}
 	switch {
 	case body == nil:
-	case body.Class == nil && body.Spawn.Location.Kind() != actor.Absent:
+		return
+	case body.Class == nil && body.Doubt == 0 && body.Spawn.Location.Kind() != actor.Absent:
 		it.Note = noteSpawned
-	case behind && !it.Open && it.Note == "":
-		it.Behind, it.Note = true, noteBehind
 	case behind && !it.Open:
-		it.Behind, it.Note = true, it.Note+"; "+noteBehind
+		it.Behind = true
+		it.addNote(noteBehind)
 	}
-}
-
-// followReleased takes the control messages whose turn has come.
-func (d *Decoder) followReleased(c *conn) {
-	released := c.observer.Released()
-	for i := range released {
-		r := &released[i]
-		if !r.IsControl() {
-			continue
-		}
-		if r.Gap.Count > 0 && r.Side == link.Server {
-			c.wire.Miss()
-		}
-		content := c.wire.Read(&r.Bunch, r.Place, Layout(d.Game, senderOf[r.Side]), nil, nil)
-		d.follow(c, &r.Bunch, r.Place, &content)
-		c.wire.Await(c.observer.Waiting(link.Server, 0))
-	}
-}
-
-func (d *Decoder) follow(c *conn, b *bunch.Bunch, at link.Place, content *handshake.Content) {
-	c.wire.Follow(b, at, content)
-	if givesUp(b, content.Messages) {
-		c.observer.End()
-	}
-	library := c.wire.Catalog().Library
-	for i := range content.Messages {
-		if library != nil && content.Messages[i].Is("USES") {
-			_ = library.Check(content.Messages[i].Use()) // the library keeps a notice of it
+	for i := 0; body.AllOnes && i < len(body.Changes); i++ {
+		if note := body.Changes[i].Note(); !strings.Contains(it.Note, note) {
+			it.addNote(note)
 		}
 	}
 }
 
-// givesUp reports whether a bunch ends its connection.
-func givesUp(b *bunch.Bunch, messages []handshake.Message) bool {
-	return b.ClosesConnection() || slices.ContainsFunc(messages, func(m handshake.Message) bool { return m.Is("FAILURE") })
+func (it *Item) addNote(note string) {
+	if it.Note != "" {
+		it.Note += "; "
+	}
+	it.Note += note
 }

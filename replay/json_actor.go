@@ -1,45 +1,39 @@
 package replay
 
 import (
+	"cmp"
+	"math"
+
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/replay/internal/keys"
 	"github.com/furytool/furytool/replay/words"
 )
 
-// ActorText returns Actor or, where Options.Typed has left that nil, makes it.
-// The error is for a stored record, whose actor is then not read until now.
-func (it *Item) ActorText() (*actor.Payload, error) {
-	switch {
-	case it.Actor != nil:
-		return it.Actor, nil
-	case it.actorJSON == nil:
+// Actor returns what is understood of an actor's payload as a record spells it, or nil. The error is for
+// a stored record, whose actor is not read until now. Where it is only about an unknown key, the rest has been read.
+func (it *Item) Actor() (*actor.Payload, error) {
+	if it.actorJSON == nil {
 		return it.Body.Payload(), nil
 	}
 	s := scanner{b: it.actorJSON, key: []byte("actor")}
 	p, err := keys.Actor(s.value(0))
-	if s.err != nil || keys.IsUnknown(err) {
-		return p, s.err
-	}
-	return p, err
+	return p, cmp.Or(s.err, err)
 }
 
 // HasActor reports whether any of the payload is understood as an actor's.
-func (it *Item) HasActor() bool { return it.Actor != nil || it.Body != nil || it.actorJSON != nil }
+func (it *Item) HasActor() bool { return it.Body != nil || it.actorJSON != nil }
 
 // AppendActor appends the JSON of the item's actor, if it has one. Equal JSON is
 // a quick proof that two items agree.
 func (it *Item) AppendActor(b []byte) []byte {
-	switch {
-	case it.Actor != nil:
-		return appendValue(b, keys.ActorValue(it.Actor))
-	case it.Body != nil:
+	if it.Body != nil {
 		return appendBody(b, it.Body)
 	}
 	return append(b, it.actorJSON...)
 }
 
-// appendBody appends what appendValue would make of the body's text, without making that.
+// appendBody appends a body with the keys of [keys.ActorValue].
 func appendBody(b []byte, body *actor.Body) []byte {
 	start := len(b) // of the comma before the first key, which becomes the brace
 	s := body.Spawn
@@ -59,18 +53,23 @@ func appendBody(b []byte, body *actor.Body) []byte {
 	if body.Stopped != actor.None {
 		b = appendNumber(b, `,"unknown_handle":`, body.Stopped)
 	}
+	b = appendFlag(b, `,"doubtful":true`, body.Doubt != 0)
 	var few [16]int
-	objects := body.AppendObjects(few[:0])
-	for i, number := range objects {
-		b = appendNumber(appendFlag(comma(b, i), `,"objects":{`, i == 0), `"`, number)
-		b = appendString(append(b, `":`...), body.Numbers.Path(number))
-	}
-	b = appendFlag(b, "}", len(objects) > 0)
+	b = AppendPaths(b, body.AppendObjects(few[:0]), body.Numbers())
 	if len(b) == start {
 		b = append(b, ',')
 	}
 	b[start] = '{'
 	return append(b, '}')
+}
+
+// AppendPaths appends the key "objects", after a comma, with the path of each number. With no numbers it appends nothing.
+func AppendPaths(b []byte, objects []int, numbers actor.Numbers) []byte {
+	for i, number := range objects {
+		b = appendNumber(appendFlag(comma(b, i), `,"objects":{`, i == 0), `"`, number)
+		b = appendString(append(b, `":`...), numbers.Path(number))
+	}
+	return appendFlag(b, "}", len(objects) > 0)
 }
 
 func appendSpawn(b []byte, s *actor.Spawn) []byte {
@@ -108,7 +107,7 @@ func AppendJSON(b []byte, f *actor.Field, d *actor.Value) []byte {
 	case actor.IsTriple:
 		b = append(b, '[')
 		for i, x := range d.Triple() {
-			b = words.AppendInt(comma(b, i), int(x))
+			b = appendComponent(comma(b, i), x)
 		}
 		return append(b, ']')
 	case actor.IsActor:
@@ -156,4 +155,13 @@ func appendMembers(b []byte, f *actor.Field, d *actor.Value) []byte {
 		}
 	}
 	return append(b, '}')
+}
+
+func appendComponent(b []byte, x float64) []byte {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		spelt, _ := actor.AppendComponent(nil, x)
+		return appendString(b, spelt)
+	}
+	b, _ = actor.AppendComponent(b, x)
+	return b
 }

@@ -84,7 +84,7 @@ func (j *jsonReader) ordinaryItem(r *Record, it *Item) bool {
 	if j.word(`,"data":`) {
 		it.Data = j.stored(r)
 	}
-	if j.lazy && j.word(`,"actor":`) {
+	if j.word(`,"actor":`) {
 		it.actorJSON = r.keep(j.object())
 	}
 	return j.word(`}`)

@@ -24,7 +24,7 @@ func goldenLines(t testing.TB) [][]byte {
 func parseBothWays(t *testing.T, line []byte) bool {
 	t.Helper()
 	var quick, general Record
-	a, b := jsonReader{lazy: true}, jsonReader{lazy: true}
+	a, b := jsonReader{}, jsonReader{}
 	if !a.parseOrdinary(line, &quick) {
 		return false
 	}

@@ -26,7 +26,6 @@ var errNotUTF8 = errors.New("the line is not UTF-8; save the file as UTF-8, and 
 // jsonReader reads records: one a line, or spread over lines by a pretty-printer.
 type jsonReader struct {
 	in     *capture.Reader
-	lazy   bool   // actors are kept as JSON
 	line   int    // where the last record, or the fault, is
 	rest   []byte // of the current line
 	joined []byte
@@ -230,7 +229,7 @@ func (j *jsonReader) item(r *Record, it *Item) {
 				j.limit()
 			}
 		case "actor":
-			err = j.actor(r, it)
+			it.actorJSON = r.keep(j.object())
 		case "extra":
 			it.Extra, it.ExtraBits = j.extra()
 		case "unread_bits":
@@ -267,15 +266,6 @@ func (j *jsonReader) item(r *Record, it *Item) {
 	if !hasBits {
 		it.Bits = 8 * len(it.Data)
 	}
-}
-
-func (j *jsonReader) actor(r *Record, it *Item) (err error) {
-	if j.lazy {
-		it.actorJSON = r.keep(j.object())
-		return nil
-	}
-	it.Actor, err = keys.Actor(j.value(0))
-	return r.tolerate(err)
 }
 
 // tolerate notes an unknown key, which a later furytool may have written, and returns any other error.

@@ -10,8 +10,8 @@ import (
 
 // Options changes how inputs are read. The zero value is ready for use.
 type Options struct {
-	// Profile is the game's dialect. If it is nil, records are read by the
-	// built-in profile that they name, and other inputs by the default one.
+	// Profile is the game's. If it is nil, records are read by the built-in profile that they
+	// name, and other inputs by the one that the packages or the first HELLO point to.
 	Profile *profile.Profile
 	// Packages are the game's folders or files, for a profile that is not given.
 	Packages []string
@@ -23,9 +23,7 @@ type Options struct {
 	// Stored yields records from JSON as they were stored. Otherwise they are
 	// encoded, and decoded afresh.
 	Stored bool
-	// Typed leaves each Item.Actor nil, so that an ordinary packet allocates nothing.
-	Typed bool
-	Stdin io.Reader // what the path "-" reads
+	Stdin  io.Reader // what the path "-" reads
 	// Notice hears of what was skipped or is odd. It is called from Open and Next.
 	Notice func(string)
 	// Advise may return what to do about a problem, in the caller's own terms. That ends its notice or error.
@@ -58,4 +56,5 @@ const (
 	OtherProfile                        // records name a profile that is not in use
 	NoSenders                           // nothing says which end sent what
 	NoOpens                             // the capture lacks the start, and with it classes or the order of packages
+	Doubtful                            // some actor bunches do not fit the schema
 )

@@ -16,7 +16,8 @@ import (
 // Reader reads inputs of any kind, one after another, as one stream of records.
 type Reader struct {
 	opts     Options
-	paths    []string // yet to be opened
+	inputs   []string
+	paths    []string // those yet to be opened
 	in       *input
 	profile  *profile.Profile
 	decoder  Decoder
@@ -40,19 +41,26 @@ func Open(paths []string, opts Options) (*Reader, error) {
 	if len(paths) == 0 {
 		return nil, errors.New("no input is named")
 	}
-	r := &Reader{opts: opts, paths: paths, profile: opts.Profile, summary: summary{name: displayName(paths[0])}}
+	r, err := open(paths, opts)
+	if err == nil && worthPrefetching(paths...) {
+		r.ahead = &prefetcher[Record]{fill: r.fill, notice: opts.Notice}
+	}
+	return r, err
+}
+
+func open(paths []string, opts Options) (*Reader, error) {
+	r := &Reader{opts: opts, inputs: paths, paths: paths, profile: opts.Profile, summary: summary{name: displayName(paths[0])}}
 	if len(paths) > 1 {
 		r.summary.name += " and the rest"
 	}
 	r.selector = selector{decoder: &r.decoder, ports: opts.ports()}
 	r.encoder.decoder = &r.decoder
-	if worthPrefetching(paths...) {
-		r.ahead = &prefetcher[Record]{fill: r.fill, notice: opts.Notice}
-	}
-	err = r.openNext()
+	err := r.openNext()
 	r.notices.tell(r.opts.Notice)
 	if err == nil && r.profile == nil {
-		err = r.load("")
+		if err = r.load(""); err == nil {
+			err = r.chooseProfile()
+		}
 	}
 	if err != nil {
 		r.closeInput()
@@ -79,20 +87,42 @@ func (r *Reader) HoldsRecords() bool { return r.in != nil && r.in.json != nil }
 // io.EOF at a clean end. Any other error names the file, the place and the
 // cause, and comes after all that could be read.
 func (r *Reader) Next() (*Record, error) {
-	if r.ahead != nil {
-		return r.ahead.next()
+	if r.decoder.Game == nil {
+		r.start()
+		r.survey()
 	}
-	err := r.read(&r.record)
-	r.notices.tell(r.opts.Notice)
+	rec, err := r.next()
 	if err != nil {
+		r.tellDoubts()
 		return nil, err
 	}
-	return &r.record, nil
+	return rec, nil
 }
+
+func (r *Reader) start() {
+	r.decoder = Decoder{Game: &r.profile.Game, ports: r.opts.ports(), Trace: r.opts.Trace, onNotice: r.say, jury: new(jury)}
+}
+
+func (r *Reader) next() (*Record, error) {
+	if r.ahead == nil {
+		err := r.read(&r.record)
+		r.notices.tell(r.opts.Notice)
+		return &r.record, err
+	}
+	rec, err := r.ahead.next()
+	if err == nil && rec.decoded {
+		r.decoder.jury.judge(rec)
+	}
+	return rec, err
+}
+
+// Doubtful counts the bunches so far whose values are in doubt, without resends.
+func (r *Reader) Doubtful() int { return r.decoder.Doubtful() }
 
 // Close releases the input.
 func (r *Reader) Close() {
 	r.ahead.stop()
+	r.tellDoubts()
 	r.closeInput()
 }
 
@@ -137,9 +167,6 @@ func (r *Reader) readStored(rec *Record) error {
 }
 
 func (r *Reader) read(rec *Record) error {
-	if r.decoder.Game == nil {
-		r.decoder = Decoder{Game: &r.profile.Game, ports: r.opts.ports(), Trace: r.opts.Trace, Typed: r.opts.Typed, onNotice: r.say}
-	}
 	for {
 		d := r.selector.next(r.stopping != nil)
 		switch {

@@ -17,6 +17,7 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
@@ -51,6 +52,7 @@ type Record struct {
 	Stage    handshake.Stage // that the connection has reached
 	Over     bool            // the connection has been closed, given up or has timed out
 	Replaces int             // the connection that this one follows on the same addresses
+	Doubts   *actor.Doubts   // that has judged its bunches
 
 	decoded    bool
 	store      []byte  // backs Raw, Prefix and each Data
@@ -62,18 +64,19 @@ type Record struct {
 // Item is an ack, or a bunch with what is understood of its payload.
 type Item struct {
 	bunch.Item
-	Resend     bool
-	Changed    bool // it is a resend with another payload. This is not in the JSON
-	Behind     bool // it was read by the class last known, as Note says
-	Messages   []handshake.Message
-	Actor      *actor.Payload // nil with Options.Typed; see [Item.ActorText]
-	Body       *actor.Body    // Actor in typed values, in a record that has been decoded
-	Class      *actor.Class   // that of Body or, for a close with no payload, of its actor
-	UnreadBits int            // at the payload's end, where understanding stopped early
-	Note       string         // why it did, or what was assumed
-	Unwrapped  int            // the Ack or the Seq, in a record that has been decoded
+	Resend   bool
+	Changed  bool // it is a resend with another payload. This is not in the JSON
+	Behind   bool // it was read by the class last known, as Note says
+	Messages []handshake.Message
+	Body     *actor.Body  // in a record that has been decoded; see also [Item.Actor]
+	Life     channel.Life // likewise, in the order of arrival
+	// Occupant is the actor that it is for. Of an open it has only the class.
+	handshake.Occupant
+	UnreadBits int    // at the payload's end, where understanding stopped early
+	Note       string // why it did, or what was assumed
+	Unwrapped  int    // the Ack or the Seq, in a record that has been decoded
 
-	actorJSON []byte // a stored record's actor, with Options.Typed
+	actorJSON []byte // a stored record's actor, as it was stored
 }
 
 // Error says where and why a datagram is malformed.
@@ -112,9 +115,6 @@ func (r *Record) Sender() link.Side {
 	return link.Client
 }
 
-// Side is [Record.Sender] as a number: 0 for the client's records and 1 for the server's.
-func (r *Record) Side() int { return int(r.Sender()) }
-
 // HasBunch reports whether the record has more than acks.
 func (r *Record) HasBunch() bool {
 	for i := range r.Items {
@@ -123,6 +123,21 @@ func (r *Record) HasBunch() bool {
 		}
 	}
 	return false
+}
+
+// Doubtful counts the record's bunches whose values are in doubt, and that say something of the schema.
+func (r *Record) Doubtful() (n int) {
+	for i := range r.Items {
+		if it := &r.Items[i]; r.testifies(it) && it.Body.Doubt != 0 {
+			n++
+		}
+	}
+	return n
+}
+
+// testifies reports whether a bunch is an actor's, and is neither a repeat nor read by a class that may be out of date.
+func (r *Record) testifies(it *Item) bool {
+	return it.Body != nil && !it.Resend && !it.Behind && !r.Duplicate
 }
 
 // Datagram returns the record's Raw bytes, and what it says about them.

@@ -4,22 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
-	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/bunch/link"
-	"github.com/furytool/furytool/handshake"
-	"github.com/furytool/furytool/replay/profile"
 	"github.com/furytool/furytool/replay/words"
 )
 
 // summary counts what is said of the inputs as a whole, once they have ended.
 type summary struct {
-	name   string
-	frames int
-	cut    int
-	stored int
-	done   bool
+	name    string
+	frames  int
+	cut     int
+	stored  int
+	done    bool
+	doubted bool // the doubtful bunches have been told of
 }
 
 func (r *Reader) say(text string) { r.notices.add(r.summary.name + ": " + text) }
@@ -59,6 +55,20 @@ func (r *Reader) finish() error {
 	return r.stopping
 }
 
+// tellDoubts says, once, how many of the bunches so far were doubtful.
+func (r *Reader) tellDoubts() {
+	n := r.Doubtful()
+	if n > 0 && !r.summary.doubted && r.opts.Notice != nil {
+		r.summary.doubted = true
+		r.opts.Notice(fmt.Sprintf("%s: %s%s", r.summary.name, DoubtNotice(n), r.advice(Problem{Kind: Doubtful})))
+	}
+}
+
+// DoubtNotice says that so many bunches were doubtful.
+func DoubtNotice(bunches int) string {
+	return fmt.Sprintf("the values of %s are doubtful, since the schema does not fit them or many like them", words.Count(bunches, "bunch"))
+}
+
 func (r *Reader) reviewDecoding(t *tally, packets int) {
 	wrong := Problem{Kind: WrongProfile, Profile: Suggest(&r.profile.Game, t.sample)}
 	switch {
@@ -75,41 +85,4 @@ func (r *Reader) reviewDecoding(t *tally, packets int) {
 	} else if t.blind && packages != nil && packages.Rules().Order == nil {
 		r.say("a connection has no USES, so its objects are numbered by the default order of packages, which may not be its own" + r.advice(Problem{Kind: NoOpens}))
 	}
-}
-
-// Suggest returns the name of a built-in profile that reads a client's datagram and
-// the control messages in it, where g does not. It returns "" if there is none.
-func Suggest(g *handshake.Game, datagram []byte) string {
-	if datagram == nil || readsControl(g, datagram) {
-		return ""
-	}
-	for _, name := range profile.Builtins() {
-		p, err := profile.Open(name, profile.Options{})
-		if err == nil && readsControl(&p.Game, datagram) {
-			return name
-		}
-	}
-	return ""
-}
-
-// readsControl reports whether g reads a datagram that has control messages, and all of those.
-func readsControl(g *handshake.Game, datagram []byte) bool {
-	var p bunch.Packet
-	if p.Decode(datagram, &g.Client.Layout) != nil {
-		return false
-	}
-	wire, found := handshake.NewWire(g), false
-	for i := range p.Items {
-		b := &p.Items[i].Bunch
-		if p.Items[i].IsAck || !b.IsControl() || !b.Reliable || b.Channel != 0 {
-			continue
-		}
-		content := wire.Read(b, link.Place{}, &g.Client.Layout, nil, nil)
-		partial := len(content.Messages) > 0 && slices.ContainsFunc(g.Codec.Tables, func(t handshake.Table) bool { return t.Partial && content.Messages[0].Is(t.Name) })
-		if content.Err != nil && !partial {
-			return false
-		}
-		found = found || len(content.Messages) > 0 && content.Messages[0].Name != ""
-	}
-	return found
 }

@@ -25,9 +25,9 @@ func TestAnOrdinaryNamedPacketAllocatesNothing(t *testing.T) {
 		changes  int
 	)
 	game := &in.Profile().Game
-	decoder := replay.Decoder{Game: game, Typed: true}
+	decoder := replay.Decoder{Game: game}
 	sequencer := replay.NewSequencer(game, func(d *replay.Delivery) {
-		if d.Kind == replay.Bunch && actors.Apply(&d.Item.Bunch, d.Place, d.Item.Body, d.N) != nil {
+		if d.Kind == replay.Bunch && actors.Apply(&d.Item.Bunch, d.Life, d.Place, d.Item.Body, d.N) != nil {
 			changes++
 		}
 	})
@@ -72,23 +72,21 @@ func TestALargeNamedFileReadsLikeATracedStream(t *testing.T) {
 	}
 	game := []string{"../corpus/arena/game"}
 	traced, _ := readAll(data, replay.Options{Packages: game, Trace: true})
-	for _, typed := range []bool{false, true} {
-		in, err := replay.Open([]string{path}, replay.Options{Packages: game, Typed: typed})
-		if err != nil {
-			t.Fatal(err)
+	in, err := replay.Open([]string{path}, replay.Options{Packages: game})
+	if err != nil {
+		t.Fatal(err)
+	}
+	named := 0
+	for _, want := range traced {
+		want.Spans = nil
+		got, err := in.Next()
+		if err != nil || !bytes.Equal(toJSON(t, got), toJSON(t, want)) {
+			t.Fatalf("record %d differs: %v", want.N, err)
 		}
-		named := 0
-		for _, want := range traced {
-			want.Spans = nil
-			got, err := in.Next()
-			if err != nil || !bytes.Equal(toJSON(t, got), toJSON(t, want)) {
-				t.Fatalf("record %d differs: %v", want.N, err)
-			}
-			named += bytes.Count(toJSON(t, got), []byte(`"handle"`))
-		}
-		in.Close()
-		if named < len(traced) {
-			t.Errorf("only %d fields in %d records", named, len(traced))
-		}
+		named += bytes.Count(toJSON(t, got), []byte(`"handle"`))
+	}
+	in.Close()
+	if named < len(traced) {
+		t.Errorf("only %d fields in %d records", named, len(traced))
 	}
 }

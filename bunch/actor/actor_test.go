@@ -66,9 +66,15 @@ var (
 	}
 )
 
-func channelsOf(t testing.TB, fields ...actor.Field) *actor.Channels {
+// subject reads and writes the bunches of one class in text.
+type subject struct {
+	*actor.Codec
+	class *actor.Class
+}
+
+func subjectOf(t testing.TB, fields ...actor.Field) subject {
 	t.Helper()
-	class := &actor.Class{Name: "Thing", Channels: []int{3}, Handles: max(2, len(fields))}
+	class := &actor.Class{Name: "Thing", Handles: max(2, len(fields))}
 	for i, f := range fields {
 		f.Handle, f.Name = i, "F"+string('a'+rune(i))
 		class.Fields = append(class.Fields, f)
@@ -76,20 +82,35 @@ func channelsOf(t testing.TB, fields ...actor.Field) *actor.Channels {
 	if err := class.Validate(); err != nil {
 		t.Fatal(err)
 	}
-	return &actor.Channels{Schema: actor.Schema{class}}
+	return subject{actor.Compile(actor.Build{Engine: 3}, []*actor.Class{class}, nil).Codec(nil, 0), class}
+}
+
+func (s subject) decode(r *bitstream.Reader, b *bunch.Bunch) (*actor.Payload, error) {
+	body, err := s.Read(r, b, s.class, &layout, new(actor.Store))
+	return body.Payload(), err
+}
+
+func (s subject) encode(b *bunch.Bunch, p *actor.Payload) error {
+	var w bitstream.Writer
+	body, err := s.Body(p, b.Open, b.Channel, s.class)
+	if err == nil {
+		err = s.Write(&w, body, &layout)
+	}
+	b.Bits, b.Data = w.Len(), w.Bytes()
+	return err
 }
 
 func TestEveryType(t *testing.T) {
 	for _, c := range values {
-		channels, b := channelsOf(t, c.field), payload("0"+c.bits)
+		thing, b := subjectOf(t, c.field), payload("0"+c.bits)
 		r := b.Payload()
-		p, err := channels.Decode(&r, &b, &layout, false)
-		if err != nil || len(p.Fields) != 1 || p.Fields[0].Value.String() != c.value {
+		p, err := thing.decode(&r, &b)
+		if (err != nil) != (c.value == "7") || len(p.Fields) != 1 || p.Fields[0].Value.String() != c.value {
 			t.Errorf("%s %s: %+v, %v", c.field.Type, c.value, p, err)
 			continue
 		}
 		again := bunch.Bunch{Channel: 3}
-		if err := channels.Encode(&again, p, &layout); err != nil || again.Bits != b.Bits || string(again.Data) != string(b.Data) {
+		if err := thing.encode(&again, p); err != nil || again.Bits != b.Bits || string(again.Data) != string(b.Data) {
 			t.Errorf("%s %s: encoded as %x, want %x: %v", c.field.Type, c.value, again.Data, b.Data, err)
 		}
 	}
@@ -98,41 +119,9 @@ func TestEveryType(t *testing.T) {
 func TestAFieldThatDoesNotFitIsLeftUnread(t *testing.T) {
 	b := payload("0 1  1 0000")
 	r := b.Payload()
-	p, err := channelsOf(t, held, mode).Decode(&r, &b, &layout, false)
+	p, err := subjectOf(t, held, mode).decode(&r, &b)
 	if len(p.Fields) != 1 || r.Left() != 5 || !errors.Is(err, bitstream.ErrShort) {
 		t.Errorf("%+v, %d left, %v", p, r.Left(), err)
-	}
-}
-
-func TestClassesFollowChannelsThroughCloseAndReuse(t *testing.T) {
-	door := &actor.Class{Name: "Door", Archetypes: []int{1}, Handles: 2, Placed: true, Fields: []actor.Field{held}}
-	channels := actor.Channels{Schema: actor.Schema{controller, door}}
-	openController := "0" + le(0x95, 0x7e, 0) + "0000000 00000 010101"
-	for i, step := range []struct {
-		bits                string
-		open, close, resend bool
-		class               string
-	}{
-		{bits: "01"},
-		{bits: openController, open: true, class: "PlayerController"},
-		{bits: "010010000 11", close: true, class: "PlayerController"},
-		{bits: "010010000 11", close: true, resend: true, class: "PlayerController"},
-		{bits: "010010000 11"},
-		{bits: "0" + le(1, 0, 0) + "0000000", open: true, class: "Door"},
-		{bits: openController, open: true, resend: true, class: "PlayerController"},
-		{bits: "01", class: "Door"},
-		{bits: "0" + le(9, 0, 0) + "0000000", open: true},
-		{bits: "01"},
-	} {
-		b := payload(step.bits)
-		b.Open, b.Close = step.open, step.close
-		r, class := b.Payload(), ""
-		if p, _ := channels.Decode(&r, &b, &layout, step.resend); p != nil {
-			class = p.Class
-		}
-		if class != step.class {
-			t.Errorf("step %d: class %q, want %q", i, class, step.class)
-		}
 	}
 }
 
@@ -145,8 +134,7 @@ func TestEncodeRefusals(t *testing.T) {
 		"does not fit in 2":     {Handle: 18, Value: text("4")},
 		"needs one enum":        {Handle: 18},
 	} {
-		channels := actor.Channels{Schema: actor.Schema{controller}}
-		err := channels.Encode(&bunch.Bunch{}, &actor.Payload{Class: "PlayerController", Fields: []actor.Update{u}}, &layout)
+		err := subject{subjectOf(t).Codec, controller}.encode(&bunch.Bunch{}, &actor.Payload{Fields: []actor.Update{u}})
 		if err == nil || !strings.Contains(err.Error(), wanted) {
 			t.Errorf("want %q, got %v", wanted, err)
 		}
@@ -159,17 +147,17 @@ func FuzzPayload(f *testing.F) {
 	for _, c := range values {
 		fields = append(fields, c.field)
 	}
-	channels := channelsOf(f, fields...)
+	thing := subjectOf(f, fields...)
 	// again decodes b, and encodes what it understood. read is how many bits that was.
 	again := func(t testing.TB, b bunch.Bunch) (p *actor.Payload, out bunch.Bunch, read int) {
 		r := b.Payload()
-		p, err := channels.Decode(&r, &b, &layout, false)
+		p, err := thing.decode(&r, &b)
 		if r.Left() > 0 && err == nil {
 			t.Fatalf("%d bits are left without a reason", r.Left())
 		}
 		out.Channel = b.Channel
-		p.Unknown = false
-		if err := channels.Encode(&out, p, &layout); err != nil {
+		p.Unknown, p.Doubtful = false, false
+		if err := thing.encode(&out, p); err != nil {
 			t.Fatal(err)
 		}
 		return p, out, b.Bits - r.Left()

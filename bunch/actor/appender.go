@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"math/bits"
-	"strings"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
@@ -65,7 +63,7 @@ func (a *Appender) Value(f *Field, d *Value) error {
 	return nil
 }
 
-// takes reports whether a value of that form is one of f's.
+// takes reports whether a value of that kind is one of f's.
 func (f *Field) takes(kind Kind) bool {
 	switch kind {
 	case IsBool:
@@ -81,7 +79,7 @@ func (f *Field) takes(kind Kind) bool {
 	case IsObject, IsActor:
 		return f.Type == Object
 	case IsStruct:
-		return f.Type == Struct || f.Type == Call
+		return f.Type == Struct || f.Type == Call || f.IsQuad()
 	case IsList:
 		return f.Type == Array
 	default:
@@ -109,7 +107,10 @@ func (a *Appender) write(f *Field, d *Value) error {
 	case Uint:
 		return a.whole(d.Int(), 0, 32)
 	case Enum:
-		return a.whole(d.Int(), 0, f.width())
+		if f.Width != 0 {
+			return a.whole(d.Int(), 0, f.Width)
+		}
+		return a.formed(Enums, f, d)
 	case Float:
 		return a.float(d.Float())
 	case Double:
@@ -119,13 +120,15 @@ func (a *Appender) write(f *Field, d *Value) error {
 	case String:
 		w.String(string(d.text), a.Layout.Strings)
 	case Name:
-		return a.name(d)
+		return a.formed(Names, f, d)
 	case Object:
-		return a.object(d)
+		return a.object(f, d)
 	case Vector:
-		return a.vector(d.Triple())
+		return a.formed(f.vectorThing(), f, d)
 	case Rotator:
-		return a.rotator(d.Triple())
+		return a.formed(Rotators, f, d)
+	case Plane, Quat:
+		return a.formed(f.quadThing(), f, d)
 	case Struct, Call:
 		return a.members(f, d)
 	default:
@@ -166,88 +169,6 @@ func (a *Appender) bits(f *Field, d *Value) error {
 	return nil
 }
 
-func (a *Appender) name(d *Value) error {
-	if a.Codec.Catalog.Dialect.Engine == 3 {
-		if d.kind == IsText {
-			return errors.New("in engine 3 a name is a number, since its table is inside the executable")
-		}
-		a.Writer.Bit(true)
-		return a.whole(d.Int(), 0, nameIndexBits)
-	}
-	_, names := a.Codec.counts()
-	number := int(d.Int())
-	switch {
-	case names == 0:
-		return ErrNoNumbers
-	case d.kind == IsInt:
-	case d.kind == Absent, strings.EqualFold(string(d.text), noName):
-		number = names
-	case a.Codec.Numbers == nil:
-		return errors.New("without the game's packages, a name is a number")
-	default:
-		var ok bool
-		number, ok = a.Codec.Numbers.NameNumber(string(d.text))
-		if !ok {
-			return fmt.Errorf("name %q: %w", d.text, ErrNoObject)
-		}
-	}
-	a.Writer.Int("", number, names+1)
-	return nil
-}
-
-func (a *Appender) object(d *Value) error {
-	a.Writer.Bit(d.kind != IsObject)
-	if d.kind != IsObject {
-		channel, _ := d.Actor()
-		a.Writer.Int("channel", channel, a.Layout.Channels)
-		return nil
-	}
-	if a.Codec.Catalog.Dialect.Engine == 3 {
-		return a.whole(d.Int(), 0, objectIndexBits)
-	}
-	objects, _ := a.Codec.counts()
-	if objects == 0 {
-		return ErrNoNumbers
-	}
-	a.Writer.Int("index", int(d.Int()), objects)
-	return nil
-}
-
-// vector uses the smallest size that holds all three values.
-func (a *Appender) vector(t [3]float64) error {
-	sizes := a.Codec.Catalog.Dialect.vectorSizes()
-	limit := float64(int(1) << sizes)
-	var whole [3]int
-	size := 0
-	for i := range t {
-		rounded := math.Round(t[i])
-		if math.IsNaN(rounded) || rounded < -limit || rounded >= limit {
-			return fmt.Errorf("%v is outside ±%.0f", t, limit)
-		}
-		whole[i] = int(rounded)
-		size = max(size, bits.Len(uint(max(whole[i], ^whole[i])))-1)
-	}
-	a.Writer.Int("size", size, sizes)
-	for i, n := range whole {
-		a.Writer.Bits(vectorAxes[i], uint64(n+2<<size), size+2)
-	}
-	return nil
-}
-
-func (a *Appender) rotator(t [3]float64) error {
-	for i, angle := range t {
-		if math.IsNaN(angle) || math.Abs(angle) > 1<<62 {
-			return fmt.Errorf("%v is not three angles", t)
-		}
-		high := uint8(int64(math.Round(angle)) >> 8)
-		a.Writer.Bit(high != 0)
-		if high != 0 {
-			a.Writer.Bits(rotatorAxes[i], uint64(high), 8)
-		}
-	}
-	return nil
-}
-
 func (a *Appender) members(f *Field, d *Value) error {
 	if len(d.parts) > len(f.Members) {
 		return fmt.Errorf("has %d parts, not %d", len(f.Members), len(d.parts))
@@ -260,24 +181,12 @@ func (a *Appender) members(f *Field, d *Value) error {
 				continue
 			}
 		}
-		err := a.member(m, part)
-		if err != nil {
-			return err
+		var err error
+		if m.Count == 0 {
+			err = a.Value(m, part)
+		} else {
+			err = a.array(m, f, part)
 		}
-	}
-	return nil
-}
-
-// member writes a member or an argument: a fixed array is all its elements.
-func (a *Appender) member(m *Field, d *Value) error {
-	if m.Count == 0 {
-		return a.Value(m, d)
-	}
-	if d.kind != Absent && (d.kind != IsList || len(d.parts) != m.Count) {
-		return fmt.Errorf("%s: needs a list of %d values", m.Name, m.Count)
-	}
-	for i := range m.Count {
-		err := a.Value(m, d.Part(i))
 		if err != nil {
 			return err
 		}

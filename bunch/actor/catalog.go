@@ -1,18 +1,10 @@
 package actor
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 	"sync"
 )
-
-// Dialect is how a game's payloads differ, apart from its classes.
-type Dialect struct {
-	Engine int // 1, 2 or 3
-	// Objects and Names bound references in engines 1 and 2, where no [Library] counts them. 0 is unknown.
-	Objects, Names int
-}
 
 // Library is what a game's own files say. Its methods may be called from any goroutine.
 type Library interface {
@@ -44,6 +36,8 @@ type Numbers interface {
 	Archetype(number int) (Archetype, bool)
 	// Spawns returns the number that an open of the class carries.
 	Spawns(class *Class) (int, bool)
+	// Local returns a package's class as it is under these numbers, where an older generation may lack some fields.
+	Local(class *Class) *Class
 	// Name returns a name's text, or "".
 	Name(number int) string
 	// NameNumber returns the lowest number of a name, ignoring case.
@@ -57,14 +51,13 @@ type Archetype struct {
 	Rotation *Field // what follows the location, if anything
 }
 
-// Catalog is a compiled schema: a dialect, and classes by name, archetype and
+// Catalog is a compiled schema: a build, and classes by name, archetype and
 // channel. It does not change, and may be shared.
 type Catalog struct {
-	Dialect Dialect
+	Build
 	Library Library // nil without the game's files
 
-	classes     Schema
-	flat        Schema
+	classes     []*Class
 	byName      map[string]*Class
 	byArchetype map[int]Archetype
 	byChannel   map[int]*Class
@@ -72,9 +65,9 @@ type Catalog struct {
 }
 
 // Compile returns the catalog of classes, which come before those of library. That may be nil.
-func Compile(d Dialect, classes Schema, library Library) *Catalog {
+func Compile(b Build, classes []*Class, library Library) *Catalog {
 	c := &Catalog{
-		Dialect: d, Library: library, classes: classes, flat: classes,
+		Build: b, Library: library, classes: classes,
 		byName: map[string]*Class{}, byArchetype: map[int]Archetype{}, byChannel: map[int]*Class{},
 	}
 	c.fields = sync.OnceValue(c.indexFields)
@@ -91,6 +84,11 @@ func Compile(d Dialect, classes Schema, library Library) *Catalog {
 		}
 	}
 	return c
+}
+
+// Codec returns the codec of a connection. numbers may be nil; version is as for [Build.Dialect].
+func (c *Catalog) Codec(numbers Numbers, version int) *Codec {
+	return &Codec{Catalog: c, Numbers: numbers, Dialect: c.Dialect(version)}
 }
 
 // Empty reports whether no class is known.
@@ -141,41 +139,4 @@ func (c *Catalog) FieldNames() []string {
 	}
 	slices.Sort(names)
 	return names
-}
-
-// OnChannel returns the class that a channel is taken to hold when its open was not seen, or nil.
-func (c *Catalog) OnChannel(channel int) *Class {
-	if len(c.byChannel) == 0 {
-		return nil
-	}
-	return c.byChannel[channel]
-}
-
-// Flatten returns a copy of c, and a schema for it in which each class lists its
-// inherited fields too and none of unknown type. If that would take more than
-// limit fields, the schema's classes share their parents' fields, as c's do.
-func (c *Catalog) Flatten(limit int) (*Catalog, Schema) {
-	twin := *c
-	twin.flat = nil
-	for _, class := range c.classes {
-		flat := *class
-		flat.Parent, flat.Fields = nil, nil
-		for _, f := range class.All() {
-			if f.Type != Unknown {
-				flat.Fields = append(flat.Fields, *f)
-			}
-		}
-		limit -= len(flat.Fields)
-		if limit < 0 {
-			return c, c.classes
-		}
-		slices.SortFunc(flat.Fields, func(a, b Field) int { return cmp.Compare(a.Handle, b.Handle) })
-		twin.flat = append(twin.flat, &flat)
-	}
-	return &twin, twin.flat
-}
-
-// StandsFor reports whether s is the very schema that c was compiled from or flattened to.
-func (c *Catalog) StandsFor(s Schema) bool {
-	return len(s) == len(c.flat) && (len(s) == 0 || &s[0] == &c.flat[0])
 }

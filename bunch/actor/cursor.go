@@ -10,28 +10,11 @@ import (
 	"github.com/furytool/furytool/bunch"
 )
 
-const (
-	objectIndexBits = 31
-	nameIndexBits   = 10 // in engine 3
-)
-
 var (
-	vectorAxes  = [3]string{"x", "y", "z"}
-	rotatorAxes = [3]string{"axis 1", "axis 2", "axis 3"}
-	rotatorBits = [3]string{"axis 1 present", "axis 2 present", "axis 3 present"}
-
 	archetypeField   = Field{Name: "archetype", Type: Object}
 	locationField    = Field{Name: "location", Type: Vector}
 	playerIndexField = Field{Name: "player_index", Type: Byte}
 )
-
-// vectorSizes returns the bound of a vector's size.
-func (d Dialect) vectorSizes() int {
-	if d.Engine == 1 {
-		return 16
-	}
-	return 20
-}
 
 // Cursor reads a payload one field at a time. Set its exported fields, call
 // [Cursor.Open] for an open, and then [Cursor.Next] while Reader has more. After
@@ -45,8 +28,12 @@ type Cursor struct {
 
 	fields  int
 	handle  int
-	stopped bool  // at handle, for want of a description
-	err     error // why a value cannot be read, apart from Reader's own
+	stopped bool   // at handle, for want of a description
+	err     error  // what is not known of a value, so that it cannot be read
+	odd     error  // the first value that was read, though it is impossible
+	noActor error  // why nothing can come of the open
+	used    Things // whose forms were needed
+	allOnes bool   // a name was
 }
 
 // Open reads what precedes an open's fields. If not even the archetype can be
@@ -67,6 +54,7 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 	s.Archetype = int(object.Int())
 	a := c.Codec.Archetype(s.Archetype, channel)
 	c.Class = a.Class
+	c.noActor = c.Codec.archetypeFault(s.Archetype, a.Class)
 	if !a.Placed && (a.Class != nil || c.Reader.More()) {
 		err := c.whole(&s.Location, &locationField)
 		if err != nil {
@@ -118,7 +106,8 @@ func (c *Cursor) Next(change *Change) error {
 	case class == nil:
 		return ErrNoClass
 	case class.Missing != "":
-		return fmt.Errorf("the handles of %s are unknown, since package %s is missing", class.Name, class.Missing)
+		c.err = fmt.Errorf("the handles of %s are unknown, since package %s is missing", class.Name, class.Missing)
+		return c.err
 	case class.Handles < 1:
 		return fmt.Errorf("%s has no fields", class.Name)
 	}
@@ -146,6 +135,7 @@ func (c *Cursor) Next(change *Change) error {
 	c.value(&change.Value, f)
 	err = r.Err()
 	if err != nil {
+		c.err = nil // what was read after the payload's end says nothing
 		r.Rewind(start)
 		return fmt.Errorf("handle %d: %w", c.handle, err)
 	}
@@ -186,7 +176,7 @@ func (c *Cursor) value(d *Value, f *Field) {
 	case Double:
 		d.setWord(IsFloat, r.Bits(f.Name, 64))
 	case Enum:
-		d.setWord(IsInt, r.Bits(f.Name, f.width()))
+		c.enum(d, f)
 	case Bits:
 		c.bits(d, f)
 	case String:
@@ -194,11 +184,13 @@ func (c *Cursor) value(d *Value, f *Field) {
 	case Name:
 		c.name(d, f)
 	case Object:
-		c.object(d)
+		c.object(d, f)
 	case Vector:
-		c.vector(d)
+		c.vector(d, f)
 	case Rotator:
-		c.rotator(d)
+		c.rotator(d, f)
+	case Plane, Quat:
+		c.quad(d, f)
 	case Array:
 		d.kind = IsList
 	case Struct, Call:
@@ -218,12 +210,15 @@ func (c *Cursor) describe(start bitstream.Mark, d *Value, f *Field) {
 	r := c.Reader
 	switch f.Type {
 	case String, Array, Call:
-	case Object, Vector, Rotator, Struct:
+	case Object, Vector, Rotator, Struct, Plane, Quat:
 		if d.kind == IsObject && c.Codec.Numbers != nil {
 			r.Describe(labelled(d.Int(), c.Codec.Numbers.Path(int(d.Int()))))
 		}
 		r.Group(start, f.Name)
 	default:
+		if f.Type == Name && d.kind == IsText && c.Codec.Dialect[Names].style != bounded {
+			break // it is a string, which describes itself
+		}
 		text, _ := d.AppendScalar(nil, f)
 		r.Describe(string(text))
 		r.Classify(bitstream.Number)
@@ -253,81 +248,6 @@ func (c *Cursor) bits(d *Value, f *Field) {
 	c.keepText(d, c.Reader.AppendBits(c.Store.text, f.Name, f.Width))
 }
 
-func (c *Cursor) name(d *Value, f *Field) {
-	r := c.Reader
-	if c.Codec.Catalog.Dialect.Engine == 3 {
-		if !r.Bit("is_index") {
-			c.err = &UnknownError{f.Name, "no sample shows a name that is not in the executable's table"}
-			return
-		}
-		d.setWord(IsInt, r.Bits(f.Name, nameIndexBits))
-		return
-	}
-	_, names := c.Codec.counts()
-	if names == 0 {
-		c.err = ErrNoNumbers
-		return
-	}
-	number := r.Int(f.Name, names+1)
-	switch {
-	case c.Codec.Numbers == nil:
-		d.setWord(IsInt, uint64(number))
-	case number == names:
-		c.keepText(d, append(c.Store.text, noName...))
-	default:
-		c.keepText(d, append(c.Store.text, c.Codec.Numbers.Name(number)...))
-	}
-}
-
-// noName is the text of the top name, and of a reference to nothing.
-const noName = "None"
-
-func (c *Cursor) object(d *Value) {
-	r := c.Reader
-	if r.Bit("is_channel") {
-		d.setWord(IsActor, uint64(r.Int("channel", c.Layout.Channels)))
-		return
-	}
-	if c.Codec.Catalog.Dialect.Engine == 3 {
-		d.setWord(IsObject, r.Bits("index", objectIndexBits))
-		r.Classify(bitstream.Number)
-		return
-	}
-	objects, _ := c.Codec.counts()
-	if objects == 0 {
-		c.err = ErrNoNumbers
-		return
-	}
-	d.setWord(IsObject, uint64(r.Int("index", objects)))
-}
-
-func (c *Cursor) vector(d *Value) {
-	r := c.Reader
-	d.kind = IsTriple
-	size := r.Int("size", c.Codec.Catalog.Dialect.vectorSizes())
-	for i, axis := range vectorAxes {
-		c.component(d, i, int(r.Bits(axis, size+2))-2<<size)
-	}
-}
-
-// rotator reads three angles, of which only the high bytes are sent.
-func (c *Cursor) rotator(d *Value) {
-	d.kind = IsTriple
-	for i, axis := range rotatorAxes {
-		if c.Reader.Bit(rotatorBits[i]) {
-			c.component(d, i, int(c.Reader.Bits(axis, 8))<<8)
-		}
-	}
-}
-
-func (c *Cursor) component(d *Value, i, value int) {
-	d.words[i] = math.Float64bits(float64(value))
-	if c.Reader.Tracing() {
-		c.Reader.Describe(strconv.Itoa(value))
-		c.Reader.Classify(bitstream.Number)
-	}
-}
-
 func (c *Cursor) members(d *Value, f *Field) {
 	d.kind = IsStruct
 	d.parts = lend(&c.Store.parts, len(f.Members))
@@ -338,11 +258,7 @@ func (c *Cursor) members(d *Value, f *Field) {
 		case m.Count == 0 || m.Type == Unknown:
 			c.value(part, m)
 		default:
-			part.kind = IsList
-			part.parts = lend(&c.Store.parts, m.Count)
-			for j := 0; j < m.Count && c.failure() == nil; j++ {
-				c.value(&part.parts[j], m)
-			}
+			c.array(part, m, f)
 		}
 	}
 }
@@ -352,4 +268,9 @@ func (c *Cursor) present(m *Field) bool {
 		return c.Reader.Bit(m.Name + " present")
 	}
 	return c.Reader.Bit(m.Name)
+}
+
+// excused reports whether err, which ended the reading, is for want of knowledge and no fault of the bits.
+func (c *Cursor) excused(err error) bool {
+	return c.stopped || c.err != nil || errors.Is(err, ErrNoClass) || c.Class == nil && c.Codec.Catalog.Empty()
 }

@@ -11,16 +11,9 @@
 //	index         8 bits                  for a fixed array
 //	value         as the field's type     always, and with no length
 //
-// So one unknown field hides all that follows it. These values differ by engine:
-//
-//	type    engine 1                engine 2                engine 3
-//	object  1, Int(channels); or    as engine 1             1, Int(channels); or
-//	        0, Int(objects)                                 0, 31 bits
-//	name    Int(names + 1)          as engine 1             1, 10 bits
-//	vector  n in 4 bits, then       n = Int(20), then       as engine 2
-//	        3 x Int(2^(n+2))        the same
-//
-// docs/protocol.md gives the evidence.
+// So one unknown field hides all that follows it. Games write some types in different
+// ways, and a [Dialect] has the [Form] of each for one connection. docs/protocol.md gives the
+// forms and their evidence. A reading that does not fit its bits has a [Doubt].
 //
 // There are three levels. A [Cursor] and an [Appender] read and write one typed
 // [Value] at a time. A [Body] is a whole payload in those types. A [Payload] is

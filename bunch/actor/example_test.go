@@ -3,9 +3,9 @@ package actor_test
 import (
 	"fmt"
 
+	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/bunch/literal"
 )
 
 var (
@@ -19,11 +19,12 @@ var (
 )
 
 // This open has each enum one bit too wide, so handle 19 reads as 38.
-func ExampleChannels_Decode() {
-	channels := actor.Channels{Schema: actor.Schema{controller}}
+func ExampleCodec_Read() {
+	codec := actor.Compile(actor.Build{Engine: 3}, []*actor.Class{controller}, nil).Codec(nil, 0)
 	b := bunch.Bunch{Open: true, Channel: 3, Bits: 67, Data: []byte{0x2a, 0xfd, 0, 0, 0x40, 0x95, 0xb0, 0x09, 0x02}}
 	r := b.Payload()
-	p, err := channels.Decode(&r, &b, &layout, false)
+	body, err := codec.Read(&r, &b, nil, &layout, new(actor.Store))
+	p := body.Payload()
 	fmt.Println(p.Class, p.Location, p.Fields[0].Name, p.Fields[0].Value)
 	fmt.Println(err, "-", r.Left(), "bits left")
 	// Output:
@@ -31,13 +32,14 @@ func ExampleChannels_Decode() {
 	// PlayerController has no field with handle 38 - 4 bits left
 }
 
-func ExampleChannels_Encode() {
-	channels := actor.Channels{Schema: actor.Schema{controller}}
-	b := bunch.Bunch{Open: true, Channel: 3}
-	err := channels.Encode(&b, &actor.Payload{Class: "PlayerController", Fields: []actor.Update{
-		{Handle: actor.None, Name: "Role", Value: literal.Value{Kind: literal.Text, Text: "Authority"}},
-		{Handle: 19, Value: literal.Value{Kind: literal.Number, Text: "2"}},
-	}}, &layout)
-	fmt.Printf("%d bits: %x, %v\n", b.Bits, b.Data, err)
+func ExampleCodec_Write() {
+	codec := actor.Compile(actor.Build{Engine: 3}, []*actor.Class{controller}, nil).Codec(nil, 0)
+	body := actor.Body{Class: controller, Spawn: &actor.Spawn{Archetype: 32405, Location: actor.TripleOf(0, 0, 0), PlayerIndex: actor.None}, Changes: []actor.Change{
+		{Field: controller.Named("Role"), Value: actor.IntOf(3)},
+		{Field: controller.Named("RemoteRole"), Value: actor.IntOf(2)},
+	}}
+	var w bitstream.Writer
+	err := codec.Write(&w, &body, &layout)
+	fmt.Printf("%d bits: %x, %v\n", w.Len(), w.Bytes(), err)
 	// Output: 65 bits: 2afd00004095f00401, <nil>
 }

@@ -2,12 +2,11 @@ package actor
 
 import (
 	"fmt"
-	"math/bits"
 	"slices"
 	"strings"
 )
 
-// Type is the wire form of a field.
+// Type says what a field holds. For some types, a [Dialect] says how that is written.
 type Type string
 
 // The field types. docs/profiles.md gives the bits of each.
@@ -24,7 +23,9 @@ const (
 	Enum    Type = "enum"
 	Object  Type = "object"
 	Vector  Type = "vector"
-	Rotator Type = "rotator" // the sibling games' form; Fury's is unknown
+	Rotator Type = "rotator"
+	Plane   Type = "plane"
+	Quat    Type = "quat"
 	Bits    Type = "bits"
 	Array   Type = "array" // a dynamic one, of which nothing is sent
 	Struct  Type = "struct"
@@ -32,7 +33,7 @@ const (
 	Unknown Type = "unknown" // decoding stops at it
 )
 
-var types = []Type{Bool, Byte, Short, Int, Uint, Float, Double, String, Name, Enum, Object, Vector, Rotator, Bits, Array, Struct, Call, Unknown}
+var types = []Type{Bool, Byte, Short, Int, Uint, Float, Double, String, Name, Enum, Object, Vector, Rotator, Plane, Quat, Bits, Array, Struct, Call, Unknown}
 
 // maxCount is the length of the longest fixed array, whose index is a byte.
 const maxCount = 256
@@ -54,11 +55,38 @@ type Field struct {
 	Width   int      // of Bits; for an Enum it overrides the width that Values imply
 	Values  []string // of an Enum, without the closing _MAX
 	Count   int      // if not 0, the field is a fixed array of this many elements
-	Members []Field  // of a Struct, or the arguments of a Call
+	Members []Field  // of a Struct, the arguments of a Call, or the four that [FieldOf] gives a Plane or a Quat
 
 	Reliable bool // of a Call
 	Runs     Runs
 	Why      string // the type is Unknown
+}
+
+// FieldOf returns a field of a type that needs nothing more said of it.
+func FieldOf(t Type) Field {
+	f := Field{Type: t}
+	if f.IsQuad() {
+		f.Members = floatParts
+	}
+	return f
+}
+
+// IsQuad reports whether f is a Plane or a Quat. Its value is a struct, whose W is absent if that does not travel.
+func (f *Field) IsQuad() bool { return f.Type == Plane || f.Type == Quat }
+
+// Needs returns the things whose forms a value of f may be written in.
+func (f *Field) Needs() (things Things) {
+	thing, formed := map[Type]Thing{Rotator: Rotators, Vector: Vectors, Name: Names, Object: Objects, Enum: Enums, Plane: Planes, Quat: Quats}[f.Type]
+	if formed {
+		things = 1 << thing
+	}
+	for i := range f.Members {
+		things |= f.Members[i].Needs()
+		if f.Type == Call && f.Members[i].Count > 0 {
+			things |= 1 << ArrayArguments
+		}
+	}
+	return things
 }
 
 // Validate reports why f cannot be decoded, or nil.
@@ -105,7 +133,9 @@ func (f *Field) fault() string {
 		return "count must be from 1 to 256, and a call has none"
 	case f.Type == Struct && len(f.Members) == 0:
 		return "a struct needs fields"
-	case len(f.Members) > 0 && f.Type != Struct && f.Type != Call:
+	case f.IsQuad() && len(f.Members) != len(floatParts):
+		return "a plane or a quat has the parts X, Y, Z and W"
+	case len(f.Members) > 0 && f.Type != Struct && f.Type != Call && !f.IsQuad():
 		return "only a struct has fields, and only a call has args"
 	case (f.Reliable || f.Runs != "") && f.Type != Call:
 		return "only a call is reliable, or runs anywhere"
@@ -113,13 +143,8 @@ func (f *Field) fault() string {
 	return ""
 }
 
-func (f *Field) hasBits() bool { return f.Type != Array && (f.Type != Enum || f.width() > 0) }
-
-func (f *Field) width() int {
-	if f.Width == 0 {
-		return bits.Len(uint(len(f.Values) - 1))
-	}
-	return f.Width
+func (f *Field) hasBits() bool {
+	return f.Type != Array && (f.Type != Enum || f.Width > 0 || len(f.Values) > 1)
 }
 
 // flags reports whether f's member m has a presence bit.

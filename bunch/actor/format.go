@@ -34,6 +34,14 @@ func (d *Value) AppendScalar(dst []byte, f *Field) ([]byte, literal.Kind) {
 	}
 }
 
+// AppendComponent is [Value.AppendScalar] for one of a vector's or a rotator's three numbers.
+func AppendComponent(dst []byte, x float64) ([]byte, literal.Kind) {
+	if n := int64(x); float64(n) == x && (n != 0 || !math.Signbit(x)) && math.Abs(x) < 1<<literal.ExactBits {
+		return strconv.AppendInt(dst, n, 10), literal.Number
+	}
+	return appendFloat(dst, x, &floatParts[0])
+}
+
 // appendFloat appends the shortest text that reads back as x. JSON has no number
 // for NaN or an infinity, so those are text.
 func appendFloat(dst []byte, x float64, f *Field) ([]byte, literal.Kind) {
@@ -59,7 +67,8 @@ func (d *Value) Literal(f *Field) literal.Value {
 	case IsTriple:
 		v := literal.Value{Kind: literal.List}
 		for _, x := range d.Triple() {
-			v.Items = append(v.Items, literal.Value{Kind: literal.Number, Text: strconv.FormatFloat(x, 'f', -1, 64)})
+			spelt, kind := AppendComponent(nil, x)
+			v.Items = append(v.Items, literal.Value{Kind: kind, Text: string(spelt)})
 		}
 		return v
 	case IsActor:
@@ -104,8 +113,8 @@ func (f *Field) Zero() Value {
 		return ListOf()
 	case Name, Unknown:
 		return Value{}
-	case Struct, Call:
-		return f.Complete(new(Value))
+	case Struct, Call, Plane, Quat:
+		return f.complete(new(Value), false)
 	default:
 		if f.Width > 64 {
 			return Value{kind: IsText, text: make([]byte, (f.Width+7)/8)}
@@ -115,14 +124,18 @@ func (f *Field) Zero() Value {
 }
 
 // Complete returns a struct or a call's arguments with a zero in place of each absent part.
-func (f *Field) Complete(d *Value) Value {
+func (c *Codec) Complete(f *Field, d *Value) Value {
+	return f.complete(d, f.Type == Call && c.Dialect[ArrayArguments].style == firstElement)
+}
+
+func (f *Field) complete(d *Value, firstOnly bool) Value {
 	parts := make([]Value, len(f.Members))
 	for i := range parts {
 		m := &f.Members[i]
 		switch {
 		case d.Part(i).kind != Absent:
 			parts[i] = d.parts[i]
-		case m.Count == 0:
+		case m.Count == 0 || firstOnly:
 			parts[i] = m.Zero()
 		default:
 			parts[i] = ListOf(make([]Value, m.Count)...)

@@ -29,8 +29,8 @@ func (c *Codec) parse(f *Field, v literal.Value) (Value, error) {
 	case Object:
 		return c.parseObject(v)
 	case Vector, Rotator:
-		return parseTriple(v)
-	case Struct, Call:
+		return parseTriple(v, f.Type == Vector && c.Dialect[f.vectorThing()].style == floats)
+	case Struct, Call, Plane, Quat:
 		return c.parseMembers(f, v)
 	case Array:
 		if len(v.Items) > 0 || v.Text != "" {
@@ -90,10 +90,14 @@ func (c *Codec) parseScalar(f *Field, v literal.Value) (Value, bool) {
 	return IntOf(n), ok
 }
 
-// parseName takes digits for a name's number, unless they are text and some name is spelt so.
+// parseName takes digits for a name's number, unless names are strings, or they are text and some name is spelt so.
 func (c *Codec) parseName(v literal.Value) Value {
 	n, isNumber := v.Whole()
-	if isNumber && v.Kind == literal.Text && c.Numbers != nil {
+	switch style := c.Dialect[Names].style; {
+	case !isNumber:
+	case style == text, v.Kind == literal.Text && (style == indexOrText || style == indexOrNumberedText):
+		isNumber = false
+	case v.Kind == literal.Text && c.Numbers != nil:
 		_, isName := c.Numbers.NameNumber(v.Text)
 		isNumber = !isName
 	}
@@ -112,7 +116,7 @@ func (c *Codec) parseObject(v literal.Value) (Value, error) {
 	switch {
 	case ok && n >= 0 && n <= math.MaxInt32 && isChannel:
 		return ReferenceTo(int(n), 0), nil
-	case ok && n >= 0 && n <= math.MaxInt32:
+	case ok && !isChannel && n >= 0 && n <= math.MaxUint32:
 		return ObjectOf(int(n)), nil
 	case ok || isChannel || v.Kind != literal.Text:
 	case strings.EqualFold(v.Text, noName):
@@ -124,25 +128,32 @@ func (c *Codec) parseObject(v literal.Value) (Value, error) {
 		}
 		return ObjectOf(number), nil
 	}
-	return Value{}, errors.New("needs an object index below 2^31, {channel = N} or, with the game's packages, a path")
+	return Value{}, errors.New("needs an object's number, {channel = N} or, with the game's packages, a path")
 }
 
-func parseTriple(v literal.Value) (Value, error) {
+func parseTriple(v literal.Value, fractions bool) (Value, error) {
 	var t [3]float64
 	ok := v.Kind == literal.List && len(v.Items) == len(t)
 	for i := 0; ok && i < len(t); i++ {
-		var n int64
-		n, ok = v.Items[i].Whole()
-		t[i] = float64(n)
+		if fractions {
+			x, err := strconv.ParseFloat(v.Items[i].Text, 32)
+			t[i], ok = x, err == nil
+		} else {
+			n, whole := v.Items[i].Whole()
+			t[i], ok = float64(n), whole
+		}
 	}
-	if !ok {
-		return Value{}, errors.New("needs a list of three whole numbers")
+	switch {
+	case ok:
+		return TripleOf(t[0], t[1], t[2]), nil
+	case fractions:
+		return Value{}, errors.New("needs a list of three numbers")
 	}
-	return TripleOf(t[0], t[1], t[2]), nil
+	return Value{}, errors.New("needs a list of three whole numbers")
 }
 
 func (c *Codec) parseMembers(f *Field, v literal.Value) (Value, error) {
-	if v.Kind != literal.Table && (f.Type == Struct || v.Kind != literal.None) {
+	if v.Kind != literal.Table && (f.Type != Call || v.Kind != literal.None) {
 		return Value{}, errors.New("needs a table of values")
 	}
 	for _, it := range v.Items {
@@ -154,11 +165,11 @@ func (c *Codec) parseMembers(f *Field, v literal.Value) (Value, error) {
 	for i := range f.Members {
 		m := &f.Members[i]
 		given := v.Get(m.Name)
-		if f.Type == Call && given.Kind == literal.None {
+		if given.Kind == literal.None && (f.Type == Call || f.IsQuad() && m.Name == "W") {
 			continue
 		}
 		var err error
-		parts[i], err = c.parseMember(m, given)
+		parts[i], err = c.parseMember(m, f, given)
 		if err != nil {
 			return Value{}, err
 		}
@@ -166,8 +177,8 @@ func (c *Codec) parseMembers(f *Field, v literal.Value) (Value, error) {
 	return StructOf(parts...), nil
 }
 
-func (c *Codec) parseMember(m *Field, v literal.Value) (Value, error) {
-	if m.Count == 0 {
+func (c *Codec) parseMember(m, of *Field, v literal.Value) (Value, error) {
+	if m.Count == 0 || of.Type == Call && c.Dialect[ArrayArguments].style == firstElement && !spellsList(m, v) {
 		return c.Parse(m, v)
 	}
 	if v.Kind != literal.List || len(v.Items) != m.Count {
@@ -182,4 +193,12 @@ func (c *Codec) parseMember(m *Field, v literal.Value) (Value, error) {
 		}
 	}
 	return ListOf(elements...), nil
+}
+
+// spellsList reports whether v is a list of m's elements, and not one element, which may be a list of three numbers.
+func spellsList(m *Field, v literal.Value) bool {
+	if m.Type == Vector || m.Type == Rotator {
+		return len(v.Items) > 0 && v.Items[0].Kind == literal.List
+	}
+	return v.Kind == literal.List
 }

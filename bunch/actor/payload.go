@@ -21,6 +21,8 @@ type Payload struct {
 	// UnknownHandle is the handle at which decoding stopped, if Unknown is set.
 	UnknownHandle int
 	Unknown       bool
+	// Doubtful says that its values may all be noise. Encoding ignores it.
+	Doubtful bool
 	// Objects is a table of the paths of the object numbers above. Encoding ignores it.
 	Objects literal.Value
 }
@@ -41,7 +43,7 @@ func (b *Body) Payload() *Payload {
 	if b == nil {
 		return nil
 	}
-	p := new(Payload)
+	p := &Payload{Doubtful: b.Doubt != 0}
 	if b.Class != nil {
 		p.Class = b.Class.Name
 	}
@@ -57,7 +59,7 @@ func (b *Body) Payload() *Payload {
 	}
 	for _, n := range b.AppendObjects(nil) {
 		p.Objects.Kind = literal.Table
-		p.Objects.Items = append(p.Objects.Items, literal.Value{Kind: literal.Text, Name: strconv.Itoa(n), Text: b.Numbers.Path(n)})
+		p.Objects.Items = append(p.Objects.Items, literal.Value{Kind: literal.Text, Name: strconv.Itoa(n), Text: b.Numbers().Path(n)})
 	}
 	return p
 }
@@ -75,23 +77,23 @@ func (p *Payload) setSpawn(s *Spawn) {
 
 // AppendObjects appends the numbers of the objects in b that have a path, each once.
 func (b *Body) AppendObjects(dst []int) []int {
-	if b.Numbers == nil {
-		return dst
-	}
-	add := func(n int) {
-		if !slices.Contains(dst, n) && b.Numbers.Path(n) != "" {
-			dst = append(dst, n)
-		}
-	}
+	numbers := b.Numbers()
 	if b.Spawn != nil {
-		add(b.Spawn.Archetype)
+		dst = new(ObjectOf(b.Spawn.Archetype)).AppendObjects(dst, numbers)
 	}
-	for i := range b.Changes {
-		b.Changes[i].Value.References(func(d *Value) {
-			if d.kind == IsObject {
-				add(int(d.Int()))
-			}
-		})
+	for i := 0; numbers != nil && i < len(b.Changes); i++ {
+		dst = b.Changes[i].Value.AppendObjects(dst, numbers)
+	}
+	return dst
+}
+
+// AppendObjects appends the numbers of the objects in d that have a path, unless dst has them. numbers may be nil.
+func (d *Value) AppendObjects(dst []int, numbers Numbers) []int {
+	if n := int(d.Int()); d.kind == IsObject && numbers != nil && !slices.Contains(dst, n) && numbers.Path(n) != "" {
+		return append(dst, n)
+	}
+	for i := range d.parts {
+		dst = d.parts[i].AppendObjects(dst, numbers)
 	}
 	return dst
 }
@@ -102,12 +104,12 @@ func (c *Codec) Body(p *Payload, open bool, channel int, current *Class) (*Body,
 	if p.Unknown {
 		return nil, errors.New("what follows unknown_handle is not in the record")
 	}
-	body := &Body{Class: current, Stopped: None, Numbers: c.Numbers}
+	body := &Body{Class: current, Stopped: None, Codec: c}
 	if open {
 		body.Class = nil
 	}
 	if p.Class != "" {
-		body.Class = c.Catalog.Class(p.Class)
+		body.Class = c.Class(p.Class)
 		if body.Class == nil {
 			return nil, fmt.Errorf("the profile has no class %q", p.Class)
 		}

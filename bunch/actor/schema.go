@@ -27,6 +27,7 @@ type Class struct {
 	// Missing names the package of an ancestor that could not be read. The class
 	// then has no handles, and its Fields are its own, in order.
 	Missing string
+	BuiltIn bool // its package is there and does not export it, as with the kinds of property. It is no actor
 }
 
 // Validate reports why c cannot be decoded, or nil.
@@ -82,6 +83,40 @@ func (c *Class) Named(name string) *Field {
 	return nil
 }
 
+// Adopt makes a change of another generation of c one of c's own. It leaves out the members that c lacks.
+func (c *Class) Adopt(change *Change) error {
+	from := change.Field
+	if c.Field(from.Handle) == from {
+		return nil
+	}
+	to := c.Named(from.Name)
+	if to == nil || to.Type != from.Type {
+		return fmt.Errorf("its generation of %s lacks the field", c.Name)
+	}
+	change.Field, change.Value = to, adopted(&change.Value, from, to)
+	return nil
+}
+
+func adopted(d *Value, from, to *Field) Value {
+	var parts []Value
+	switch d.kind {
+	case IsList:
+		for i := range d.parts {
+			parts = append(parts, adopted(&d.parts[i], from, to))
+		}
+	case IsStruct:
+		parts = make([]Value, len(to.Members))
+		for i := range parts {
+			if j := from.Member(to.Members[i].Name); j != None {
+				parts[i] = adopted(d.Part(j), &from.Members[j], &to.Members[i])
+			}
+		}
+	default:
+		return *d
+	}
+	return Value{kind: d.kind, parts: parts}
+}
+
 // All yields each field, inherited ones first, with the class that declares it.
 func (c *Class) All() iter.Seq2[*Class, *Field] {
 	return func(yield func(*Class, *Field) bool) { c.each(c, yield) }
@@ -109,16 +144,4 @@ func (c *Class) Is(name string) bool {
 		}
 	}
 	return false
-}
-
-// Schema is what is known of a game's classes. It may be empty.
-type Schema []*Class
-
-// Named returns the class of that name, ignoring case, or nil.
-func (s Schema) Named(name string) *Class {
-	i := slices.IndexFunc(s, func(c *Class) bool { return strings.EqualFold(c.Name, name) })
-	if i < 0 {
-		return nil
-	}
-	return s[i]
 }

@@ -91,6 +91,10 @@ func (d *Value) Triple() [3]float64 {
 // Actor returns an actor's channel and, where a world has filled it in, its number.
 func (d *Value) Actor() (channel, number int) { return int(d.words[0]), int(d.words[1]) }
 
+// AllOnes reports whether d is a name whose bits were all ones. That reads as an ordinary name,
+// but it is also how an engine sends a name that is in no package.
+func (d *Value) AllOnes() bool { return (d.kind == IsText || d.kind == IsInt) && d.words[1] != 0 }
+
 // Parts returns the parts of a struct or a list.
 func (d *Value) Parts() []Value { return d.parts }
 
@@ -105,12 +109,6 @@ func (d *Value) Part(i int) *Value {
 // Set makes d a deep copy of from, reusing the memory that d owns.
 func (d *Value) Set(from *Value) {
 	d.kind, d.words = from.kind, from.words
-	if from.kind != IsText && len(from.parts) == 0 {
-		// Only lengths are written, so a d that is out of the cache costs no wait.
-		d.text = d.text[:0]
-		d.parts = d.parts[:0]
-		return
-	}
 	d.text = append(d.text[:0], from.text...)
 	d.parts = slices.Grow(d.parts[:0], len(from.parts))[:len(from.parts)]
 	for i := range from.parts {

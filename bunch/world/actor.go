@@ -21,6 +21,7 @@ type Actor struct {
 	Opened, Closed int // the frames; 0 if that was not seen
 	Bunches, Bits  int
 	Gaps           int // how often reliable bunches of its channel were missed, so that its values may be out of date
+	Doubtful       int // bunches whose values were left out, with the same effect
 
 	gone   bool
 	mark   link.Place // of its open, and then of its close

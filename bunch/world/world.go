@@ -11,6 +11,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/internal/channels"
 	"github.com/furytool/furytool/bunch/link"
 )
@@ -28,11 +29,11 @@ type World struct {
 
 	count    int
 	living   []*Actor // by number
-	channels channels.Table[channel]
+	channels channels.Table[seat]
 	scratch  actor.Change
 }
 
-type channel struct {
+type seat struct {
 	last   *Actor // which may have closed
 	unsure bool   // an open may have been missed since
 }
@@ -92,8 +93,8 @@ func (w *World) Gap(number int) {
 
 // Apply takes one delivered bunch, with what is understood of it, and returns
 // the actor that it is for, or nil. frame is the caller's own measure of when.
-func (w *World) Apply(b *bunch.Bunch, at link.Place, body *actor.Body, frame int) *Actor {
-	if b.IsControl() || b.HasType() && b.Type != bunch.Actor {
+func (w *World) Apply(b *bunch.Bunch, life channel.Life, at link.Place, body *actor.Body, frame int) *Actor {
+	if life.Type != bunch.Actor {
 		return nil
 	}
 	a := w.actorFor(b, at, body, frame)
@@ -102,7 +103,10 @@ func (w *World) Apply(b *bunch.Bunch, at link.Place, body *actor.Body, frame int
 	}
 	a.Bunches++
 	a.Bits += b.Bits
-	if body != nil && (a.Class == nil || body.Class == a.Class) {
+	if body != nil && body.Doubt != 0 {
+		a.Doubtful++
+	}
+	if body != nil && body.Doubt == 0 && (a.Class == nil || body.Class == a.Class) {
 		a.Class = body.Class
 		for i := range body.Changes {
 			w.change(a, &body.Changes[i], at)
@@ -137,13 +141,15 @@ func (w *World) actorFor(b *bunch.Bunch, at link.Place, body *actor.Body, frame 
 	return nil
 }
 
-func (w *World) open(ch *channel, number int, at link.Place, body *actor.Body, frame int) *Actor {
+func (w *World) open(ch *seat, number int, at link.Place, body *actor.Body, frame int) *Actor {
 	a := w.Spawn(nil)
 	a.Channel, a.Opened = number, frame
 	a.mark = at
-	*ch = channel{last: a}
-	if body != nil && body.Spawn != nil {
+	*ch = seat{last: a}
+	if body != nil && body.Spawn != nil && body.Doubt != actor.NoActor {
 		a.Class, a.Archetype = body.Class, body.Spawn.Archetype
+	}
+	if body != nil && body.Spawn != nil && body.Doubt == 0 {
 		a.Location.Set(&body.Spawn.Location)
 		a.Rotation.Set(&body.Spawn.Rotation)
 	}

@@ -101,7 +101,7 @@ func (l *actorList) sumUp(changes bool) {
 	if !l.asJSON && l.csv == nil && l.records > 0 {
 		fmt.Fprintln(l.out, words.Count(l.rows, noun))
 	}
-	if (changes || l.rows > 0) && l.in.Profile().Classes().Empty() {
+	if (changes || l.rows > 0) && l.in.Profile().Catalog.Empty() {
 		l.notice("no class is known, so no property or call can be read; give the game's folder with --packages")
 	}
 }

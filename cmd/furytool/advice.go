@@ -22,6 +22,7 @@ func advise(p replay.Problem) string {
 		replay.WrongProfile: "; if this is another game, `furytool detect` works out its layout",
 		replay.OtherProfile: "; give its file with --profile, or choose another",
 		replay.NoSenders:    "; start hex lines with C>S or S>C, or put c2s or s2c in file names",
+		replay.Doubtful:     "; `furytool detect INPUT --packages GAME -o my.toml` looks for the right wire forms",
 		replay.NoOpens:      "; `furytool detect INPUT --packages GAME -o my.toml` works that out",
 	}[p.Kind]
 }

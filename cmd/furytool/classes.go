@@ -51,11 +51,11 @@ func listClasses(j *job) error {
 	if err != nil {
 		return err
 	}
-	if p.Classes().Empty() {
+	if p.Catalog.Empty() {
 		return usageError(j.c.Command, "name the game's folder or a package, with --packages")
 	}
 	asProfile := strings.EqualFold(filepath.Ext(j.c.String("output")), ".toml")
-	all := p.Classes().Classes()
+	all := p.Catalog.Classes()
 	var numbers *library.Numbers
 	if p.Packages != nil && (asProfile || j.c.IsSet("capture")) {
 		numbers, err = j.numbering(p)

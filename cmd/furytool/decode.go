@@ -22,7 +22,7 @@ func (t *tool) decodeCommand() *cli.Command {
 			switchFlag("messages", "print only the conversation"),
 			switchFlag("bits", "print every field with its offset, width and bits"),
 			switchFlag("raw", "add each datagram's hex"),
-			switchFlag("strict", "exit 1 if a packet is malformed or cut"),
+			switchFlag("strict", "exit 1 if a packet is malformed or cut, or a bunch is doubtful"),
 		}, resultFlags(), filterFlags(), actorFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
 			err := exclusive(c, "messages", "bits")
@@ -78,9 +78,9 @@ func decode(j *job) error {
 	if !asJSON && !messages && j.records > 0 {
 		fmt.Fprintln(j.out, tally.String())
 	}
-	strict := j.c.Bool("strict") && faulty > 0
+	strict := j.c.Bool("strict") && faulty+j.in.Doubtful() > 0
 	if strict {
-		j.notice(fmt.Sprintf("--strict: %s malformed or cut", words.Count(faulty, "packet")))
+		j.notice(fmt.Sprintf("--strict: %s malformed or cut, and %s doubtful", words.Count(faulty, "packet"), words.Count(j.in.Doubtful(), "bunch")))
 	}
 	return unmetIf(strict, err)
 }
@@ -88,7 +88,7 @@ func decode(j *job) error {
 // saysSomething reports whether r has a control message, or with fields an actor's, that is not a repeat.
 func saysSomething(r *replay.Record, fields bool) bool {
 	return !r.Duplicate && slices.ContainsFunc(r.Items, func(it replay.Item) bool {
-		return !it.Resend && (len(it.Messages) > 0 || fields && it.Body != nil && len(it.Body.Changes) > 0)
+		return !it.Resend && (len(it.Messages) > 0 || fields && len(it.Body.Trusted()) > 0)
 	})
 }
 

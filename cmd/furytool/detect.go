@@ -1,7 +1,9 @@
 package main
 
 import (
+	"fmt"
 	"io"
+	"time"
 
 	"github.com/urfave/cli/v2"
 
@@ -13,7 +15,7 @@ func (t *tool) detectCommand() *cli.Command {
 	return &cli.Command{
 		Name: "detect", Usage: "work out an unknown game's layout, and how its packages are used", ArgsUsage: "INPUT...",
 		Description: "Reports the layouts that fit, and what would tell them apart. Exits 1 if none does.\n" +
-			"With --packages, it also settles what the game's files cannot say, and the class on each channel whose open is not there.\n\n" +
+			"With --packages, it also settles what the game's files cannot say: the order of handles, the wire forms,\nand the class on each channel whose open is not there. It exits 1 if some bunches still do not fit.\n\n" +
 			examples("detect capture.pcap -o mygame.toml", "detect match.pcap --packages game -o mygame.toml"),
 		Flags: append([]cli.Flag{jsonFlag(), outputFlag("write a profile to `FILE`")}, inputFlags()...),
 		Action: func(c *cli.Context) error {
@@ -35,16 +37,15 @@ func detectLayout(j *job) error {
 	}
 	source := &detect.Memory{Source: j.in}
 	result, readErr := detect.Detect(source, append(portsOf(j.c), 0)[0])
-	packages := j.in.Profile().Packages
-	if result.Found && packages != nil {
-		err = result.Settle(source, packages, j.c.StringSlice("packages"))
+	if p := j.in.Profile(); result.Found && p.Packages != nil {
+		err = result.Settle(source, p, j.c.StringSlice("packages"), searchProgress(time.Now, j.notice))
 	}
 	if err != nil {
 		return err
 	}
 	j.clearBar()
 	j.records = result.Sampled
-	return unmetIf(!result.Found, j.then(readErr, func() error {
+	return unmetIf(!result.Found || result.Packages != nil && result.Packages.Misfits > 0, j.then(readErr, func() error {
 		path := j.c.String("output")
 		if path != "" && result.Found {
 			err := j.create(path)
@@ -62,4 +63,17 @@ func detectLayout(j *job) error {
 		_, err := io.WriteString(j.stdout, result.Text())
 		return err
 	}))
+}
+
+// searchProgress returns a function that says how a search is going, every few seconds once it has taken that long.
+func searchProgress(now func() time.Time, say func(string)) func(whole, bunches int) {
+	const interval = 3 * time.Second
+	began := now()
+	last := began
+	return func(whole, bunches int) {
+		if at := now(); at.Sub(last) >= interval {
+			last = at
+			say(fmt.Sprintf("still searching after %.0f s: this trial reads %d of %d bunches to their last bit", at.Sub(began).Seconds(), whole, bunches))
+		}
+	}
 }

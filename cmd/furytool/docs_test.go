@@ -111,9 +111,9 @@ func tryBlock(t *testing.T, dir, language, text string) {
 			t.Errorf("%s prints:\n%s", command, got)
 		}
 	case "toml":
-		_, err = profile.Load(write(t, "my.toml", text))
+		_, err = profile.Open(write(t, "my.toml", text), profile.Options{})
 	case "csv":
-		_, err = profile.Load(write(t, "my.toml", "[[class]]\nname = 'A'\nfile = '"+write(t, "fields.csv", text)+"'"))
+		_, err = profile.Open(write(t, "my.toml", "[[class]]\nname = 'A'\nfile = '"+write(t, "fields.csv", text)+"'"), profile.Options{})
 	}
 	if err != nil {
 		t.Error(err)

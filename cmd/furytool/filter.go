@@ -119,7 +119,7 @@ func (j *job) newFilter() (*filter, error) {
 		messages: names(c, "message"), classes: names(c, "class"), fields: names(c, "field"), heard: map[string]bool{},
 	}
 	f.active = slices.ContainsFunc([]string{"conn", "frames", "channel", "from", "message", "class", "field", "actor"}, c.IsSet)
-	catalog := j.in.Profile().Classes()
+	catalog := j.in.Profile().Catalog
 	if catalog.Empty() && len(f.classes)+len(f.fields) > 0 {
 		return nil, usageError(c.Command, "--class and --field need classes: give the game's folder with --packages, or a profile with [[class]]")
 	}
@@ -142,8 +142,8 @@ func (f *filter) reviewMessages(j *job) {
 	p := j.in.Profile()
 	heard := slices.Collect(maps.Keys(f.heard))
 	for _, name := range f.messages {
-		if !p.HasMessage(name) && !containsFold(heard, name) && p.Classes().Fields(name) == nil {
-			j.notice(fmt.Sprintf("--message: nothing is called %q%s", name, words.Nearest(name, slices.Concat(p.Messages(), heard, p.Classes().FieldNames()))))
+		if !p.HasMessage(name) && !containsFold(heard, name) && p.Catalog.Fields(name) == nil {
+			j.notice(fmt.Sprintf("--message: nothing is called %q%s", name, words.Nearest(name, slices.Concat(p.Messages(), heard, p.Catalog.FieldNames()))))
 		}
 	}
 }

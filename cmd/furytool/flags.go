@@ -153,7 +153,7 @@ func resultFlags() []cli.Flag {
 }
 
 func profileFlag() cli.Flag {
-	return &cli.StringFlag{Name: "profile", Value: profile.Default, Usage: "the game's dialect: a built-in's `NAME`, or a TOML file"}
+	return &cli.StringFlag{Name: "profile", Usage: "the game: a built-in's `NAME`, or a TOML file; without it, the packages or the first HELLO choose, or else it is " + profile.Default}
 }
 
 func packagesFlag() cli.Flag {
@@ -191,6 +191,10 @@ func (t *tool) adopt(p *profile.Profile) {
 		return
 	}
 	t.profiles = append(t.profiles, p)
+	if p.Reason != "" && !t.named {
+		t.named = true
+		t.warn(fmt.Sprintf("using the profile %s, since %s", p.Name, p.Reason))
+	}
 	for _, warning := range p.Warnings {
 		t.warn(warning)
 	}

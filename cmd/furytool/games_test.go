@@ -52,8 +52,10 @@ func TestRealGamesDecodeAndReencode(t *testing.T) {
 	}
 	expect(t, 0, "", []string{"decode", "--profile", "rs2", shared(t, "games/rs2-control.hex"), "--message", "welcome"}, "Level=VNTE-Resort")
 	expect(t, 0, "", []string{"decode", "--profile", "tribes-ascend", shared(t, "games/tribes-ascend.hex")}, "Netspeed Rate=10000")
-	expect(t, 0, "", []string{"decode", shared(t, "games/tribes-ascend.hex")}, "furytool detect")
-	expect(t, 0, "", []string{"decode", shared(t, "games/ut99.hex")}, "furytool detect")
+	for _, name := range []string{"tribes-ascend", "ut99"} {
+		expect(t, 0, "", []string{"decode", "--profile", "fury", shared(t, "games/"+name+".hex")}, "furytool detect")
+		expect(t, 0, read(t, shared(t, "games/"+name+".hex")), []string{"decode", "--strict", "-"}, "using the profile "+name)
+	}
 }
 
 func TestRealActorOpens(t *testing.T) {

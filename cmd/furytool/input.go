@@ -40,6 +40,7 @@ type job struct {
 	// records counts what has been read. A job that fails before the first leaves no file.
 	records int
 	scratch []byte // for the line being written
+	said    []string
 }
 
 // readOptions returns how the flags say to read. The profile stays nil unless
@@ -48,7 +49,7 @@ func (j *job) readOptions() (replay.Options, error) {
 	c := j.c
 	opts := replay.Options{
 		Format: capture.Format(c.String("format")), Ports: portsOf(c), All: c.Bool("all"), Packages: c.StringSlice("packages"),
-		Stdin: j.stdin, Notice: j.notice, Advise: advise, Wrap: j.wrap, Typed: true,
+		Stdin: j.stdin, Notice: j.notice, Advise: advise, Wrap: j.wrap,
 	}
 	err := exclusive(c, "port", "all")
 	if err == nil && (c.IsSet("profile") || c.IsSet("set") || c.IsSet("level") || c.IsSet("game")) {
@@ -171,7 +172,15 @@ func (j *job) then(readErr error, write func() error) error {
 	return readErr
 }
 
+// notice says something about the input, once, though that may be read several times.
 func (j *job) notice(text string) {
+	const maxRemembered = 1000
+	if slices.Contains(j.said, text) {
+		return
+	}
+	if len(j.said) < maxRemembered {
+		j.said = append(j.said, text)
+	}
 	j.clearBar()
 	if j.out != nil {
 		_ = j.out.Flush() // keeps the two streams in order; an error stays in the writer

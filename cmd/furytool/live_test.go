@@ -100,18 +100,26 @@ type player struct {
 	t *testing.T
 	net.Conn
 	*handshake.Session
+	events []string
 }
 
 func dial(t *testing.T, address string) *player {
 	t.Helper()
-	fury, _ := profile.Load("fury")
-	session, _ := handshake.NewClient(&fury.Game, time.Now(), handshake.Options{})
 	conn, err := net.Dial("udp", address)
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = conn.Close() })
-	return &player{t, conn, session}
+	p := &player{t: t, Conn: conn}
+	p.connect()
+	return p
+}
+
+func (p *player) connect() {
+	fury, _ := profile.Open("fury", profile.Options{})
+	p.Session, _ = handshake.NewClient(&fury.Game, time.Now(), handshake.Options{Handler: handshake.HandlerFunc(func(_ time.Time, e *handshake.Event) {
+		p.events = append(p.events, fmt.Sprintf("%s %v %x", e.Text, e.Message, e.Bunch.Data))
+	})})
 }
 
 // until talks until an event describes itself with text and all is acked.
@@ -122,9 +130,7 @@ func (p *player) until(text string) {
 		for out, ok := p.AppendNext(nil, time.Now()); ok; out, ok = p.AppendNext(nil, time.Now()) {
 			_, _ = p.Write(out)
 		}
-		for _, e := range p.Events() {
-			seen = seen || strings.Contains(fmt.Sprintf("%s %v %x", e.Text, e.Message, e.Bunch.Data), text)
-		}
+		seen, p.events = seen || strings.Contains(strings.Join(p.events, "\n"), text), nil
 		if seen && p.Settled() {
 			return
 		}
@@ -180,7 +186,7 @@ func TestOnce(t *testing.T) {
 	t.Parallel()
 	server := listen(t, "serve", "--once", "--profile", "ut99")
 	expect(t, 0, "", []string{"replay", "--to", server.address, "--profile", "ut99"}, "got as far as JOIN")
-	contains(t, server.end(nil, 0), "HELLO REV=101 MINVER=432 VER=469", "fits the formula")
+	contains(t, server.end(nil, 0), "HELLO REVISION=0 MINVER=432 VER=469", "fits the formula")
 
 	server = listen(t, "serve", "--once", "--silent", "--json")
 	expect(t, 1, "", []string{"replay", "--to", server.address, "--timeout", "50ms"}, "still waiting for CHALLENGE")
@@ -351,7 +357,7 @@ func TestALogThatCannotBeWrittenEndsServe(t *testing.T) {
 
 func TestLikeUnreliableCallsAreLoggedAtATrickle(t *testing.T) {
 	var stdout bytes.Buffer
-	fury, _ := profile.Load("fury")
+	fury, _ := profile.Open("fury", profile.Options{})
 	out := (&tool{stdout: &stdout, stderr: io.Discard}).newLog(t.Context(), &fury.Game, logAsText, false)
 	decoder := replay.Decoder{Game: &fury.Game}
 	var r replay.Record
@@ -381,8 +387,7 @@ func TestServeAndDecodeAgreeOnAReconnect(t *testing.T) {
 	client.until("JOIN")
 	client.Session.Close("again")
 	client.until("again")
-	fury, _ := profile.Load("fury")
-	client.Session, _ = handshake.NewClient(&fury.Game, time.Now(), handshake.Options{})
+	client.connect()
 	client.until("JOIN")
 	contains(t, server.end(os.Interrupt, 0), "2 clients, 2 reached JOIN")
 	expect(t, 0, "", []string{"decode", recording}, "2 connections")

@@ -41,6 +41,8 @@ type liveLog struct {
 	forgotAt  time.Time
 	allowedAt time.Time
 	folded    int
+
+	doubtful int // bunches
 }
 
 // shape is what makes bunches alike. Their kind is their length or, below 0, their first field.
@@ -65,7 +67,7 @@ const (
 func (t *tool) newLog(ctx context.Context, g *handshake.Game, mode logMode, verbose bool) *liveLog {
 	c := &liveLog{verbose: verbose, shapes: map[shape]bool{}}
 	c.ctx, c.stop = context.WithCancel(ctx)
-	c.log = live.Log{Record: c.record, Note: c.note, Ended: c.ended, Typed: true, Folds: c.folds}
+	c.log = live.Log{Record: c.record, Note: c.note, Ended: c.ended, Folds: c.folds}
 	c.suggest = func(datagram []byte) string { return replay.Suggest(g, datagram) }
 	c.stderr = newLineQueue(t.terminal.above(t.stderr), t.terminal.above(t.stderr), nil)
 	c.stdout = newLineQueue(t.terminal.above(t.stdout), c.stderr, c.stop)
@@ -120,6 +122,7 @@ func (c *liveLog) record(r *replay.Record) {
 		c.buf = c.lines.AppendPacket(c.buf[:0], r)
 		_, _ = c.notes.Write(c.buf)
 	}
+	c.doubtful += r.Doubtful()
 	c.checker.Add(r)
 	if c.suggest != nil && r.From == capture.Client && (r.Error != nil || r.Stage == handshake.StageNone) {
 		name := c.suggest(r.Raw)
@@ -145,7 +148,7 @@ func (c *liveLog) worthShowing(r *replay.Record) bool {
 		if it.IsAck || r.Error != nil {
 			continue
 		}
-		s := shape{r.Conn, r.Side(), it.Channel, it.Bits}
+		s := shape{r.Conn, int(r.Sender()), it.Channel, it.Bits}
 		if it.Body != nil && len(it.Body.Changes) > 0 {
 			s.kind = -1 - it.Body.Changes[0].Field.Handle // a move is a move, however long its vector
 		}
@@ -184,6 +187,9 @@ func (c *liveLog) unfold() {
 func (c *liveLog) finish() {
 	c.unfold()
 	c.checker.Finish()
+	if c.doubtful > 0 {
+		c.warn("%s; record the traffic, and run `furytool detect` on it with --packages", replay.DoubtNotice(c.doubtful))
+	}
 }
 
 // close returns the error of a write to standard output that failed.

@@ -36,6 +36,7 @@ type tool struct {
 	interrupts     interrupts
 	terminal       *terminal          // nil unless serve edits typed lines
 	profiles       []*profile.Profile // that have been loaded
+	named          bool               // the choice of a profile has been told
 }
 
 func main() {

@@ -66,7 +66,7 @@ func listObjects(j *job) error {
 		}
 	}
 	for _, name := range l.classes {
-		known := p.Classes().Class(name) != nil || slices.ContainsFunc(slices.Collect(maps.Keys(l.seen)), func(s string) bool { return strings.EqualFold(s, name) })
+		known := p.Catalog.Class(name) != nil || slices.ContainsFunc(slices.Collect(maps.Keys(l.seen)), func(s string) bool { return strings.EqualFold(s, name) })
 		if !known {
 			return fmt.Errorf("--class: there is no class %q%s", name, words.Nearest(name, slices.Collect(maps.Keys(l.seen))))
 		}

@@ -124,7 +124,7 @@ func (j *job) numbering(p *profile.Profile) (*library.Numbers, error) {
 		j.notice("numbers follow the default order of packages, which may not be a server's; --capture takes it from a connection")
 		return p.Packages.Numbering(nil), nil
 	}
-	in, err := replay.Open([]string{path}, replay.Options{Profile: p, Typed: true, Stdin: j.stdin, Notice: j.notice, Advise: advise})
+	in, err := replay.Open([]string{path}, replay.Options{Profile: p, Stdin: j.stdin, Notice: j.notice, Advise: advise})
 	if err != nil {
 		return nil, err
 	}

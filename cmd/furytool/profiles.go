@@ -55,7 +55,7 @@ func listProfiles(j *job) (err error) {
 	}
 	var rows [][]string
 	for _, name := range names {
-		p, loadErr := profile.Load(name)
+		p, loadErr := profile.Open(name, profile.Options{})
 		if loadErr != nil {
 			return loadErr
 		}

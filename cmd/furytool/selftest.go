@@ -84,7 +84,7 @@ func selftest(j *job) error {
 }
 
 func checkHello() error {
-	p, err := profile.Load("fury")
+	p, err := profile.Open("fury", profile.Options{})
 	if err != nil {
 		return err
 	}

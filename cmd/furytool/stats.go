@@ -13,7 +13,7 @@ func (t *tool) statsCommand() *cli.Command {
 	return &cli.Command{
 		Name: "stats", Usage: "sum up a capture by connection, channel, message, class and field", ArgsUsage: "INPUT...",
 		Description: examples("stats capture.pcap"),
-		Flags:       slices.Concat(resultFlags(), filterFlags(), actorFlags(), inputFlags()),
+		Flags:       slices.Concat([]cli.Flag{numberFlag("rows", "show `N` rows of each table, or all with 0", 40, 0)}, resultFlags(), filterFlags(), actorFlags(), inputFlags()),
 		Action:      func(c *cli.Context) error { return t.reading(c, nil, sumUp) },
 	}
 }
@@ -32,6 +32,6 @@ func sumUp(j *job) error {
 		if j.c.Bool("json") {
 			return writeJSON(j.out, collector.Report())
 		}
-		return collector.Report().WriteText(j.out)
+		return collector.Report().WriteText(j.out, number(j.c, "rows"))
 	})
 }

@@ -111,7 +111,7 @@ var ErrNoClass = errors.New("there is no such class or object")
 
 func (h *Host) archetype(name string) (int, actor.Archetype, error) {
 	codec := h.Codec()
-	class := codec.Catalog.Class(name)
+	class := codec.Class(name)
 	var (
 		number int
 		known  bool
@@ -251,9 +251,8 @@ func (h *Host) Give(a *world.Actor, to *Client) error {
 
 // rebind moves the world to g's classes.
 func (h *Host) rebind(g *handshake.Game) error {
-	catalog := g.Classes()
 	for _, a := range h.world.Actors() {
-		if catalog.Class(a.Class.Name) == nil {
+		if g.Catalog.Class(a.Class.Name) == nil {
 			return fmt.Errorf("class %s cannot go while actor %d is of it", a.Class.Name, a.Number)
 		}
 	}
@@ -264,7 +263,7 @@ func (h *Host) rebind(g *handshake.Game) error {
 	old := h.Codec()
 	h.cfg.Game, h.codec = g, nil
 	for _, a := range h.world.Actors() {
-		h.entries[a].become(h, catalog.Class(a.Class.Name), old)
+		h.entries[a].become(h, h.Codec().Class(a.Class.Name), old)
 	}
 	return nil
 }

@@ -164,7 +164,7 @@ func (c *Client) called(e *handshake.Event) {
 	default:
 		event.Actor = r.Actor
 	}
-	args := f.Complete(&e.Change.Value)
+	args := e.Body.Codec.Complete(f, &e.Change.Value)
 	event.Call = &actor.Change{Field: f, Index: actor.None, Value: args.Clone()}
 	event.Call.Value.References(c.adopt)
 	c.host.emit(event)
@@ -211,8 +211,14 @@ func (c *Client) meddled(e *handshake.Event) {
 }
 
 func (c *Client) noteUnread(e *handshake.Event) {
-	if e.Body != nil && e.Body.Stopped != actor.None && c.replicaOn(e.Bunch.Channel) != nil {
-		c.remark("dropped the rest of a bunch: handle %d of %s cannot be read", e.Body.Stopped, e.Body.Class.Name)
+	switch body := e.Body; {
+	case body == nil || body.Class == nil:
+	case body.Doubt == actor.Misfit:
+		c.remark("dropped a bunch of a %s that does not fit the schema; furytool detect on a recording may find why", body.Class.Name)
+	case body.Doubt == actor.Suspect:
+		c.remark("dropped a bunch of a %s, since many like it do not fit the schema", body.Class.Name)
+	case body.Stopped != actor.None && c.replicaOn(e.Bunch.Channel) != nil:
+		c.remark("dropped the rest of a bunch: handle %d of %s cannot be read", body.Stopped, body.Class.Name)
 	}
 }
 

@@ -146,7 +146,7 @@ func (h *Host) admit(from netip.AddrPort) *Client {
 	}
 	h.turn++
 	c.due.run = func() { h.serve(c) }
-	c.session = handshake.NewServer(h.cfg.Game, h.now, handshake.Options{Turn: c.Turn, Manual: h.cfg.Manual, Handler: listener{c}})
+	c.session = handshake.NewServer(h.cfg.Game, h.now, handshake.Options{Turn: c.Turn, Manual: h.cfg.Manual, Handler: listener{c}, OwnRules: true})
 	h.byAddress[from] = c
 	h.clients = append(h.clients, c)
 	h.emit(Event{Kind: Connected, Client: c})

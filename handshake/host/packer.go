@@ -24,11 +24,11 @@ type packer struct {
 }
 
 // encoding is a property's common value as it was last written, if that refers to nothing.
-// It serves every client that has the same numbers.
+// It serves every client that has the same numbers and dialect.
 type encoding struct {
-	class   *actor.Class // nil if there is none
-	numbers actor.Numbers
-	bits    bitstream.Writer
+	class *actor.Class // nil if there is none
+	codec actor.Codec
+	bits  bitstream.Writer
 }
 
 func (p *packer) start() {
@@ -43,7 +43,8 @@ func (p *packer) start() {
 }
 
 func (v *view) appender(r *replica, w *bitstream.Writer) actor.Appender {
-	return actor.Appender{Codec: v.session.Wire().Actors(), Writer: w, Layout: v.session.Layout(), Class: r.Class}
+	codec := v.session.Wire().Actors()
+	return actor.Appender{Codec: codec, Writer: w, Layout: v.session.Layout(), Class: codec.Local(r.Class)}
 }
 
 // prepare puts a change in the client's terms, and reports whether the actors that it
@@ -91,7 +92,10 @@ func (v *view) encode(r *replica) bool {
 	p := &v.packer
 	p.field = bitstream.NewWriter(p.field.Bytes()[:0])
 	a := v.appender(r, &p.field)
-	err := a.Append(&p.change)
+	err := a.Class.Adopt(&p.change)
+	if err == nil {
+		err = a.Append(&p.change)
+	}
 	if err == nil {
 		err = link.Check(bunch.Bunch{Bits: p.field.Len(), Data: p.field.Bytes()}, a.Layout)
 	}
@@ -116,12 +120,12 @@ func (v *view) add(change *bitstream.Writer) bool {
 // that has yet to be opened, and its bits are nil if it can never be sent.
 func (v *view) property(r *replica, i int) (bits *bitstream.Writer, ready bool) {
 	p, s := &v.packer, r.slots[i]
-	shared, numbers := &r.encodings[i], v.session.Wire().Actors().Numbers
+	shared, codec := &r.encodings[i], v.session.Wire().Actors()
 	common := r.props[i].own == nil
 	switch {
 	case s.field == nil:
 		return nil, true
-	case common && shared.class == r.Class && shared.numbers == numbers:
+	case common && shared.class == r.Class && shared.codec == *codec:
 		p.found = p.found[:0]
 		return &shared.bits, true
 	}
@@ -130,7 +134,7 @@ func (v *view) property(r *replica, i int) (bits *bitstream.Writer, ready bool) 
 		return nil, ready
 	}
 	if common && p.plain {
-		*shared = encoding{r.Class, numbers, bitstream.NewWriter(shared.bits.Bytes()[:0])}
+		*shared = encoding{r.Class, *codec, bitstream.NewWriter(shared.bits.Bytes()[:0])}
 		shared.bits.Data("", p.field.Bytes(), p.field.Len())
 	}
 	return &p.field, true

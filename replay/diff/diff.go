@@ -112,8 +112,7 @@ type comparison struct {
 	groups  map[Group]int // their positions in result
 	lastIDs replay.Table[[2]lastID]
 
-	wire              *handshake.Wire
-	numbers           actor.Numbers // of the last actor that was decoded afresh
+	codec             *actor.Codec // of the last actor that was decoded afresh
 	wantJSON, gotJSON []byte
 }
 
@@ -138,7 +137,7 @@ func Inputs(want, got string, read replay.Options, opts Options) (*Result, error
 	if want == "-" && got == "-" {
 		return nil, errors.New("only one side can be standard input")
 	}
-	read.Stored, read.Typed = true, true
+	read.Stored = true
 	w, err := replay.Open([]string{want}, read)
 	if err != nil {
 		return nil, err

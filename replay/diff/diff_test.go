@@ -15,7 +15,7 @@ import (
 	"github.com/furytool/furytool/replay/profile"
 )
 
-var fury, _ = profile.Load("fury")
+var fury, _ = profile.Open("fury", profile.Options{})
 
 // packets is a source that decodes the server's packets into one reused record.
 type packets struct {

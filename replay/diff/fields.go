@@ -47,15 +47,18 @@ func (c *comparison) sameItem(a, b *replay.Item) bool {
 	return bytes.Equal(c.wantJSON, c.gotJSON)
 }
 
-// withText returns a copy of an item whose Actor is filled in.
-func (c *comparison) withText(it *replay.Item) *replay.Item {
-	text := *it
-	var err error
-	text.Actor, err = it.ActorText()
-	if err != nil && c.err == nil {
+// spelt is an item with its actor as records spell it.
+type spelt struct {
+	*replay.Item
+	Actor *actor.Payload
+}
+
+func (c *comparison) spell(it *replay.Item) spelt {
+	p, err := it.Actor()
+	if err != nil && !keys.IsUnknown(err) && c.err == nil {
 		c.err = &storedError{c.at, err}
 	}
-	return &text
+	return spelt{it, p}
 }
 
 // storedError is a fault in a stored actor, which shows only once it has to be read.
@@ -184,16 +187,16 @@ func (c *comparison) packetFields(w, g packet) []Field {
 }
 
 // payloadFields compares two payloads, and their meaning wherever want has it.
-func (c *comparison) payloadFields(want, got *replay.Item, from capture.Sender) []Field {
-	if c.sameItem(want, got) {
+func (c *comparison) payloadFields(wantItem, gotItem *replay.Item, from capture.Sender) []Field {
+	if c.sameItem(wantItem, gotItem) {
 		return nil
 	}
-	for _, it := range [...]*replay.Item{got, want} {
+	for _, it := range [...]*replay.Item{gotItem, wantItem} {
 		if it.Body != nil {
-			c.numbers = it.Body.Numbers
+			c.codec = it.Body.Codec
 		}
 	}
-	want, got = c.withText(want), c.withText(got)
+	want, got := c.spell(wantItem), c.spell(gotItem)
 	fields, excused := c.valueFields(want, got)
 	// If an ignored value is why the bits differ, then the bits are excused too.
 	if excused && len(fields) == 0 && len(want.Messages) == len(got.Messages) && updates(want) == updates(got) && unread(want) == unread(got) {
@@ -213,7 +216,7 @@ func (c *comparison) payloadFields(want, got *replay.Item, from capture.Sender) 
 	return append(wire, fields...)
 }
 
-func updates(it *replay.Item) int {
+func updates(it spelt) int {
 	if it.Actor == nil {
 		return 0
 	}
@@ -221,13 +224,13 @@ func updates(it *replay.Item) int {
 }
 
 // unread returns the bits of a payload that were not understood, as hex.
-func unread(it *replay.Item) string {
+func unread(it spelt) string {
 	return hex.EncodeToString(it.Tail(it.UnreadBits))
 }
 
 // valueFields compares messages and actors. It also reports whether a field
 // that was named to be ignored differs.
-func (c *comparison) valueFields(want, got *replay.Item) (fields []Field, excused bool) {
+func (c *comparison) valueFields(want, got spelt) (fields []Field, excused bool) {
 	const maxShown = 8
 	ended := false
 	sameBits := want.Bits == got.Bits && bytes.Equal(want.Data, got.Data)

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bitstream"
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/words"
@@ -56,25 +56,22 @@ func (s Slip) String() string {
 	return text
 }
 
-// spans returns the fields of a payload, as far as the profile knows them.
-func (c *comparison) spans(it *replay.Item, from capture.Sender) []bitstream.Span {
-	if c.wire == nil {
-		c.wire = handshake.NewWire(c.game)
-	}
-	class := c.wire.Catalog().OnChannel(it.Channel)
-	if it.Actor != nil && it.Actor.Class != "" {
-		class = c.wire.Catalog().Class(it.Actor.Class)
-	}
-	// An error only means that fewer fields can be named.
+// spans returns the fields of a payload, as far as the profile knows them. An error only means that fewer can be named.
+func (c *comparison) spans(it spelt, from capture.Sender) []bitstream.Span {
 	var t bitstream.Trace
-	l := replay.Layout(c.game, from)
+	r, l, codec := it.Payload(), replay.Layout(c.game, from), c.codec
+	r.SetTrace(&t)
+	if codec == nil && c.game.Catalog.Library == nil {
+		codec = c.game.Catalog.Codec(nil, 0)
+	}
 	switch {
-	case it.IsControl(), c.wire.Catalog().Library == nil:
-		c.wire.ReadAs(&it.Bunch, class, l, new(actor.Store), &t)
-	case c.numbers != nil:
-		r := it.Payload()
-		r.SetTrace(&t)
-		_, _ = (&actor.Codec{Catalog: c.wire.Catalog(), Numbers: c.numbers}).Read(&r, &it.Bunch, class, l, new(actor.Store))
+	case it.IsControl():
+		_, _ = c.game.Codec.Decode(nil, &r, l.Strings)
+	case codec == nil, it.HasType() && it.Type != bunch.Actor:
+	case it.Actor != nil && it.Actor.Class != "":
+		_, _ = codec.Read(&r, &it.Bunch, codec.Class(it.Actor.Class), l, new(actor.Store))
+	default:
+		_, _ = codec.Read(&r, &it.Bunch, codec.OnChannel(it.Channel), l, new(actor.Store))
 	}
 	return t.Spans
 }

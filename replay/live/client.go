@@ -131,7 +131,7 @@ func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, writ
 		}
 	}
 	var err error
-	r.session, err = handshake.NewClient(cfg.Game, now, handshake.Options{Turn: cfg.Turn, Manual: r.player != nil, Handler: r})
+	r.session, err = handshake.NewClient(cfg.Game, now, handshake.Options{Turn: cfg.Turn, Manual: r.player != nil, Handler: r, OwnRules: true})
 	if err == nil && r.player == nil {
 		r.rules = handshake.NewRules(r.session)
 	}

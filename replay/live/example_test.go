@@ -12,7 +12,7 @@ import (
 
 // A client reaches JOIN against a server, over loopback UDP.
 func Example() {
-	fury, _ := profile.Load("fury")
+	fury, _ := profile.Open("fury", profile.Options{})
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")
 	if err != nil {
 		fmt.Println(err)

@@ -46,7 +46,7 @@ func game(t *testing.T, toml string) *handshake.Game {
 	if err := os.WriteFile(path, []byte("extends = 'fury'\n"+toml), 0o644); err != nil {
 		t.Fatal(err)
 	}
-	return &must(profile.Load(path)).Game
+	return &must(profile.Open(path, profile.Options{})).Game
 }
 
 func recording(t *testing.T, name string) *Recording {

@@ -25,7 +25,6 @@ type Log struct {
 	Record    func(*replay.Record) // valid only during the call
 	Note      func(Note)
 	Ended     func(Summary)
-	Typed     bool // records are as with [replay.Options.Typed]
 	// Folds reports whether a packet with only unreliable bunches would now be counted, and not
 	// shown. Record then gets a server's such packet with only its first bunch, which spares
 	// a busy server the decoding of all that it sends. Recorders get the whole.
@@ -73,7 +72,7 @@ type tap struct {
 const trackedConns = 8
 
 func newTap(log Log, g *handshake.Game, clients int) tap {
-	return tap{Log: log, decoder: replay.Decoder{Game: g, MaxConns: trackedConns * clients, Typed: log.Typed || log.Record == nil}}
+	return tap{Log: log, decoder: replay.Decoder{Game: g, MaxConns: trackedConns * clients}}
 }
 
 func (t *tap) see(d capture.Datagram) *replay.Record {

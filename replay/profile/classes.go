@@ -81,6 +81,10 @@ func (b *classBuilder) readDraft(n *node) *draft {
 	n.get("archetypes").integers(&d.archetypes)
 	n.get("placed").integers(&d.placed)
 	n.get("channels").integers(&d.channels)
+	b.l.noteTypes(d.fields...)
+	if d.rotation != nil && *d.rotation != nil {
+		b.l.noteTypes(**d.rotation)
+	}
 	b.fields += len(d.fields)
 	if b.fields > maxFields {
 		n.failf("the classes have more than %d fields in all", maxFields)
@@ -132,8 +136,8 @@ func sortByHandle(fields []actor.Field) {
 	slices.SortStableFunc(fields, func(x, y actor.Field) int { return cmp.Compare(x.Handle, y.Handle) })
 }
 
-func (b *classBuilder) build() actor.Schema {
-	var schema actor.Schema
+func (b *classBuilder) build() []*actor.Class {
+	var schema []*actor.Class
 	byArchetype, byChannel := map[int]string{}, map[int]string{}
 	for _, d := range b.drafts {
 		c := b.class(d, 0)
@@ -327,6 +331,9 @@ func readField(n *node) actor.Field {
 		f.Members = append(f.Members, readField(m))
 	}
 	f.Type = actor.Type(kind)
+	if f.IsQuad() && members == nil {
+		f.Members = actor.FieldOf(f.Type).Members
+	}
 	if kind == "" {
 		n.failf(`field %q needs a type or args; one that is not known is type = "unknown"`, f.Name)
 	}

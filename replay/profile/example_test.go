@@ -6,11 +6,11 @@ import (
 	"github.com/furytool/furytool/replay/profile"
 )
 
-func ExampleLoad() {
-	p, err := profile.Load("fury", "level=MyMap")
+func ExampleOpen() {
+	p, err := profile.Open("fury", profile.Options{Set: []string{"level=MyMap"}})
 	fmt.Println(p.Client.Layout.MaxPacket, p.Timing.KeepAlive, p.Vars[len(p.Vars)-1], err)
 
-	_, err = profile.Load("fury", "map=MyMap")
+	_, err = profile.Open("fury", profile.Options{Set: []string{"map=MyMap"}})
 	fmt.Println(err)
 	// Output:
 	// 512 200ms {level [MyMap]} <nil>

@@ -27,8 +27,9 @@ type loader struct {
 	lines              [2]*node // hello and upgrade
 	packages           []*node  // each file's table
 
-	dialect actor.Dialect // as far as it is stated
-	folder  *library.Folder
+	build  actor.Build  // as far as it is stated
+	typed  actor.Things // that some field is given by hand
+	folder *library.Folder
 }
 
 // newLoader starts from what most games of the family share.
@@ -62,7 +63,8 @@ func (l *loader) apply(root *node) {
 		p.Codec.Binary = control.choice(0, "text", "binary") == 1
 	}
 
-	l.readDialect(layout)
+	l.readBuild(layout)
+	l.readDialect(root.get("dialect"))
 	if root.get("script").is(literal.Text) {
 		p.Script = root.get("script").path()
 	}
@@ -145,19 +147,6 @@ func readExtra(into *bunch.Extra, n *node, positions ...bunch.Position) {
 	n.get("bits").integer(&into.Bits)
 }
 
-func (l *loader) readDialect(layout *node) {
-	engine := layout.get("engine")
-	engine.integer(&l.dialect.Engine)
-	if engine != nil && (l.dialect.Engine < 1 || l.dialect.Engine > 3) {
-		engine.failf("engine must be 1, 2 or 3")
-	}
-	layout.get("objects").integer(&l.dialect.Objects)
-	layout.get("names").integer(&l.dialect.Names)
-	if max(l.dialect.Objects, l.dialect.Names) > math.MaxInt32 {
-		layout.failf("objects and names must be below 2^31")
-	}
-}
-
 // replace returns base without the tables whose key any of more has too, then more.
 func replace(base, more []*node, key string) []*node {
 	named := map[string]bool{}
@@ -234,11 +223,11 @@ func (l *loader) finish() {
 	if l.err != nil {
 		return
 	}
-	p.Schema = classes.build()
+	written := classes.build()
 	if l.err != nil {
 		return
 	}
-	p.Catalog = l.compile()
+	p.Catalog = l.compile(written)
 	p.Server.Rules = l.buildRules(l.rules, &p.Server.Layout)
 	p.Client.Rules = l.buildRules(l.clientRules, &p.Client.Layout)
 	l.answerUses()

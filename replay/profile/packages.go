@@ -7,7 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
@@ -36,12 +35,12 @@ func (l *loader) openPackages(amend func(*actor.Class)) {
 	}
 	rules.Uses = cmp.Or(l.binaryUses(), rules.Uses)
 	for _, table := range l.packages {
-		readRules(&rules, table)
+		l.readRules(&rules, table)
 	}
 	if l.folder == nil || l.err != nil {
 		return
 	}
-	rules.Engine = cmp.Or(l.dialect.Engine, rules.Engine)
+	rules.Engine = cmp.Or(l.build.Engine, rules.Engine)
 	rules.Amend = amend
 	for _, v := range l.p.Vars {
 		if v.Name == "level" && len(v.Values) > 0 {
@@ -52,7 +51,7 @@ func (l *loader) openPackages(amend func(*actor.Class)) {
 	l.p.Announce = sync.OnceValue(l.p.Packages.Announce)
 }
 
-func readRules(r *library.Rules, table *node) {
+func (l *loader) readRules(r *library.Rules, table *node) {
 	table.get("order").strs(&r.Order)
 	table.get("player_index").boolean(&r.PlayerIndex)
 	r.Handles = oneOf(table.get("handles"), r.Handles, library.ByIndex, library.Reversed, library.Chained)
@@ -63,10 +62,10 @@ func readRules(r *library.Rules, table *node) {
 		r.Generations[strings.ToLower(n.key)] = generation
 	}
 	for _, n := range table.get("kinds").children(literal.Table) {
-		r.Kinds[strings.ToLower(n.key)] = readForm(n)
+		r.Kinds[strings.ToLower(n.key)] = l.readType(n)
 	}
 	for _, n := range table.get("structs").children(literal.Table) {
-		r.Structs[strings.ToLower(n.key)] = readForm(n)
+		r.Structs[strings.ToLower(n.key)] = l.readType(n)
 	}
 	uses := table.get("uses")
 	uses.str(&r.Uses)
@@ -91,9 +90,9 @@ func oneOf[T ~string](n *node, current T, options ...T) T {
 	return options[i]
 }
 
-// readForm reads a wire form: a type's name, or a table of a field's keys.
-func readForm(n *node) actor.Field {
-	f := actor.Field{Type: actor.Type(n.text)}
+// readType reads a type's name, or a table of a field's keys.
+func (l *loader) readType(n *node) actor.Field {
+	f := actor.FieldOf(actor.Type(n.text))
 	if n.kind == literal.Table {
 		f = readField(n)
 	}
@@ -103,10 +102,11 @@ func readForm(n *node) actor.Field {
 	}
 	switch {
 	case f.Type == actor.Call || f.Count > 0:
-		n.failf("%s: a wire form is neither a call nor a fixed array", n.key)
+		n.failf("%s: a type here is neither a call nor a fixed array", n.key)
 	case f.Type != actor.Struct || f.Members != nil: // else it goes member by member
 		n.check(f.Validate())
 	}
+	l.noteTypes(f)
 	return f
 }
 
@@ -143,18 +143,4 @@ func (l *loader) answerUses() {
 			rule.Send = []handshake.Send{handshake.Line(fmt.Sprintf("HAVE %s=${msg.%[1]s} GEN=${msg.GEN}", form.Fields[id].Name))}
 		}
 	}
-}
-
-// compile joins the classes that were written by hand and those of the packages.
-func (l *loader) compile() *actor.Catalog {
-	dialect := l.dialect
-	if l.p.Packages != nil {
-		dialect.Engine = l.p.Packages.Rules().Engine
-		return actor.Compile(dialect, l.p.Schema, l.p.Packages)
-	}
-	if l.p.Server.Layout.Strings == bitstream.Int32 {
-		dialect.Engine = cmp.Or(dialect.Engine, 3)
-	}
-	dialect.Engine = cmp.Or(dialect.Engine, 1)
-	return actor.Compile(dialect, l.p.Schema, nil)
 }

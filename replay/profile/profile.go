@@ -1,4 +1,4 @@
-// Package profile reads a game's dialect from TOML: its layout, timing, control
+// Package profile reads the description of a game from TOML: its layout, wire forms, timing, control
 // messages, classes and rules. docs/profiles.md describes the keys.
 package profile
 
@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -43,6 +44,7 @@ type Profile struct {
 	Private  Private  // what must be removed before a capture is shared
 	Files    []string // the files that it was read from
 	Base     string   // the built-in profile that it is or extends, if any
+	Reason   string   // why it was chosen, if nobody named it and it is not [Default]
 	Script   string   // the path of the server's script, if it names one
 	Warnings []string // about what was accepted, though it is probably a mistake
 	// Packages is what the game's own files say. It is nil without them.
@@ -77,21 +79,20 @@ func Builtins() []string {
 	return names
 }
 
+// Defaults returns the built-in profiles, in order. They are shared, and must not be changed.
+var Defaults = sync.OnceValue(func() (all []*Profile) {
+	for _, name := range Builtins() {
+		if p, err := Open(name, Options{}); err == nil { // a test holds that each opens
+			all = append(all, p)
+		}
+	}
+	return all
+})
+
 // Source returns the commented TOML of a built-in profile, and whether there is one.
 func Source(name string) (string, bool) {
 	b, err := builtin.ReadFile("builtin/" + name + ".toml")
 	return string(b), err == nil
-}
-
-// Load is [Open], with the variables of set overridden. It also fills in Schema,
-// with each class's inherited fields listed in it.
-func Load(name string, set ...string) (*Profile, error) {
-	p, err := Open(name, Options{Set: set})
-	if err != nil {
-		return nil, err
-	}
-	p.Catalog, p.Schema = p.Catalog.Flatten(maxFields)
-	return p, nil
 }
 
 // Open reads a built-in profile or, if name is none of those, a file. With no
@@ -108,7 +109,7 @@ func Open(name string, opts Options) (*Profile, error) {
 		}
 	}
 	if name == "" && l.folder != nil && l.folder.Defaults().Engine < 3 {
-		name = "ut99"
+		name, l.p.Reason = "ut99", fmt.Sprintf("the packages are of engine %d", l.folder.Defaults().Engine)
 	}
 	err := l.read(cmp.Or(name, Default), "", 0)
 	if err != nil {
@@ -165,7 +166,7 @@ func (l *loader) read(name, dir string, depth int) error {
 	if l.err == nil && !isBuiltin {
 		l.judge(path, data)
 	}
-	root.table("extends", "name", "evidence", "script", "layout", "packages", "timing", "handshake", "vars", "private", "message", "class", "rule", "client_rule")
+	root.table("extends", "name", "evidence", "script", "layout", "dialect", "packages", "timing", "handshake", "vars", "private", "message", "class", "rule", "client_rule")
 	base := root.get("extends")
 	switch {
 	case l.err != nil || !base.is(literal.Text) || base.text == "":

@@ -19,7 +19,7 @@ func load(t *testing.T, files ...string) (*profile.Profile, error) {
 			t.Fatal(err)
 		}
 	}
-	return profile.Load(filepath.Join(dir, files[0]))
+	return profile.Open(filepath.Join(dir, files[0]), profile.Options{})
 }
 
 func TestBuiltinsMatchTheProtocolTable(t *testing.T) {
@@ -130,8 +130,8 @@ func TestFieldsFromSheets(t *testing.T) {
 			if err != nil {
 				t.Fatalf("%q: %v", sheet, err)
 			}
-			got := fmt.Sprintf("%d: ", p.Schema[0].Handles)
-			for _, f := range p.Schema[0].Fields {
+			got := fmt.Sprintf("%d: ", p.Catalog.Classes()[0].Handles)
+			for _, f := range p.Catalog.Classes()[0].Fields {
 				got += fmt.Sprint(f.Handle, " ", f.Name, " ", f.Type, " ", f.Values, " ", len(f.Members), ", ")
 			}
 			if got != want {

@@ -127,7 +127,12 @@ func sheetField(cell func(string) string) (actor.Field, error) {
 			return f, fmt.Errorf("args: %q is not Name:type or Name:type(width)", arg)
 		}
 		width, _ := strconv.Atoi("0" + m[3])
-		f.Members = append(f.Members, actor.Field{Name: m[1], Type: actor.Type(strings.ToLower(m[2])), Width: width})
+		member := actor.FieldOf(actor.Type(strings.ToLower(m[2])))
+		member.Name, member.Width = m[1], width
+		f.Members = append(f.Members, member)
+	}
+	if f.IsQuad() && f.Members == nil {
+		f.Members = actor.FieldOf(f.Type).Members
 	}
 	switch {
 	case f.Type == "" && f.Members != nil:

@@ -204,6 +204,7 @@ func (v *view) isProperty(o object) bool {
 var fieldKinds = []string{"Function", "Enum", "Const", "Struct", "ScriptStruct", "State"}
 
 // members returns the fields that lie in a class, struct or function, along their chain.
+// Those that a later generation added are left out.
 func (v *view) members(outer object) ([]object, error) {
 	var all []gamefile.Ref
 	next := map[gamefile.Ref]gamefile.Ref{}
@@ -228,7 +229,10 @@ func (v *view) members(outer object) ([]object, error) {
 				break
 			}
 			delete(next, ref)
-			chain, ref = append(chain, outer.in(ref)), after
+			if v.exists(outer.in(ref)) {
+				chain = append(chain, outer.in(ref))
+			}
+			ref = after
 		}
 	}
 	if len(next) > 0 {

@@ -181,3 +181,6 @@ func (f *Folder) build() *gamefile.File {
 	}
 	return slices.MaxFunc(f.code, func(a, b *gamefile.File) int { return cmp.Compare(a.Version, b.Version) })
 }
+
+// MayBeAnyGame reports whether the build leaves open which built-in profile suits the game.
+func (f *Folder) MayBeAnyGame() bool { return f.build().Engine() == 3 && !f.build().IsFury() }

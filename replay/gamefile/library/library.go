@@ -29,7 +29,7 @@ type Library struct {
 // New returns the library of a folder.
 func New(f *Folder, rules Rules) *Library {
 	l := &Library{Folder: f, rules: rules, numberings: map[string]*Numbers{}}
-	l.usual = l.newView(nil)
+	l.usual = l.newView(nil, nil)
 	l.views = map[string]*view{"": l.usual}
 	return l
 }
@@ -161,6 +161,33 @@ func (l *Library) Scripts() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.scriptOrder()
+}
+
+// FromLevel returns the order in which a server of engine 1 or 2 announces packages: a map, what that imports, depth first, and then the other scripts.
+func (l *Library) FromLevel(level string) []string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.fromLevel(level)
+}
+
+func (l *Library) fromLevel(level string) []string {
+	var order []string
+	listed := map[string]bool{}
+	var visit func(name string)
+	visit = func(name string) {
+		files := l.byName[strings.ToLower(name)]
+		if files == nil || listed[strings.ToLower(name)] || files[0].ServerOnly() {
+			return
+		}
+		listed[strings.ToLower(name)], order = true, append(order, files[0].Name)
+		for _, imported := range l.imports(name) {
+			visit(imported)
+		}
+	}
+	for _, name := range append([]string{level}, l.scriptOrder()...) {
+		visit(name)
+	}
+	return order
 }
 
 func (l *Library) scriptOrder() []string {

@@ -28,6 +28,7 @@ type Numbers struct {
 	paths map[int]string
 	names map[int]string
 	opens map[int]actor.Archetype
+	local map[*actor.Class]*actor.Class
 }
 
 // run is the numbers of one package.
@@ -41,10 +42,12 @@ type run struct {
 
 func (l *Library) number(uses []actor.Use) *Numbers {
 	n := &Numbers{complete: true, assumed: len(uses) == 0, paths: map[int]string{}, names: map[int]string{}, opens: map[int]actor.Archetype{}}
+	n.local = map[*actor.Class]*actor.Class{}
 	if n.assumed {
 		uses = l.defaultUses()
 	}
 	chosen := map[string]*gamefile.File{}
+	limits := map[*gamefile.File]int{}
 	var next gamefile.Generation
 	for _, use := range uses {
 		file, err := l.find(use)
@@ -55,6 +58,9 @@ func (l *Library) number(uses []actor.Use) *Numbers {
 		if l.usual.file(use.Name) != file {
 			chosen[strings.ToLower(use.Name)] = file
 		}
+		if file != nil && agreed(file.Generations, use).Objects < agreed(file.Generations, actor.Use{}).Objects {
+			limits[file] = agreed(file.Generations, use).Objects
+		}
 		n.complete = n.complete && err == nil
 		if n.complete {
 			r := l.newRun(use, file, uses)
@@ -64,19 +70,22 @@ func (l *Library) number(uses []actor.Use) *Numbers {
 			n.runs = append(n.runs, r)
 		}
 	}
-	n.view = l.viewOf(chosen)
+	n.view = l.viewOf(chosen, limits)
 	return n
 }
 
-func (l *Library) viewOf(chosen map[string]*gamefile.File) *view {
+func (l *Library) viewOf(chosen map[string]*gamefile.File, limits map[*gamefile.File]int) *view {
 	var choices []string
 	for name, file := range chosen {
 		choices = append(choices, fmt.Sprintf("%s=%p", name, file))
 	}
+	for file, limit := range limits {
+		choices = append(choices, fmt.Sprintf("%p<%d", file, limit))
+	}
 	slices.Sort(choices)
 	key := strings.Join(choices, " ")
 	if l.views[key] == nil {
-		l.views[key] = l.newView(chosen)
+		l.views[key] = l.newView(chosen, limits)
 	}
 	return l.views[key]
 }
@@ -119,24 +128,24 @@ func (n *Numbers) Counts() (objects, names int) {
 // Assumed reports whether the numbers follow the default order, since no USES gave one.
 func (n *Numbers) Assumed() bool { return n.assumed }
 
-// remember returns what table has for number, or else works it out under the folder's lock.
-func remember[T any](n *Numbers, table map[int]T, number int, work func(int) T) T {
+// remember returns what table has for key, or else works it out under the folder's lock.
+func remember[K comparable, T any](n *Numbers, table map[K]T, key K, work func(K) T) T {
 	const maxRemembered = 1 << 18
 	n.cache.RLock()
-	value, ok := table[number]
+	value, ok := table[key]
 	n.cache.RUnlock()
 	if ok {
 		return value
 	}
 	n.view.mu.Lock()
-	value = work(number)
+	value = work(key)
 	n.view.mu.Unlock()
 	n.cache.Lock()
 	defer n.cache.Unlock()
 	if len(table) >= maxRemembered {
 		clear(table)
 	}
-	table[number] = value
+	table[key] = value
 	return value
 }
 
@@ -250,6 +259,17 @@ func (n *Numbers) archetype(number int) actor.Archetype {
 }
 
 func inLevel(o object) bool { return o.in(o.export().Outer).is("Level") }
+
+// Local returns a package's class as it is under these numbers, where an older generation may lack some fields.
+func (n *Numbers) Local(class *actor.Class) *actor.Class {
+	return remember(n, n.local, class, func(class *actor.Class) *actor.Class {
+		o := n.view.lookUp([]string{class.Package, class.Name}, "Class")
+		if o.t == nil || !o.is("Class") {
+			return class
+		}
+		return n.view.class(o, 0).Class
+	})
+}
 
 // Spawns returns the number that an open of the class carries: in engine 3 its default object's.
 func (n *Numbers) Spawns(class *actor.Class) (int, bool) {

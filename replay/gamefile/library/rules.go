@@ -1,6 +1,8 @@
 package library
 
 import (
+	"strings"
+
 	"github.com/furytool/furytool/bunch/actor"
 )
 
@@ -30,9 +32,12 @@ type Rules struct {
 	Handles     HandleOrder
 	Index       IndexRule
 	PlayerIndex bool // a class that declares NetPlayerIndex has that byte in its opens
-	// Kinds gives the wire form of a class of property, and Structs that of a
+	// Forms are those in which the build differs from its engine.
+	Forms actor.Dialect
+	// Kinds gives the type of a class of property, and Structs that of a
 	// struct, by name in lower case. A Struct with no Members goes member by member.
 	Kinds, Structs map[string]actor.Field
+	Inferred       []string // the kinds whose types rest on no sample
 
 	Order       []string       // of packages, where no USES gives it; nil for the default
 	Generations map[string]int // in Order, by name in lower case, where it is not the newest
@@ -76,21 +81,19 @@ func (f *Folder) Defaults() Rules {
 		Structs: map[string]actor.Field{
 			"vector":  {Type: actor.Vector},
 			"rotator": {Type: actor.Rotator},
-			"plane":   record(actor.Short, "X", "Y", "Z", "W"),
+			"plane":   actor.FieldOf(actor.Plane),
+			"quat":    actor.FieldOf(actor.Quat),
 		},
 		Generations: map[string]int{},
 	}
 	switch r.Engine {
 	case 2:
-		r.Structs["quat"] = record(actor.Float, "X", "Y", "Z")
 		r.Structs["compressedposition"] = actor.Field{Type: actor.Struct, Members: []actor.Field{
 			{Name: "Location", Type: actor.Vector}, {Name: "Pitch", Type: actor.Byte}, {Name: "Yaw", Type: actor.Byte}, {Name: "Velocity", Type: actor.Vector},
 		}}
 	case 3:
 		r.Uses = "USES GUID=${id} PKG=${name} EXT=${ext} FLAGS=${flags} GEN=${gen} BASEPKG=None"
 		r.Kinds["arrayproperty"] = actor.Field{Type: actor.Array}
-		r.Structs["plane"] = unknown("no sample shows a Plane in engine 3")
-		r.Structs["quat"] = unknown("no sample shows a Quat in engine 3")
 		r.Structs["uniquenetid"] = actor.Field{Type: actor.Bits, Width: 64}
 	}
 	if file.IsFury() {
@@ -105,10 +108,10 @@ func (r *Rules) addFury() {
 	r.Index = Position
 	r.PlayerIndex = false
 	r.Uses = "USES VERSIONID=${id} PKG=${name} GEN=${gen}"
-	for _, kind := range []string{"avatarid", "teamid", "groupid", "guildid"} {
-		r.Kinds[kind+"property"] = actor.Field{Type: actor.Int}
+	r.Inferred = strings.Fields("avataridproperty teamidproperty groupidproperty guildidproperty doubleproperty")
+	for _, kind := range r.Inferred {
+		r.Kinds[kind] = actor.Field{Type: actor.Int}
 	}
 	r.Kinds["doubleproperty"] = actor.Field{Type: actor.Double}
-	r.Kinds["nameproperty"] = unknown("no sample shows how Fury sends a name")
-	r.Structs["rotator"] = unknown("Fury's one published rotator took 12 bits, which no known form does")
+	r.Forms = actor.Unknowing(actor.Names, actor.Rotators) // its one published rotator took 12 bits, which the engine's form cannot
 }

@@ -21,12 +21,13 @@ func (o object) in(ref gamefile.Ref) object {
 	return object{o.t, ref}
 }
 
-// view is a choice of one file for each package's name, and what follows from it.
-// Nearly always there is one. A folder with two versions of a package has one for each.
+// view is a choice of one file for each package's name, and of a generation of each file, and what follows from that.
+// Nearly always there is one. A connection with an older version of a package has another.
 // Its methods need the folder's lock.
 type view struct {
 	*Library
 	chosen  map[string]*gamefile.File // where it is not the first of the name; nil for none
+	limits  map[*gamefile.File]int    // the count of objects, where the generation has fewer than the newest
 	imports map[object]object
 	classes map[object]*class
 	objects map[*actor.Class]*class
@@ -36,9 +37,9 @@ type view struct {
 	strange []string // the kinds of property met that the rules lack
 }
 
-func (l *Library) newView(chosen map[string]*gamefile.File) *view {
+func (l *Library) newView(chosen map[string]*gamefile.File, limits map[*gamefile.File]int) *view {
 	return &view{
-		Library: l, chosen: chosen, imports: map[object]object{}, classes: map[object]*class{}, objects: map[*actor.Class]*class{},
+		Library: l, chosen: chosen, limits: limits, imports: map[object]object{}, classes: map[object]*class{}, objects: map[*actor.Class]*class{},
 		stubs: map[string]*actor.Class{}, structs: map[object]*structure{}, byName: map[string]*actor.Class{},
 	}
 }
@@ -173,9 +174,15 @@ func (v *view) classOf(o object) *actor.Class {
 func (v *view) stub(name, missing string) *actor.Class {
 	key := strings.ToLower(missing + "." + name)
 	if v.stubs[key] == nil {
-		v.stubs[key] = &actor.Class{Name: name, Package: missing, Missing: missing}
+		v.stubs[key] = &actor.Class{Name: name, Package: missing, Missing: missing, BuiltIn: v.file(missing) != nil}
 	}
 	return v.stubs[key]
+}
+
+// exists reports whether an export is in the view's generation of its package.
+func (v *view) exists(o object) bool {
+	limit, older := v.limits[o.t.File]
+	return !older || o.export().Forced || v.netIndex(o) < limit
 }
 
 // usesStored reports whether a file's objects are numbered by the index that they store.

@@ -75,7 +75,7 @@ func whole(v literal.Value) (int, bool) {
 	return int(n), ok && n >= 0
 }
 
-// Actor reads {archetype, class, location, rotation, player_index, fields, unknown_handle, objects}.
+// Actor reads {archetype, class, location, rotation, player_index, fields, unknown_handle, doubtful, objects}.
 func Actor(v literal.Value) (p *actor.Payload, err error) {
 	if v.Kind != literal.Table {
 		return nil, errors.New("actor must be a table")
@@ -100,13 +100,15 @@ func Actor(v literal.Value) (p *actor.Payload, err error) {
 			p.Class = it.Text
 		case key == "unknown_handle" && isWhole:
 			p.UnknownHandle, p.Unknown = n, true
+		case key == "doubtful" && it.Kind == literal.Bool:
+			p.Doubtful = it.Text == "true"
 		case key == "fields" && it.Kind == literal.List:
 			for _, f := range it.Items {
 				u, fault := update(f)
 				p.Fields, err = append(p.Fields, u), worse(err, fault)
 			}
 		default:
-			err = worse(err, badKey("an actor", key, "archetype", "class", "location", "rotation", "player_index", "fields", "unknown_handle", "objects"))
+			err = worse(err, badKey("an actor", key, "archetype", "class", "location", "rotation", "player_index", "fields", "unknown_handle", "doubtful", "objects"))
 		}
 	}
 	return p, err
@@ -161,6 +163,9 @@ func ActorValue(p *actor.Payload) literal.Value {
 	put(&v, "fields", fields)
 	if p.Unknown {
 		put(&v, "unknown_handle", number(p.UnknownHandle))
+	}
+	if p.Doubtful {
+		put(&v, "doubtful", literal.Value{Kind: literal.Bool, Text: "true"})
 	}
 	put(&v, "objects", p.Objects)
 	return v

@@ -47,7 +47,9 @@ func Leaves(messages []handshake.Message, p *actor.Payload) []Leaf {
 		}
 	}
 	if p != nil {
-		walk("actor", "actor", ActorValue(p))
+		values := *p
+		values.Doubtful = false // it is a verdict on them, which may rest on other bunches
+		walk("actor", "actor", ActorValue(&values))
 	}
 	return leaves
 }

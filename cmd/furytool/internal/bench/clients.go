@@ -29,7 +29,7 @@ func loadServer(tool string, n int) error {
 	if n == 0 {
 		return nil
 	}
-	p, err := profile.Load("fury")
+	p, err := profile.Open("fury", profile.Options{})
 	if err != nil {
 		return err
 	}
@@ -87,7 +87,12 @@ func playClient(ctx context.Context, g *handshake.Game, address string, joined f
 	}
 	defer conn.Close()
 	asked, buf := time.Now(), make([]byte, g.Server.Layout.MaxPacket)
-	s, err := handshake.NewClient(g, asked, handshake.Options{})
+	timeReplies := func(now time.Time, e *handshake.Event) {
+		if e.Kind == handshake.Heard {
+			replies, asked = append(replies, now.Sub(asked)), now
+		}
+	}
+	s, err := handshake.NewClient(g, asked, handshake.Options{Handler: handshake.HandlerFunc(timeReplies)})
 	for err == nil && ctx.Err() == nil && !s.Done() {
 		for out, ok := s.AppendNext(nil, time.Now()); ok && err == nil; out, ok = s.AppendNext(nil, time.Now()) {
 			_, err = conn.Write(out)
@@ -101,11 +106,6 @@ func playClient(ctx context.Context, g *handshake.Game, address string, joined f
 			err = errors.Join(err, s.Receive(time.Now(), buf[:size]))
 		} else if !errors.Is(readErr, os.ErrDeadlineExceeded) {
 			err = readErr
-		}
-		for _, e := range s.Events() {
-			if e.Kind == handshake.Heard {
-				replies, asked = append(replies, time.Since(asked)), time.Now()
-			}
 		}
 	}
 	if err == nil && s.Stage() != handshake.StageJoin {

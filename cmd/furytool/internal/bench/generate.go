@@ -36,7 +36,7 @@ func generate(path string, packets int, game *play) error {
 }
 
 func generateFor(clients int, path string, packets int, game *play) error {
-	p, err := profile.Load("fury")
+	p, err := profile.Open("fury", profile.Options{})
 	if err != nil {
 		return err
 	}

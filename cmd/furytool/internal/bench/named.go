@@ -33,13 +33,13 @@ func namedPlay() (*play, error) {
 			switch {
 			case it.IsAck || it.Resend || it.Close:
 			case it.IsControl():
-				game.start = append(game.start, turn{r.Side(), it.Bunch})
+				game.start = append(game.start, turn{int(r.Sender()), it.Bunch})
 			case it.Body == nil:
 			case it.Open:
 				opens[it.Class.Name] = withoutFields(&it)
 			case refersToAnActor(it.Body):
-			case it.Class.Name == [2]string{"ArenaController", "ArenaPawn"}[r.Side()]:
-				pools[r.Side()] = append(pools[r.Side()], it.Bunch)
+			case it.Class.Name == [2]string{"ArenaController", "ArenaPawn"}[r.Sender()]:
+				pools[r.Sender()] = append(pools[r.Sender()], it.Bunch)
 			}
 		}
 	}
@@ -84,7 +84,7 @@ func withoutFields(it *replay.Item) bunch.Bunch {
 
 // checkNamed fails unless each actor bunch of a capture is read to its end by name.
 func checkNamed(path string) error {
-	in, err := replay.Open([]string{path}, replay.Options{Packages: []string{arena + "/game"}, Typed: true})
+	in, err := replay.Open([]string{path}, replay.Options{Packages: []string{arena + "/game"}})
 	if err != nil {
 		return err
 	}

@@ -31,11 +31,12 @@ type samples struct{ whole, broken []sample }
 type sample struct {
 	bunch.Bunch
 	layout *bunch.Layout
+	codec  *actor.Codec
 }
 
 // New returns an Advisor, or nil if g has no use for one.
 func New(g *handshake.Game) *Advisor {
-	if g.Classes().Empty() || g.Classes().Library != nil {
+	if g.Catalog.Empty() || g.Catalog.Library != nil {
 		return nil
 	}
 	return &Advisor{game: g, samples: map[*actor.Class]*samples{}}
@@ -58,7 +59,7 @@ func (a *Advisor) Add(r *replay.Record) {
 			list = &s.broken
 		}
 		if len(*list) < maxSamples {
-			*list = append(*list, sample{it.Clone().Bunch, replay.Layout(a.game, r.From)})
+			*list = append(*list, sample{it.Clone().Bunch, replay.Layout(a.game, r.From), it.Body.Codec})
 		}
 	}
 }
@@ -99,13 +100,12 @@ func (a *Advisor) Hints() []string {
 func (a *Advisor) fits(class *actor.Class, bound int, all []sample, goal int) int {
 	other := *class
 	other.Handles = bound
-	codec := actor.Codec{Catalog: a.game.Classes()}
 	var store actor.Store
 	left := len(all)
 	for i := 0; i < len(all) && left >= goal; i++ {
 		r := all[i].Payload()
 		store.Reset()
-		cursor := actor.Cursor{Codec: &codec, Reader: &r, Layout: all[i].layout, Store: &store}
+		cursor := actor.Cursor{Codec: all[i].codec, Reader: &r, Layout: all[i].layout, Store: &store}
 		var err error
 		if all[i].Open {
 			err = cursor.Open(new(actor.Spawn), all[i].Channel)

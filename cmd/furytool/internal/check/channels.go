@@ -7,9 +7,9 @@ import (
 	"github.com/furytool/furytool/replay"
 )
 
-// channels follows which channels are open, on a connection that was seen from its start.
+// channels follows which slots are open, on a connection that was seen from its start.
 type channels struct {
-	states map[uint16]channel
+	states map[uint16]slot
 	strays []stray
 }
 
@@ -23,8 +23,8 @@ const (
 	blurred // its open or its close may have been missed, or it has been reported
 )
 
-// channel is small, since a capture may have half a million.
-type channel struct {
+// slot is small, since a capture may have half a million.
+type slot struct {
 	state  channelState
 	side   link.Side // that opened or closed it
 	doubts uint16    // these three are as of its close
@@ -41,14 +41,14 @@ type stray struct {
 	excused   bool // the receiver may have got an open that the capture lacks
 }
 
-func (k *channels) set(number int, ch channel) {
+func (k *channels) set(number int, ch slot) {
 	if k.states == nil {
-		k.states = map[uint16]channel{}
+		k.states = map[uint16]slot{}
 	}
 	k.states[uint16(number)] = ch
 }
 
-func (k *channels) blur(number int) { k.set(number, channel{state: blurred}) }
+func (k *channels) blur(number int) { k.set(number, slot{state: blurred}) }
 
 func (c *Checker) addToChannel(k *conn, d *replay.Delivery, at moment) {
 	it := d.Item
@@ -60,31 +60,31 @@ func (c *Checker) addToChannel(k *conn, d *replay.Delivery, at moment) {
 	case it.Open:
 		c.openChannel(k, d, ch, at)
 	case ch.state == unopened, ch.state == closed && !it.Close && !k.crossesClose(d, ch):
-		k.suspect(stray{at: at, channel: it.Channel, was: ch.state, excused: d.Doubts > int(ch.doubts)})
+		k.suspect(stray{at: at, channel: it.Channel, was: ch.state, excused: d.Losses > int(ch.doubts)})
 	}
 	if it.Close && ch.state != closed || it.Close && it.Open {
-		k.set(it.Channel, channel{closed, d.Side, uint16(d.Doubts), int32(d.Packet), int32(k.reviews)})
+		k.set(it.Channel, slot{closed, d.Side, uint16(d.Losses), int32(d.Packet), int32(k.reviews)})
 	}
 }
 
-func (c *Checker) openChannel(k *conn, d *replay.Delivery, ch channel, at moment) {
+func (c *Checker) openChannel(k *conn, d *replay.Delivery, ch slot, at moment) {
 	it := d.Item
 	// The other end's close, or an unreliable one, may be in a packet that the capture lacks.
-	if ch.state == open && it.Reliable && (ch.side == d.Side || d.Doubts == 0) {
+	if ch.state == open && it.Reliable && (ch.side == d.Side || d.Losses == 0) {
 		c.report(k, Error, ReopenedChannel, at, "the %s opened channel %d, which is open", k.ends[d.Side].name, it.Channel)
 	}
 	state := open
 	if !it.Reliable {
 		state = openUnreliably
 	}
-	k.set(it.Channel, channel{state: state, side: d.Side})
+	k.set(it.Channel, slot{state: state, side: d.Side})
 	if len(k.strays) > 0 {
 		k.strays = slices.DeleteFunc(k.strays, func(s stray) bool { return s.channel == it.Channel })
 	}
 }
 
 // crossesClose reports whether a bunch may have been sent before its sender knew of the close.
-func (k *conn) crossesClose(d *replay.Delivery, ch channel) bool {
+func (k *conn) crossesClose(d *replay.Delivery, ch slot) bool {
 	if d.Side == ch.side {
 		return !d.Item.Reliable && int32(d.Packet) < ch.packet
 	}
@@ -125,8 +125,10 @@ func (c *Checker) reportStray(k *conn, s stray) {
 		severity, unless = Info, ", unless in a packet that the capture lacks"
 	}
 	switch {
+	case s.reference && !c.sound():
+		return
 	case s.reference:
-		c.report(k, severity, UnopenedReference, s.at, "a reference names channel %d, which nobody opened%s", s.channel, unless)
+		c.report(k, severity, UnopenedReference, s.at, "a reference names channel %d, on which nobody opened an actor%s", s.channel, unless)
 		return
 	case s.was == closed:
 		c.report(k, severity, UnopenedChannel, s.at, "a bunch came on channel %d, which was closed and not opened again%s", s.channel, unless)

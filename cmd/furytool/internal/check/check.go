@@ -45,6 +45,7 @@ type Checker struct {
 	conns     replay.Table[conn]
 	sequencer *replay.Sequencer
 	finishing *conn // which has left the table
+	evidence
 }
 
 // moment is a place in a connection.
@@ -68,6 +69,7 @@ type conn struct {
 	counts    map[sort]int
 	extra     []Finding // the first of each kind that was only counted
 	last      []Finding // found while finishing
+	misfits   []misfit
 
 	loop
 	talk
@@ -98,7 +100,10 @@ func (c *Checker) SetGame(g *handshake.Game) {
 func (c *Checker) End(conn int) { c.conns.Remove(conn) }
 
 // Finish ends every connection.
-func (c *Checker) Finish() { c.conns.Clear() }
+func (c *Checker) Finish() {
+	c.conns.Clear()
+	c.reportSchema()
+}
 
 func (c *Checker) report(k *conn, severity Severity, kind Kind, at moment, format string, args ...any) {
 	if k.counts == nil {
@@ -147,7 +152,7 @@ func (c *Checker) Add(r *replay.Record) {
 		return
 	}
 	k := c.conns.Get(r.Conn)
-	k.number = r.Conn
+	k.number, c.doubts = r.Conn, r.Doubts
 	k.now = moment{r.N, render.Number(r), clock(r.Time), k.now.packets + 1}
 	if k.now.packets == 1 {
 		k.reviewed = k.now
@@ -223,6 +228,9 @@ func (c *Checker) review(k *conn, final bool) {
 	}
 	c.reviewReuses(k, final)
 	c.reviewStrays(k, final)
+	if final || c.Eager {
+		c.reviewMisfits(k)
+	}
 	if k.opened && (final || c.Eager) {
 		c.reviewUses(k, final)
 		c.reviewStall(k, final)

@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	game, _ = profile.Load("../../../../corpus/controller/profile.toml")
+	game, _ = profile.Open("../../../../corpus/controller/profile.toml", profile.Options{})
 	epoch   = time.Unix(1_700_000_000, 0)
 )
 
@@ -175,7 +175,7 @@ func TestEachFindingIsRaisedAndNotRaised(t *testing.T) {
 			c.say(server, it)
 		}},
 	}
-	const needPackages = 7 // kinds that the command's own tests raise, on a whole game
+	const needPackages = 8 // kinds that the command's own tests raise, on a whole game
 	untested := len(advice) - needPackages
 	for i, c := range cases {
 		if i == 0 || c.kind != cases[i-1].kind {

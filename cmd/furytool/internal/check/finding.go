@@ -41,6 +41,7 @@ const (
 	ReopenedChannel   Kind = "reopened-channel"
 	UnopenedReference Kind = "unopened-reference"
 	WrongWay          Kind = "wrong-way"
+	Schema            Kind = "schema"
 )
 
 const infoAdvice = "nothing need be wrong: a fuller capture, or a fuller profile, would tell"
@@ -65,6 +66,7 @@ var advice = map[Kind]string{
 	UnknownObject:     "look the number up with objects --capture: it depends on the order of USES",
 	ReopenedChannel:   "close a channel, and wait for the ack, before it gets another actor",
 	UnopenedReference: "open an actor's channel before anything refers to it",
+	Schema:            "run furytool detect with --packages, which tries other wire forms; or look with decode --bits",
 	WrongWay:          "a server makes the calls that run on the client, and a client those that run on the server",
 }
 

@@ -80,7 +80,7 @@ func (c *Checker) knows(name string) bool {
 func (c *Checker) reviewUses(k *conn, final bool) {
 	// Not every game's client answers USES; the profile or the capture must show that this one does.
 	// In engines 1 and 2 a client may answer only where its generation differs.
-	answers := k.haves && c.game.Classes().Dialect.Engine == 3 || c.game.Codec.Binary && c.knows("HAVE") ||
+	answers := k.haves && c.game.Catalog.Engine == 3 || c.game.Codec.Binary && c.knows("HAVE") ||
 		slices.ContainsFunc(c.game.Client.Rules, func(r handshake.Rule) bool { return strings.EqualFold(r.On, "USES") })
 	k.uses = slices.DeleteFunc(k.uses, func(u uses) bool {
 		// HAVE comes before JOIN, unless the USES came after it.

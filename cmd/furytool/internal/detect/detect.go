@@ -231,7 +231,7 @@ func roundest(r Range, bound int) (value, rank int) {
 
 func (r *Result) nameBuiltins() error {
 	for _, name := range profile.Builtins() {
-		p, err := profile.Load(name)
+		p, err := profile.Open(name, profile.Options{})
 		if err != nil {
 			return err
 		}

@@ -119,7 +119,7 @@ func TestTheTrueLayoutIsAlwaysAmongTheTies(t *testing.T) {
 			if err := os.WriteFile(path, []byte(r.Profile()), 0o644); err != nil {
 				t.Fatal(err)
 			}
-			found, err := profile.Load(path)
+			found, err := profile.Open(path, profile.Options{})
 			for i := 0; err == nil && i < len(all); i++ {
 				if broken == 0 || i != 7 {
 					err = new(bunch.Packet).Decode(all[i].Raw, replay.Layout(&found.Game, all[i].From))

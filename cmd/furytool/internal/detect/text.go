@@ -124,7 +124,7 @@ func (r *Result) Profile() string {
 	}
 	engine := ""
 	if r.Packages != nil {
-		engine = fmt.Sprintf("engine = %d\n", r.Packages.rules.Engine)
+		engine = fmt.Sprintf("engine = %d\n", r.Packages.build.Engine)
 	}
 	switch {
 	case base == "":

@@ -1,166 +1,200 @@
 package detect
 
 import (
-	"bytes"
 	"cmp"
-	"maps"
+	"math"
 	"slices"
 
-	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/handshake"
-	"github.com/furytool/furytool/replay"
-	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/gamefile/library"
 )
 
-// Memory is a source that keeps its first datagrams, so that they can be read under other rules.
-type Memory struct {
-	replay.Source
-	datagrams []capture.Datagram
-	bytes     int
-}
+// outcome is how far a bunch reads. A higher one is better.
+type outcome uint8
 
-// Next passes on the source's next record.
-func (m *Memory) Next() (*replay.Record, error) {
-	const maxRemembered = 200_000
-	r, err := m.Source.Next()
-	if err == nil && !r.Duplicate && len(m.datagrams) < maxRemembered && m.bytes < maxKept {
-		d := r.Datagram()
-		d.Data = bytes.Clone(d.Data)
-		m.datagrams = append(m.datagrams, d)
-		m.bytes += len(d.Data)
+const (
+	misfit outcome = iota
+	unread         // in part, for want of a class or a form
+	odd            // to its last bit, but with a value that is unlikely
+	whole
+)
+
+// score is how well some bunches read.
+type score struct{ whole, likely, misfits int }
+
+func (s *score) add(o outcome, n int) {
+	switch o {
+	case misfit:
+		s.misfits += n
+	case whole:
+		s.likely += n
+		fallthrough
+	case odd:
+		s.whole += n
+	case unread:
 	}
-	return r, err
 }
 
-// trial reads one flow under rules of the game's packages.
+func (s score) compare(other score) int { return cmp.Or(s.whole-other.whole, s.likely-other.likely) }
+
+// reading is one bunch in a trial.
+type reading struct {
+	*exhibit
+	codec   *actor.Codec
+	class   *actor.Class
+	outcome outcome
+	used    actor.Things
+}
+
+// trial is some evidence, read under one set of rules and in one dialect.
 type trial struct {
-	game      handshake.Game
-	folder    *library.Folder
-	datagrams []capture.Datagram
-	port      int
+	*evidence
+	library *library.Library
+	dialect actor.Dialect
+	score
+	readings []reading // of the bunches whose class is known, the shortest first
+	opens    int       // that make an actor
+	channels []Channel
+	store    *actor.Store
 }
 
-// score is how well some rules read the flow.
-type score struct {
-	whole, bunches int // actor bunches with a payload, and those of them that read to their last bit
-	named          int // of those, how many name only objects that exist
-	channels       []Channel
-	announced      bool // the flow has USES
-	library        *library.Library
-}
-
-func (s *score) compare(other *score) int { return cmp.Or(s.whole-other.whole, s.named-other.named) }
-
-// orphan is a bunch whose open the capture lacks.
-type orphan struct {
-	bunch.Bunch
-	layout *bunch.Layout
-}
-
-// run scores rules. Of the channels without an open, it tries classes on at most the busiest few.
-func (t *trial) run(rules library.Rules, busiest int) *score {
-	s := &score{library: library.New(t.folder, rules)}
-	game := t.game
-	game.Catalog = actor.Compile(actor.Dialect{Engine: rules.Engine}, game.Schema, s.library)
-	decoder := replay.Decoder{Game: &game, Typed: true, Port: t.port}
-	var r replay.Record
-	opened := map[int]bool{}
-	orphans := map[int][]orphan{}
-	for i := range t.datagrams {
-		decoder.Decode(&t.datagrams[i], &r)
-		for j := range r.Items {
-			it := &r.Items[j]
-			s.announced = s.announced || slices.ContainsFunc(it.Messages, func(m handshake.Message) bool { return m.Is("USES") })
-			if it.IsAck || it.IsControl() || it.Resend || it.Bits == 0 || it.HasType() && it.Type != bunch.Actor {
-				continue
-			}
-			s.bunches++
-			opened[it.Channel] = opened[it.Channel] || it.Open
-			if !opened[it.Channel] && it.Class == nil {
-				b := it.Bunch
-				b.Data = bytes.Clone(b.Data)
-				orphans[b.Channel] = append(orphans[b.Channel], orphan{b, replay.Layout(&game, r.From)})
-			} else if it.Class != nil && it.UnreadBits == 0 {
-				s.count(it.Body)
-			}
+// try reads e. Of the channels without an open, it looks for the classes of at most the busiest few.
+func try(e *evidence, packages *library.Library, dialect actor.Dialect, busiest int) *trial {
+	t := &trial{evidence: e, library: packages, dialect: dialect, store: new(actor.Store)}
+	catalog := actor.Compile(actor.Build{Engine: packages.Rules().Engine}, nil, packages)
+	codecs := map[*[]actor.Use]*actor.Codec{}
+	var orphans []*life
+	for _, l := range e.lives {
+		if codecs[l.uses] == nil {
+			codecs[l.uses] = &actor.Codec{Catalog: catalog, Numbers: packages.Numbers(*l.uses), Dialect: dialect}
 		}
-	}
-	channels := slices.SortedFunc(maps.Keys(orphans), func(a, b int) int { return cmp.Or(len(orphans[b])-len(orphans[a]), a-b) })
-	codec := actor.Codec{Catalog: game.Catalog, Numbers: s.library.Numbers(nil)}
-	for _, channel := range slices.Sorted(slices.Values(channels[:min(len(channels), busiest)])) {
-		s.classify(&codec, orphans[channel])
-	}
-	return s
-}
-
-func (s *score) count(body *actor.Body) {
-	s.whole++
-	missing := false
-	for i := 0; body != nil && i < len(body.Changes); i++ {
-		body.Changes[i].Value.References(func(ref *actor.Value) {
-			missing = missing || ref.Kind() == actor.IsObject && body.Numbers.Path(int(ref.Int())) == ""
-		})
-	}
-	if !missing {
-		s.named++
-	}
-}
-
-// Channel is the class that reads a channel whose open is not in the capture.
-type Channel struct {
-	Channel int      `json:"channel"`
-	Class   string   `json:"class,omitempty"` // absent if none fits, or if unrelated ones tie
-	Whole   int      `json:"whole"`           // of its bunches, those that the best classes read to their last bit
-	Bunches int      `json:"bunches"`
-	Fits    []string `json:"fits"` // all those classes
-}
-
-// classify finds the classes that read most of a channel's bunches.
-func (s *score) classify(codec *actor.Codec, bunches []orphan) {
-	var (
-		best      []*actor.Class
-		bestScore score
-	)
-	for _, class := range codec.Catalog.Classes() {
-		if class.Handles == 0 || class.Package != "" && !class.Is("Actor") {
+		if l.orphaned() {
+			orphans = append(orphans, l)
 			continue
 		}
-		tried := readAs(codec, class, bunches)
-		order := tried.compare(&bestScore)
-		if order > 0 {
-			best, bestScore = best[:0], tried
+		open := reading{exhibit: &l.bunches[0], codec: codecs[l.uses]}
+		switch body, _ := t.body(&open, dialect); {
+		case body != nil && body.Doubt == actor.NoActor:
+			t.take(l.bunches[:1], open.codec, nil)
+		case body != nil && body.Class != nil:
+			t.opens++
+			t.take(l.bunches, open.codec, body.Class)
 		}
-		if order >= 0 && tried.whole > 0 {
-			best = append(best, class)
-		}
 	}
-	// A subclass reads all that its parent does, if their handles are as wide. The parent then says no more than is known.
-	slices.SortStableFunc(best, func(a, b *actor.Class) int { return a.Handles - b.Handles })
-	c := Channel{Channel: bunches[0].Channel, Whole: bestScore.whole, Bunches: len(bunches), Fits: []string{}}
-	for _, class := range best {
-		c.Fits = append(c.Fits, class.Name)
+	slices.SortStableFunc(orphans, func(a, b *life) int { return len(b.bunches) - len(a.bunches) })
+	for _, l := range orphans[:min(len(orphans), busiest)] {
+		t.classify(l, codecs[l.uses], busiest == everyChannel)
 	}
-	if 2*c.Whole > c.Bunches && !slices.ContainsFunc(best, func(class *actor.Class) bool { return !class.Is(best[0].Name) }) {
-		c.Class = best[0].Name
-	}
-	s.whole += bestScore.whole
-	s.named += bestScore.named
-	s.channels = append(s.channels, c)
+	slices.SortFunc(t.channels, func(a, b Channel) int { return a.Channel - b.Channel })
+	slices.SortStableFunc(t.readings, func(a, b reading) int { return a.Bits - b.Bits })
+	return t
 }
 
-// readAs scores one class, and gives it up as soon as most bunches fail.
-func readAs(codec *actor.Codec, class *actor.Class, bunches []orphan) (s score) {
-	const slack = 3
-	var store actor.Store
-	for i := 0; i < len(bunches) && i-s.whole <= s.whole+slack; i++ {
-		store.Reset()
-		r := bunches[i].Payload()
-		body, err := codec.Read(&r, &bunches[i].Bunch, class, bunches[i].layout, &store)
-		if err == nil {
-			s.count(body)
+// How many channels without an open count: while rules are compared, and for the result.
+const (
+	busyChannels = 24
+	everyChannel = math.MaxInt
+)
+
+func (t *trial) take(bunches []exhibit, codec *actor.Codec, class *actor.Class) {
+	for i := range bunches {
+		r := reading{exhibit: &bunches[i], codec: codec, class: class}
+		r.outcome, r.used = t.read(&r, t.dialect)
+		t.add(r.outcome, 1)
+		t.readings = append(t.readings, r)
+	}
+}
+
+// body reads a bunch in a dialect. The result is valid until the next reading.
+func (t *trial) body(r *reading, dialect actor.Dialect) (*actor.Body, error) {
+	t.store.Reset()
+	r.codec.Dialect = dialect // the trial's codecs are its own
+	payload := r.Payload()
+	return r.codec.Read(&payload, &r.Bunch, r.class, r.layout, t.store)
+}
+
+func (t *trial) read(r *reading, dialect actor.Dialect) (outcome, actor.Things) {
+	body, err := t.body(r, dialect)
+	switch {
+	case body == nil:
+		return unread, 0
+	case body.Doubt != 0:
+		return misfit, body.Used
+	case err != nil:
+		return unread, body.Used
+	case body.Spawn != nil && unlikely(&body.Spawn.Location, nil),
+		slices.ContainsFunc(body.Changes, func(c actor.Change) bool { return unlikely(&c.Value, body.Numbers()) }):
+		return odd, body.Used
+	}
+	return whole, body.Used
+}
+
+// unlikely reports whether a value holds an object that no file has, or a number that looks like other bits read as a float.
+func unlikely(v *actor.Value, numbers actor.Numbers) bool {
+	wild := func(x float64) bool { return x != 0 && !(math.Abs(x) > 1e-20 && math.Abs(x) < 1e20) }
+	switch v.Kind() {
+	case actor.IsObject:
+		return numbers.Path(int(v.Int())) == ""
+	case actor.IsFloat:
+		return wild(v.Float())
+	case actor.IsTriple:
+		xyz := v.Triple()
+		return slices.ContainsFunc(xyz[:], wild)
+	default:
+		return slices.ContainsFunc(v.Parts(), func(part actor.Value) bool { return unlikely(&part, numbers) })
+	}
+}
+
+// complete reports whether nothing is left to find.
+func (t *trial) complete() bool { return t.whole == t.bunches }
+
+// changed returns the things whose forms in dialect are not the trial's.
+func (t *trial) changed(dialect actor.Dialect) (things actor.Things) {
+	for thing := range actor.ThingCount {
+		if dialect[thing] != t.dialect[thing] {
+			things |= 1 << thing
 		}
 	}
+	return things
+}
+
+// scoreOf returns the score that t would have in another dialect. Only the bunches that
+// need a changed form are read again, and none once fewer than atLeast can read whole.
+func (t *trial) scoreOf(dialect actor.Dialect, atLeast int) score {
+	things := t.changed(dialect)
+	if things.Has(actor.Objects) { // on which every class depends
+		return try(t.evidence, t.library, dialect, busyChannels).score
+	}
+	s, mendable := t.score, 0
+	for i := range t.readings {
+		if r := &t.readings[i]; r.used&things != 0 && r.outcome < odd {
+			mendable++
+		}
+	}
+	for i := 0; i < len(t.readings) && s.whole+mendable >= atLeast; i++ {
+		r := &t.readings[i]
+		if r.used&things == 0 {
+			continue
+		}
+		if r.outcome < odd {
+			mendable--
+		}
+		outcome, _ := t.read(r, dialect)
+		s.add(r.outcome, -1)
+		s.add(outcome, 1)
+	}
+	if s.whole+mendable < atLeast {
+		return score{}
+	}
 	return s
+}
+
+// in returns t in another dialect.
+func (t *trial) in(dialect actor.Dialect) *trial {
+	return try(t.evidence, t.library, dialect, busyChannels)
+}
+
+// under returns t under other rules.
+func (t *trial) under(changes ...option) *trial {
+	return try(t.evidence, library.New(t.library.Folder, with(t.library.Rules(), changes...)), t.dialect, busyChannels)
 }

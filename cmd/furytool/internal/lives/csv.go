@@ -53,7 +53,7 @@ func (c *CSV) Append(b []byte, d *replay.Delivery, a *world.Actor, change *actor
 
 func (c *CSV) start(d *replay.Delivery, a *world.Actor) {
 	c.n, c.item = d.N, d.Index
-	c.numbers = d.Item.Body.Numbers
+	c.numbers = d.Item.Body.Numbers()
 	b := append(appendNumber(c.line[:0], "", d.Number()), ',')
 	if !d.Time.IsZero() {
 		b = replay.AppendTime(b, d.Time)
@@ -82,9 +82,15 @@ func (c *CSV) row(b []byte) []byte {
 }
 
 // part appends the row of a number that is part of the value being written.
-func (c *CSV) part(b []byte, name string, n int) []byte {
+func (c *CSV) part(b []byte, name string, x float64) []byte {
 	c.line = append(c.line, name...)
-	b = append(words.AppendInt(c.row(b), n), '\n')
+	b = c.row(b)
+	start := len(b)
+	b, kind := actor.AppendComponent(b, x)
+	if kind == literal.Text {
+		b = appendCell(b[:start], string(b[start:]))
+	}
+	b = append(b, '\n')
 	c.line = c.line[:len(c.line)-len(name)]
 	return b
 }
@@ -98,13 +104,13 @@ func (c *CSV) value(b []byte, f *actor.Field, d *actor.Value) []byte {
 			names = &rotatorParts
 		}
 		for i, x := range d.Triple() {
-			b = c.part(b, names[i], int(x))
+			b = c.part(b, names[i], x)
 		}
 	case actor.IsActor:
 		channel, number := d.Actor()
-		b = c.part(b, ".channel", channel)
+		b = c.part(b, ".channel", float64(channel))
 		if number != 0 {
-			b = c.part(b, ".actor", number)
+			b = c.part(b, ".actor", float64(number))
 		}
 	case actor.IsStruct, actor.IsList:
 		b = c.parts(b, f, d)

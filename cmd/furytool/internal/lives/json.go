@@ -1,7 +1,9 @@
 package lives
 
 import (
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
@@ -63,12 +65,18 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 	b = appendNumber(b, `,"bunches":`, a.Bunches)
 	b = appendNumber(b, `,"bits":`, a.Bits)
 	b = appendKnown(b, `,"gaps":`, a.Gaps)
+	b = appendKnown(b, `,"doubtful":`, a.Doubtful)
 	b = append(b, `,"fields":{`...)
 	comma := ""
+	objects := new(actor.ObjectOf(a.Archetype)).AppendObjects(nil, c.Numbers)
+	var notes []string
 	for v := range a.Values() {
 		if keep.has(v.Field) {
 			b = replay.AppendJSON(append(appendString(b, comma, FieldName(v)), ':'), v.Field, &v.Value)
-			comma = ","
+			comma, objects = ",", v.Value.AppendObjects(objects, c.Numbers)
+			if note := v.Note(); note != "" && !slices.Contains(notes, note) {
+				notes = append(notes, note)
+			}
 		}
 	}
 	b = append(b, `},"calls":{`...)
@@ -79,7 +87,8 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 			comma = ","
 		}
 	}
-	return append(b, "}}\n"...)
+	b = replay.AppendPaths(append(b, '}'), objects, c.Numbers)
+	return append(appendNote(b, strings.Join(notes, "; ")), "}\n"...)
 }
 
 // AppendChangeJSON appends a property that was sent, or a call, as a line.
@@ -100,5 +109,16 @@ func AppendChangeJSON(b []byte, d *replay.Delivery, a *world.Actor, c *actor.Cha
 	if c.Field.Type == actor.Call {
 		key = `,"args":`
 	}
-	return append(replay.AppendJSON(append(b, key...), c.Field, &c.Value), "}\n"...)
+	b = replay.AppendJSON(append(b, key...), c.Field, &c.Value)
+	var few [8]int
+	numbers := d.Item.Body.Numbers()
+	b = replay.AppendPaths(b, c.Value.AppendObjects(few[:0], numbers), numbers)
+	return append(appendNote(b, c.Note()), "}\n"...)
+}
+
+func appendNote(b []byte, note string) []byte {
+	if note == "" {
+		return b
+	}
+	return appendString(b, `,"note":`, note)
 }

@@ -40,12 +40,12 @@ func (f *Follower) Add(d *replay.Delivery) *world.Actor {
 	switch d.Kind {
 	case replay.Bunch:
 		if d.Item.Body != nil {
-			c.Numbers = d.Item.Body.Numbers
+			c.Numbers = d.Item.Body.Numbers()
 		}
 		if d.Item.ClosesConnection() && c.Over == 0 {
 			c.Over = d.Number()
 		}
-		return c.Apply(&d.Item.Bunch, d.Place, d.Item.Body, d.Number())
+		return c.Apply(&d.Item.Bunch, d.Life, d.Place, d.Item.Body, d.Number())
 	case replay.Gap:
 		c.Gap(d.Item.Channel)
 	case replay.Ended:

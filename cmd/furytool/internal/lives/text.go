@@ -8,6 +8,7 @@ import (
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/words"
 )
 
 // The rows are streamed, so their columns have fixed widths.
@@ -45,11 +46,16 @@ func AppendActor(b []byte, c *Conn, a *world.Actor, values bool, keep Fields) []
 		b = render.AppendValue(b, nil, &a.Location, nil)
 	case a.Archetype != actor.None:
 		b = render.AppendObject(b, a.Archetype, c.Numbers)
+	case a.Opened != 0:
+		b = append(b, "(its open is not understood)"...)
 	default:
 		b = append(b, "(its open is not in the capture)"...)
 	}
 	if a.Gaps > 0 {
 		b = append(b, "  (the capture lacks some of its bunches)"...)
+	}
+	if a.Doubtful > 0 {
+		b = fmt.Appendf(b, "  (%s left out)", words.Count(a.Doubtful, "doubtful bunch"))
 	}
 	b = append(b, '\n')
 	if !values {
@@ -58,7 +64,7 @@ func AppendActor(b []byte, c *Conn, a *world.Actor, values bool, keep Fields) []
 	const indent = "                     "
 	for v := range a.Values() {
 		if keep.has(v.Field) {
-			b = append(render.AppendChange(append(b, indent...), v, c.Numbers), '\n')
+			b = appendChange(append(b, indent...), v, c.Numbers)
 		}
 	}
 	for _, calls := range a.Calls() {
@@ -73,5 +79,14 @@ func AppendActor(b []byte, c *Conn, a *world.Actor, values bool, keep Fields) []
 func AppendChange(b []byte, lines *render.Lines, d *replay.Delivery, a *world.Actor, c *actor.Change) []byte {
 	b = append(lines.AppendLead(b, d.Number(), d.Time, d.Conn), d.From.Mark()...)
 	b = fmt.Appendf(b, changeRow, "@"+strconv.Itoa(a.Number), "ch "+strconv.Itoa(a.Channel), Title(a))
-	return append(render.AppendChange(b, c, d.Item.Body.Numbers), '\n')
+	return appendChange(b, c, d.Item.Body.Numbers())
+}
+
+// appendChange ends a line with a change and its note.
+func appendChange(b []byte, c *actor.Change, numbers actor.Numbers) []byte {
+	b = render.AppendChange(b, c, numbers)
+	if note := c.Note(); note != "" {
+		b = fmt.Appendf(b, "  (%s)", render.Escape(note))
+	}
+	return append(b, '\n')
 }

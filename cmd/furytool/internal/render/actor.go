@@ -23,9 +23,9 @@ func AppendValue(b []byte, f *actor.Field, d *actor.Value, numbers actor.Numbers
 	switch d.Kind() {
 	case actor.IsTriple:
 		t := d.Triple()
-		b = words.AppendInt(append(b, '['), int(t[0]))
-		b = words.AppendInt(append(b, ','), int(t[1]))
-		b = words.AppendInt(append(b, ','), int(t[2]))
+		b, _ = actor.AppendComponent(append(b, '['), t[0])
+		b, _ = actor.AppendComponent(append(b, ','), t[1])
+		b, _ = actor.AppendComponent(append(b, ','), t[2])
 		return append(b, ']')
 	case actor.IsObject:
 		return AppendObject(b, int(d.Int()), numbers)
@@ -118,10 +118,10 @@ func appendBody(b []byte, body *actor.Body) []byte {
 		b = appendEscaped(append(b, ' '), body.Class.Name)
 	}
 	if body.Spawn != nil {
-		b = appendSpawn(b, body.Spawn, body.Numbers)
+		b = appendSpawn(b, body.Spawn, body.Numbers())
 	}
 	for i := range body.Changes {
-		b = AppendChange(append(b, ' '), &body.Changes[i], body.Numbers)
+		b = AppendChange(append(b, ' '), &body.Changes[i], body.Numbers())
 	}
 	return b
 }

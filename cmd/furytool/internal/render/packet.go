@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/words"
@@ -68,7 +69,7 @@ func (l *Lines) appendSender(b []byte, r *replay.Record) []byte {
 	if mark == "" {
 		mark = " ? "
 		if r.Src.IsValid() {
-			mark = [2]string{"A>B", "B>A"}[r.Side()]
+			mark = [2]string{"A>B", "B>A"}[r.Sender()]
 		}
 	}
 	return append(l.Palette.append(l.AppendLead(b, Number(r), r.Time, r.Conn), senderStyles[r.From], mark), "  "...)
@@ -194,6 +195,9 @@ func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte 
 	if it.Open {
 		b = append(append(b, " open "...), it.Type.String()...)
 	}
+	if !it.Open && it.Life.Type > bunch.Actor {
+		b = append(append(b, ' '), it.Life.Type.String()...)
+	}
 	if it.Close {
 		b = append(b, " close"...)
 	}
@@ -215,7 +219,11 @@ func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte 
 		b = p.off(appendEscaped(p.on(b, Bold), m.String()), Bold)
 	}
 	if it.Body != nil {
-		b = p.off(appendBody(p.on(b, Green), it.Body), Green)
+		style := Green
+		if it.Body.Doubt != 0 {
+			b, style = p.append(b, Red, doubtMarks[it.Body.Doubt]), Dim
+		}
+		b = p.off(appendBody(p.on(b, style), it.Body), style)
 	}
 	b = l.appendUnread(b, it)
 	if (it.Open || it.Close) && !it.IsControl() {
@@ -223,6 +231,8 @@ func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte 
 	}
 	return b
 }
+
+var doubtMarks = [...]string{actor.Misfit: " DOUBTFUL:", actor.NoActor: " DOUBTFUL:", actor.Suspect: " DOUBTFUL (many like it do not fit):"}
 
 // appendExtra appends a header's unknown bits, in reading order.
 func appendExtra(b []byte, it *replay.Item) []byte {
@@ -238,7 +248,7 @@ func (l *Lines) appendClosed(b []byte, r *replay.Record, it *replay.Item) []byte
 	if it.Open && !it.Resend {
 		delete(l.archetypes, key)
 	}
-	if it.Open && !it.Resend && it.Body != nil && it.Class == nil {
+	if it.Open && !it.Resend && it.Body != nil && it.Body.Spawn != nil && it.Class == nil {
 		if l.archetypes == nil || len(l.archetypes) >= maxRemembered {
 			l.archetypes = map[connChannel]int{}
 		}
@@ -287,10 +297,10 @@ func (l *Lines) AppendMessages(b []byte, r *replay.Record, fields bool) []byte {
 		if it.IsControl() && it.UnreadBits > 0 && it.Padding() == 0 {
 			b = append(l.appendUnread(l.appendSender(b, r), it), '\n')
 		}
-		for j := 0; fields && it.Body != nil && j < len(it.Body.Changes); j++ {
+		for j := 0; fields && j < len(it.Body.Trusted()); j++ {
 			b = words.AppendInt(append(l.appendSender(b, r), "[ch "...), it.Channel)
 			b = append(appendEscaped(append(b, "] "...), it.Class.Name), ' ')
-			b = append(AppendChange(b, &it.Body.Changes[j], it.Body.Numbers), '\n')
+			b = append(AppendChange(b, &it.Body.Changes[j], it.Body.Numbers()), '\n')
 		}
 	}
 	if r.Comment != "" {
@@ -325,7 +335,7 @@ func (l *Lines) AppendBits(b []byte, r *replay.Record) []byte {
 
 // Tally counts records for the line that ends a listing.
 type Tally struct {
-	packets, messages, keepAlives, resends, malformed, cut, duplicates, padded int
+	packets, messages, keepAlives, resends, malformed, cut, duplicates, padded, doubtful int
 
 	conns int
 	seen  []uint64 // a bit for each connection number
@@ -334,6 +344,7 @@ type Tally struct {
 // Add counts a record.
 func (t *Tally) Add(r *replay.Record) {
 	t.packets++
+	t.doubtful += r.Doubtful()
 	for len(t.seen) <= r.Conn/64 {
 		t.seen = append(t.seen, 0)
 	}
@@ -369,6 +380,9 @@ func (t *Tally) Add(r *replay.Record) {
 func (t *Tally) String() string {
 	s := fmt.Sprintf("%s, %s, %s, %s, %s, %d malformed", words.Count(t.packets, "packet"), words.Count(t.conns, "connection"),
 		words.Count(t.messages, "message"), words.Count(t.keepAlives, "keep-alive"), words.Count(t.resends, "resend"), t.malformed)
+	if t.doubtful > 0 {
+		s += ", " + words.Count(t.doubtful, "doubtful bunch")
+	}
 	if t.cut > 0 {
 		s += fmt.Sprintf(", %d cut", t.cut)
 	}

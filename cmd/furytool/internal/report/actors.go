@@ -118,7 +118,7 @@ func (all *actors) lifeOf(d *replay.Delivery, a *world.Actor) *life {
 func (all *actors) change(d *replay.Delivery, a *world.Actor, c *actor.Change) {
 	l := all.lifeOf(d, a)
 	if all.values < maxValues {
-		all.note(l, c, all.current, d.Item.Body.Numbers)
+		all.note(l, c, all.current, d.Item.Body.Numbers())
 	}
 	all.current.change++
 }
@@ -167,12 +167,16 @@ func eachNumber(f *actor.Field, d *actor.Value, suffix string, yield func(suffix
 	case actor.Byte, actor.Short, actor.Int, actor.Uint:
 		yield(suffix, float64(d.Int()))
 	case actor.Float, actor.Double:
-		yield(suffix, d.Float())
+		if d.Kind() == actor.IsInt { // a part of a plane
+			yield(suffix, float64(d.Int()))
+		} else {
+			yield(suffix, d.Float())
+		}
 	case actor.Vector, actor.Rotator:
 		for i, x := range d.Triple() {
 			yield(suffix+"."+"xyz"[i:i+1], x)
 		}
-	case actor.Struct, actor.Call:
+	case actor.Struct, actor.Call, actor.Plane, actor.Quat:
 		for i := range f.Members {
 			if f.Members[i].Count == 0 {
 				eachNumber(&f.Members[i], d.Part(i), suffix+"."+f.Members[i].Name, yield)

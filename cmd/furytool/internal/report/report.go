@@ -162,7 +162,7 @@ func (p *Page) Show(r *replay.Record) error {
 	}
 	p.tally.Add(r)
 	out := packet{
-		Number: render.Number(r), Link: r.N, Conn: r.Conn, Side: r.Side(), Mark: r.From.Mark(), ID: r.ID, Acks: render.Acks(r),
+		Number: render.Number(r), Link: r.N, Conn: r.Conn, Side: int(r.Sender()), Mark: r.From.Mark(), ID: r.ID, Acks: render.Acks(r),
 		Text: p.linesOf(r), Kind: kindOf(r), Raw: hex.EncodeToString(r.Raw), Fields: []int{},
 	}
 	if !r.Time.IsZero() {
@@ -209,8 +209,8 @@ func (p *Page) conn(r *replay.Record) *conn {
 			c.Ends = [2]string{"A", "B"}
 		}
 		if r.Src.IsValid() {
-			c.Ends[r.Side()] += " " + r.Src.String()
-			c.Ends[1-r.Side()] += " " + r.Dst.String()
+			c.Ends[r.Sender()] += " " + r.Src.String()
+			c.Ends[1-r.Sender()] += " " + r.Dst.String()
 		}
 		p.conns[r.Conn], p.data.Conns = c, append(p.data.Conns, c)
 	}

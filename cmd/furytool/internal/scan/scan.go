@@ -192,7 +192,7 @@ func vectorPatterns(value string) ([]Pattern, error) {
 	patterns := []Pattern{{"vector", value, floats, 0}}
 	for _, engine := range []int{3, 1} {
 		var w bitstream.Writer
-		a := actor.Appender{Codec: &actor.Codec{Catalog: actor.Compile(actor.Dialect{Engine: engine}, nil, nil)}, Writer: &w}
+		a := actor.Appender{Codec: actor.Compile(actor.Build{Engine: engine}, nil, nil).Codec(nil, 0), Writer: &w}
 		packed := actor.TripleOf(t[0], t[1], t[2])
 		err := a.Value(&actor.Field{Type: actor.Vector}, &packed)
 		if err == nil && w.Len() != patterns[len(patterns)-1].Bits {

@@ -126,11 +126,11 @@ func describe(f *actor.Field) Field {
 	return field
 }
 
-// form returns a field's type on one line.
-func (f *Field) form() string {
+// spell returns a field's type on one line.
+func (f *Field) spell() string {
 	var parts []string
 	for _, m := range append(f.Fields, f.Args...) {
-		parts = append(parts, m.Name+" "+m.form())
+		parts = append(parts, m.Name+" "+m.spell())
 	}
 	text := f.Type
 	switch actor.Type(f.Type) {
@@ -182,7 +182,7 @@ func (c *Class) WriteText(w io.Writer, defaults bool) error {
 		if f.Handle != nil {
 			handle = strconv.Itoa(*f.Handle)
 		}
-		text += render.Escape(fmt.Sprintf("%5s  %-24s %-20s %s", handle, f.Name, f.Owner, f.form())) + "\n"
+		text += render.Escape(fmt.Sprintf("%5s  %-24s %-20s %s", handle, f.Name, f.Owner, f.spell())) + "\n"
 	}
 	_, err := io.WriteString(w, text+"\n")
 	return err

@@ -43,15 +43,15 @@ func List[T any](items []T, spell func(T) string) string {
 // Numbers returns a TOML list of numbers.
 func Numbers(numbers []int) string { return List(numbers, func(n int) string { return fmt.Sprint(n) }) }
 
-// Form returns a wire form as TOML: a type's name, or a table.
-func Form(f *actor.Field) string {
-	if f.Width == 0 && f.Members == nil && f.Values == nil {
+// Type returns a field's type as TOML: its name, or a table.
+func Type(f *actor.Field) string {
+	if f.Width == 0 && f.Members == nil && f.Values == nil || f.IsQuad() {
 		return Quote(string(f.Type))
 	}
-	return "{ " + strings.Join(formKeys(f), ", ") + " }"
+	return "{ " + strings.Join(typeKeys(f), ", ") + " }"
 }
 
-func formKeys(f *actor.Field) []string {
+func typeKeys(f *actor.Field) []string {
 	var keys []string
 	add := func(present bool, key, value string) {
 		if present {
@@ -72,7 +72,7 @@ func formKeys(f *actor.Field) []string {
 }
 
 func table(f *actor.Field, first string) string {
-	return "{ " + first + "name = " + Quote(f.Name) + ", " + strings.Join(formKeys(f), ", ") + " }"
+	return "{ " + first + "name = " + Quote(f.Name) + ", " + strings.Join(typeKeys(f), ", ") + " }"
 }
 
 // writer writes classes, each after its parent.
@@ -87,13 +87,13 @@ type writer struct {
 // game files. numbers is nil if p has none. notice hears of what is left out.
 func WriteProfile(out io.Writer, p *profile.Profile, classes []*actor.Class, numbers *library.Numbers, notice func(string)) error {
 	w := writer{archetypes: map[*actor.Class][]int{}, placed: map[*actor.Class][]int{}, names: map[*actor.Class]string{}, taken: map[string]bool{}}
-	dialect := p.Classes().Dialect
+	build := p.Catalog.Build
 	if numbers != nil {
-		dialect.Objects, dialect.Names = numbers.Counts()
+		build.Objects, build.Names = numbers.Counts()
 		w.findArchetypes(numbers)
 	}
 	w.WriteString("# Written by furytool classes. Its object numbers hold for one order of packages.\n")
-	w.game(p, dialect)
+	w.game(p, &build)
 	missing := 0
 	for _, c := range classes {
 		switch {
@@ -129,7 +129,7 @@ func (w *writer) findArchetypes(numbers *library.Numbers) {
 	}
 }
 
-func (w *writer) game(p *profile.Profile, d actor.Dialect) {
+func (w *writer) game(p *profile.Profile, d *actor.Build) {
 	if p.Base != "" {
 		fmt.Fprintf(w, "extends = %s\n", Quote(p.Base))
 	}
@@ -138,7 +138,7 @@ func (w *writer) game(p *profile.Profile, d actor.Dialect) {
 		control = "binary"
 	}
 	fmt.Fprintf(w, "\n[layout]\nengine = %d\ncontrol = %q\n", d.Engine, control)
-	if d.Engine < 3 {
+	if d.Objects > 0 || d.Names > 0 {
 		fmt.Fprintf(w, "objects = %d\nnames = %d\n", d.Objects, d.Names)
 	}
 	w.layout(&p.Client.Layout)
@@ -146,6 +146,7 @@ func (w *writer) game(p *profile.Profile, d actor.Dialect) {
 		w.WriteString("\n[layout.server]\n")
 		w.layout(&p.Server.Layout)
 	}
+	w.dialects(d)
 	for _, t := range p.Codec.Tables {
 		var columns []string
 		for _, c := range t.Fields {
@@ -153,6 +154,32 @@ func (w *writer) game(p *profile.Profile, d actor.Dialect) {
 		}
 		fmt.Fprintf(w, "\n[[message]]\nid = %d\nname = %s\nfields = [%s]\npartial = %v\n", t.ID, Quote(t.Name), strings.Join(columns, ", "), t.Partial)
 	}
+}
+
+// dialects states every form, and then those that change from each version on.
+func (w *writer) dialects(b *actor.Build) {
+	var before actor.Dialect
+	for _, version := range slices.Compact(slices.Sorted(slices.Values(b.Versions()))) {
+		now := b.Dialect(version)
+		if now == before {
+			continue
+		}
+		w.WriteString(DialectHeading(version))
+		for t := range actor.ThingCount {
+			if now[t] != before[t] {
+				fmt.Fprintf(w, "%s = %q\n", t, now[t])
+			}
+		}
+		before = now
+	}
+}
+
+// DialectHeading starts the table of the forms that hold from a version on.
+func DialectHeading(version int) string {
+	if version == 0 {
+		return "\n[dialect]\n"
+	}
+	return fmt.Sprintf("\n[[dialect.since]]\nversion = %d\n", version)
 }
 
 func (w *writer) layout(l *bunch.Layout) {
@@ -202,7 +229,7 @@ func (w *writer) class(c *actor.Class) string {
 	key(c.PlayerIndex != inherited.PlayerIndex, "player_index", fmt.Sprint(c.PlayerIndex))
 	key(c.Rotation == nil && inherited.Rotation != nil, "rotation", "false")
 	if c.Rotation != nil {
-		key(c.Rotation != inherited.Rotation || parent == "", "rotation", "{ "+strings.Join(formKeys(c.Rotation), ", ")+" }")
+		key(c.Rotation != inherited.Rotation || parent == "", "rotation", "{ "+strings.Join(typeKeys(c.Rotation), ", ")+" }")
 	}
 	w.fields(c)
 	return name

@@ -24,11 +24,11 @@ func (s *Server) spawn(in call) (starlark.Value, error) {
 		return nil, err
 	}
 	spawn.Owner = owner.inHost()
-	spawn.At, err = s.engine.memberDatum(&actor.Field{Name: "at", Type: actor.Vector}, at)
+	spawn.At, err = s.engine.pose(&actor.Field{Name: "at", Type: actor.Vector}, at)
 	if err != nil {
 		return nil, err
 	}
-	spawn.Facing, err = s.engine.memberDatum(&actor.Field{Name: "facing", Type: actor.Rotator}, facing)
+	spawn.Facing, err = s.engine.pose(&actor.Field{Name: "facing", Type: actor.Rotator}, facing)
 	if err != nil {
 		return nil, err
 	}
@@ -142,4 +142,12 @@ func (s *Server) ownerValue(a actorValue) starlark.Value {
 		return starlark.None
 	}
 	return owner
+}
+
+// pose returns a location or a rotation, which is absent if v is nil.
+func (e *engine) pose(f *actor.Field, v starlark.Value) (actor.Value, error) {
+	if v == nil {
+		return actor.Value{}, nil
+	}
+	return e.datum(f, v)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/host"
@@ -127,7 +128,7 @@ func (b *Bot) noteLogin(sent *bunch.Bunch) {
 	if sent.Channel != 0 {
 		return
 	}
-	for _, m := range b.engine.profile.Triggers(sent, b.session.Layout(), new(actor.Channels)) {
+	for _, m := range b.session.Wire().Read(sent, link.Place{}, b.session.Layout(), nil, nil).Messages {
 		if m.Is("LOGIN") {
 			*b.self.login = m
 		}
@@ -136,7 +137,7 @@ func (b *Bot) noteLogin(sent *bunch.Bunch) {
 
 // apply runs hooks only once the whole bunch is in the world.
 func (b *Bot) apply(e *handshake.Event) {
-	a := b.world.Apply(&e.Bunch, e.Place, e.Body, 0)
+	a := b.world.Apply(&e.Bunch, e.Life, e.Place, e.Body, 0)
 	if a != nil && e.Bunch.Open {
 		b.engine.hook("on_spawn", b.self, actorValue{b.engine, a})
 	}

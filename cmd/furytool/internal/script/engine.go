@@ -177,7 +177,7 @@ func (e *engine) checkHook(name string, f *starlark.Function) error {
 	if !builtIn {
 		given = callArguments
 	}
-	catalog := e.profile.Classes()
+	catalog := e.profile.Catalog
 	if !builtIn && catalog.Empty() {
 		return fmt.Errorf("no class is known, and so no call %s; give the game's folder with --packages, or a profile with [[class]]", name)
 	}

@@ -425,7 +425,7 @@ func TestAReloadGivesOpenChannelsTheirNewClass(t *testing.T) {
 		path := filepath.Join(t.TempDir(), "my.toml")
 		text := "extends = 'fury'\n[[class]]\nname = 'Door'\narchetypes = [5]\nhandles = 8\nfield = [{ name = 'Angle', type = 'int' }, " + field + "]"
 		_ = must(0, os.WriteFile(path, []byte(text), 0o644))
-		return must(profile.Load(path))
+		return must(profile.Open(path, profile.Options{}))
 	}
 	before, after := load("{ name = 'Knock', type = 'call' }"), load("{ name = 'Ring', type = 'call' }")
 	l := newLab(before, "def on_join(client):\n    world.spawn('Door', client = client, fields = {'Angle': 90})\ndef on_call(client, a, name, args):\n    print(name, a.Angle)", 1)

@@ -70,9 +70,12 @@ func (e *engine) objectValue(number int) starlark.Value {
 
 // members returns a struct, or a call's arguments, as a frozen dictionary.
 func (e *engine) members(f *actor.Field, d *actor.Value) *starlark.Dict {
-	complete := f.Complete(d)
+	complete := e.realm.codec().Complete(f, d)
 	members := starlark.NewDict(len(f.Members))
 	for i := range f.Members {
+		if f.IsQuad() && d.Part(i).Kind() == actor.Absent {
+			continue // it does not travel, and is not zero
+		}
 		put(members, f.Members[i].Name, e.value(&f.Members[i], complete.Part(i)))
 	}
 	members.Freeze()
@@ -123,7 +126,7 @@ func numberValue(text string) starlark.Value {
 var wants = map[actor.Type]string{
 	actor.Bool: "True or False", actor.Float: "a number", actor.Double: "a number", actor.String: "a string", actor.Name: "a string",
 	actor.Enum: "a value's name or number", actor.Object: "an actor, an object's path or None", actor.Vector: "three numbers",
-	actor.Rotator: "three numbers", actor.Struct: "a dict", actor.Array: "[], since a dynamic array sends nothing",
+	actor.Rotator: "three numbers", actor.Struct: "a dict", actor.Plane: "a dict", actor.Quat: "a dict", actor.Array: "[], since a dynamic array sends nothing",
 }
 
 // datum returns v as one element of f. Ranges are checked when it is written.
@@ -150,7 +153,7 @@ func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Value, error) {
 			return e.realm.codec().Parse(f, literal.Value{Kind: literal.Text, Text: e.pathFor(f, string(v))})
 		}
 	case starlark.IterableMapping:
-		if f.Type == actor.Struct {
+		if f.Type == actor.Struct || f.IsQuad() {
 			return e.structOf(f, nil, v.Items())
 		}
 	case starlark.Indexable:
@@ -207,7 +210,7 @@ func (e *engine) sequenceDatum(f *actor.Field, v starlark.Indexable) (actor.Valu
 	switch {
 	case f.Type == actor.Array && v.Len() == 0:
 		return actor.ListOf(), nil
-	case f.Type == actor.Struct && v.Len() == len(f.Members):
+	case f.Type == actor.Struct && v.Len() == len(f.Members), f.IsQuad() && v.Len() >= 3:
 		return e.structOf(f, elementsOf(v), nil)
 	case f.Type != actor.Vector && f.Type != actor.Rotator || v.Len() != 3:
 		return actor.Value{}, mismatch(f, v)
@@ -245,7 +248,7 @@ func (e *engine) structOf(f *actor.Field, positional starlark.Tuple, named []sta
 	parts := make([]actor.Value, len(given))
 	for i, v := range given {
 		var err error
-		parts[i], err = e.memberDatum(&f.Members[i], v)
+		parts[i], err = e.memberDatum(&f.Members[i], f, v)
 		if err != nil {
 			return actor.Value{}, fmt.Errorf("%s: %w", f.Name, err)
 		}
@@ -262,7 +265,7 @@ func memberNames(f *actor.Field) []string {
 }
 
 // memberDatum is datum for a member, which is absent if v is nil, and may be a fixed array.
-func (e *engine) memberDatum(f *actor.Field, v starlark.Value) (actor.Value, error) {
+func (e *engine) memberDatum(f, of *actor.Field, v starlark.Value) (actor.Value, error) {
 	if v == nil {
 		return actor.Value{}, nil
 	}
@@ -270,6 +273,12 @@ func (e *engine) memberDatum(f *actor.Field, v starlark.Value) (actor.Value, err
 		return e.datum(f, v)
 	}
 	elements, err := e.elements(f, v)
+	if err != nil && of.Type == actor.Call {
+		// Where only the first element travels, a hook is given just that, and may pass it on.
+		if first, notOne := e.datum(f, v); notOne == nil {
+			return first, nil
+		}
+	}
 	for len(elements) < f.Count {
 		elements = append(elements, f.Zero())
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
@@ -47,8 +48,7 @@ func (s *Scrubber) trace(p payload) []bitstream.Span {
 	// Reading stops where it did the first time, and the spans up to there are what counts.
 	switch {
 	case p.Body != nil:
-		codec := actor.Codec{Catalog: s.catalog, Numbers: p.Body.Numbers}
-		_, _ = codec.Read(&r, &p.Bunch, p.Body.Class, p.layout, new(actor.Store))
+		_, _ = p.Body.Codec.Read(&r, &p.Bunch, p.Body.Class, p.layout, new(actor.Store))
 	case p.IsControl():
 		_, _ = s.profile.Codec.Decode(nil, &r, p.layout.Strings)
 	}
@@ -113,6 +113,10 @@ func (s *Scrubber) fields(p payload) []field {
 		} else if f.text == "" {
 			f.text = strconv.FormatUint(span.Value, 10)
 		}
+		// Of a doubtful reading only plain text is believed, since that does not come about by chance.
+		if isDoubtful(p.Item) && (f.encoding == exact || len(f.text) < 3 || strings.ContainsFunc(f.text, unicode.IsControl)) {
+			continue
+		}
 		path := strings.Split(span.Path, ".")
 		ofPackage := p.Body == nil && containsFold(aboutPackages, path[0]) && strings.EqualFold(path[len(path)-1], "Name")
 		f.private = !ofPackage && slices.ContainsFunc(path, s.isPrivate) || containsFold(s.profile.Private.Messages, path[0])
@@ -167,7 +171,7 @@ func (s *Scrubber) overlapsStructure(payloads []payload, from, to int) bool {
 		if from < p.start || to > p.start+p.Bits {
 			continue
 		}
-		return slices.ContainsFunc(s.trace(p), func(span bitstream.Span) bool {
+		return !isDoubtful(p.Item) && slices.ContainsFunc(s.trace(p), func(span bitstream.Span) bool {
 			end := p.start + span.Bit + span.Len
 			size := map[bitstream.SpanKind]int{bitstream.Structure: span.Len, bitstream.Text: 8, bitstream.WideText: 16}[span.Kind]
 			return size > 0 && from < end && end-size < to

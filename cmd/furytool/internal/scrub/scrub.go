@@ -60,7 +60,7 @@ type Scrubber struct {
 // New returns a Scrubber that also removes the extra strings, wherever they are.
 func New(p *profile.Profile, extra []string) *Scrubber {
 	s := &Scrubber{
-		profile: p, catalog: p.Classes(), vocabulary: vocabularyOf(p), sensitive: map[*actor.Field]bool{}, matched: map[string]bool{},
+		profile: p, catalog: p.Catalog, vocabulary: vocabularyOf(p), sensitive: map[*actor.Field]bool{}, matched: map[string]bool{},
 		values:    values{byText: map[string]*secret{}, aliases: map[string]bool{}, counters: map[aliasShape]int{}},
 		addresses: map[netip.Addr]netip.Addr{}, mended: map[bunchKey][]edit{}, report: Report{Kept: []string{}, Replacements: []Replacement{}},
 	}

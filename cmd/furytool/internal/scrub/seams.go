@@ -92,7 +92,7 @@ func (s *Scrubber) crossing(d *replay.Delivery, w *window, seam int) ([]match[*p
 	if whole {
 		pending = w.n
 	}
-	understood := d.Item.UnreadBits < d.Item.Bits && (d.Item.Body != nil || len(d.Item.Messages) > 0)
+	understood := unreadBits(d.Item) < d.Item.Bits
 	return slices.DeleteFunc(found, func(m match[*pattern]) bool {
 		return m.start >= seam || m.end <= seam || understood && isBrief(m) || s.inVocabulary(m, w.bits)
 	}), pending

@@ -35,7 +35,7 @@ type verifier struct {
 }
 
 func newVerifier(s *Scrubber) *verifier {
-	v := &verifier{Scrubber: s, decoder: replay.Decoder{Game: &s.profile.Game, Typed: true}, listed: map[string]bool{}}
+	v := &verifier{Scrubber: s, decoder: replay.Decoder{Game: &s.profile.Game}, listed: map[string]bool{}}
 	v.sequencer = replay.NewSequencer(&s.profile.Game, func(d *replay.Delivery) {
 		v.joiner.add(d, func(w *window, seam int) int {
 			found, pending := s.crossing(d, w, seam)
@@ -111,9 +111,11 @@ func (v *verifier) listTexts(r *replay.Record) {
 	}
 }
 
+func isDoubtful(it *replay.Item) bool { return it.Body != nil && it.Body.Doubt != 0 }
+
 // unreadBits counts the bits at a payload's end that nothing describes.
 func unreadBits(it *replay.Item) int {
-	if it.Body == nil && len(it.Messages) == 0 {
+	if it.Body == nil && len(it.Messages) == 0 || isDoubtful(it) {
 		return it.Bits
 	}
 	return it.UnreadBits

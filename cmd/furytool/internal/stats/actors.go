@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
@@ -19,6 +20,8 @@ type Class struct {
 	Bunches int    `json:"bunches"`
 	Bits    int    `json:"bits"`
 	Unread  int    `json:"unread_bits"`
+	// Doubtful counts the bunches whose fields are not counted, since they may be noise.
+	Doubtful int `json:"doubtful,omitempty"`
 }
 
 // Handle counts an actor field. One that the schema lacks has no name.
@@ -45,7 +48,6 @@ const (
 	leadingBits   = 6       // the fewest that a handle takes in most real classes
 	maxArchetypes = 1 << 12 // the rest count as unknown
 	maxHandles    = 1 << 21 // counters, over all classes
-	maxDue        = 256     // sightings that wait to be counted
 )
 
 // actorCounter counts actor payloads in tables that need no hashing for each field.
@@ -54,7 +56,6 @@ type actorCounter struct {
 	handles    int
 	groups     map[int]*groups // by archetype
 	classless  groups
-	due        []sighting
 	lastClass  *actor.Class
 	lastCounts *classCounts
 }
@@ -73,37 +74,16 @@ type groups [3][2 << leadingBits]group
 // group keeps its shortest length inverted, so that zero is empty.
 type group struct{ count, notShortest, longest uint32 }
 
-// sighting is an unread payload that has yet to be counted in its group.
-type sighting struct {
-	group *group
-	bits  uint32
-}
-
-func (a *actorCounter) add(k *conn, r *replay.Record, it *replay.Item) {
-	body := it.Body
-	if it.Open {
-		k.occupy(it.Channel, a.groupsOf(body))
-	}
+func (a *actorCounter) add(r *replay.Record, it *replay.Item) {
 	switch {
-	case body != nil && body.Class != nil:
+	case it.Life.Type != bunch.Actor:
+	case it.Body != nil && it.Body.Class != nil && it.Body.Doubt != actor.NoActor:
 		a.addBody(it)
-	case !it.Open && it.Bits > 0 && !it.IsControl():
-		g := &cmp.Or(k.occupant(it.Channel), &a.classless)[r.From][leading(it)]
-		a.due = append(a.due, sighting{g, uint32(it.Bits)})
+	case !it.Open && it.Bits > 0:
+		g := &a.groupsOf(it.Archetype)[r.From][leading(it)]
+		g.count++
+		g.notShortest, g.longest = max(g.notShortest, ^uint32(it.Bits)), max(g.longest, uint32(it.Bits))
 	}
-	if len(a.due) == maxDue {
-		a.countDue()
-	}
-}
-
-// countDue counts many sightings in one loop. A group is seldom in the cache, and this way the waits overlap.
-func (a *actorCounter) countDue() {
-	for _, s := range a.due {
-		s.group.count++
-		s.group.notShortest = max(s.group.notShortest, ^s.bits)
-		s.group.longest = max(s.group.longest, s.bits)
-	}
-	a.due = a.due[:0]
 }
 
 func leading(it *replay.Item) int {
@@ -111,36 +91,13 @@ func leading(it *replay.Item) int {
 	return 1<<n | int(it.Data[0])&(1<<n-1)
 }
 
-func (a *actorCounter) groupsOf(body *actor.Body) *groups {
-	if body == nil || body.Class != nil {
-		return nil
+func (a *actorCounter) groupsOf(archetype int) *groups {
+	g := a.groups[archetype]
+	if g == nil && archetype != actor.None && len(a.groups) < maxArchetypes {
+		g = new(groups)
+		a.groups[archetype] = g
 	}
-	number := body.Spawn.Archetype
-	if a.groups[number] == nil && len(a.groups) < maxArchetypes {
-		a.groups[number] = new(groups)
-	}
-	return a.groups[number]
-}
-
-// occupy notes whose payloads a channel now has. Most games use low channels, so a slice serves those.
-func (k *conn) occupy(channel int, g *groups) {
-	const dense = 64
-	switch {
-	case channel >= dense && k.high == nil:
-		k.high = map[uint16]*groups{uint16(channel): g}
-	case channel >= dense:
-		k.high[uint16(channel)] = g
-	default:
-		k.low = append(k.low, make([]*groups, max(0, channel+1-len(k.low)))...)
-		k.low[channel] = g
-	}
-}
-
-func (k *conn) occupant(channel int) *groups {
-	if channel < len(k.low) {
-		return k.low[channel]
-	}
-	return k.high[uint16(channel)]
+	return cmp.Or(g, &a.classless)
 }
 
 func (a *actorCounter) addBody(it *replay.Item) {
@@ -157,6 +114,10 @@ func (a *actorCounter) addBody(it *replay.Item) {
 	c.Unread += it.UnreadBits
 	if it.Open {
 		c.Opens++
+	}
+	if body.Doubt != 0 {
+		c.Doubtful++
+		return
 	}
 	for i := range body.Changes {
 		a.addField(c, body.Changes[i].Field.Handle, body.Changes[i].Bits)
@@ -182,21 +143,29 @@ func (a *actorCounter) addField(c *classCounts, handle, bits int) {
 func (a *actorCounter) fill(r *Report) {
 	r.Classes, r.Handles = []Class{}, []Handle{}
 	r.Unread = a.unread()
+	// Connections with other generations of a package have other classes of the same name.
+	classes, handles := map[string]Class{}, map[Handle]fieldCounts{}
 	for class, c := range a.classes {
-		r.Classes = append(r.Classes, c.Class)
+		sum := classes[class.Name]
+		classes[class.Name] = Class{class.Name, sum.Opens + c.Opens, sum.Bunches + c.Bunches, sum.Bits + c.Bits, sum.Unread + c.Unread, sum.Doubtful + c.Doubtful}
 		for handle, counts := range c.fields {
-			row := Handle{Class: class.Name, Handle: handle, Count: counts.count, Bits: counts.bits}
-			if class.Field(handle) != nil {
-				row.Name = class.Field(handle).Name
+			row := Handle{Class: class.Name, Handle: handle}
+			if f := class.Field(handle); f != nil {
+				row.Name = f.Name
 			}
-			if row.Count > 0 {
-				r.Handles = append(r.Handles, row)
+			if counts.count > 0 {
+				handles[row] = fieldCounts{handles[row].count + counts.count, handles[row].bits + counts.bits}
 			}
 		}
 	}
+	r.Classes = slices.AppendSeq(r.Classes, maps.Values(classes))
+	for row, counts := range handles {
+		row.Count, row.Bits = counts.count, counts.bits
+		r.Handles = append(r.Handles, row)
+	}
 	slices.SortFunc(r.Classes, func(a, b Class) int { return cmp.Or(b.Bits-a.Bits, cmp.Compare(a.Class, b.Class)) })
 	slices.SortFunc(r.Handles, func(a, b Handle) int {
-		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Class, b.Class), a.Handle-b.Handle)
+		return cmp.Or(b.Count-a.Count, cmp.Compare(a.Class, b.Class), a.Handle-b.Handle, cmp.Compare(a.Name, b.Name))
 	})
 }
 
@@ -204,7 +173,6 @@ func (a *actorCounter) fill(r *Report) {
 // thousand, so only their positions are put in order.
 func (a *actorCounter) unread() []Unread {
 	type position struct{ table, from, key uint16 }
-	a.countDue()
 	tables, archetypes := []*groups{&a.classless}, []*int{nil}
 	for _, number := range slices.Sorted(maps.Keys(a.groups)) {
 		tables, archetypes = append(tables, a.groups[number]), append(archetypes, &number)

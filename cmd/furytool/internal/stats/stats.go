@@ -83,9 +83,7 @@ type conn struct {
 	first, last time.Time
 	stage       handshake.Stage
 	ends        [2]end
-	known       bool      // which end is the client
-	low         []*groups // these two by channel
-	high        map[uint16]*groups
+	known       bool // which end is the client
 }
 
 type end struct {
@@ -154,7 +152,7 @@ func (c *Collector) Add(r *replay.Record) {
 		if it.Resend {
 			e.Resends++
 		}
-		c.addBunch(k, r, it)
+		c.addBunch(r, it)
 	}
 }
 
@@ -172,7 +170,7 @@ func (e *end) acked(id int, at time.Time) {
 	}
 }
 
-func (c *Collector) addBunch(k *conn, r *replay.Record, it *replay.Item) {
+func (c *Collector) addBunch(r *replay.Record, it *replay.Item) {
 	for len(c.channels) <= it.Channel {
 		c.channels = append(c.channels, [3]Channel{})
 	}
@@ -195,7 +193,7 @@ func (c *Collector) addBunch(k *conn, r *replay.Record, it *replay.Item) {
 	if it.Bits > 0 && it.Messages == nil {
 		c.payloads.add(it)
 	}
-	c.actors.add(k, r, it)
+	c.actors.add(r, it)
 }
 
 func (c *Collector) addMessage(name string, from capture.Sender, resend bool) {

@@ -17,7 +17,7 @@ import (
 // report counts a packet of the server's for each bunch.
 func report(t *testing.T, bunches ...bunch.Bunch) *Report {
 	t.Helper()
-	fury, err := profile.Load("fury")
+	fury, err := profile.Open("fury", profile.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -48,7 +48,7 @@ func TestUnreadPayloadsAreGroupedByTheirFirstBits(t *testing.T) {
 
 func TestEveryUnreadPayloadIsCountedOnce(t *testing.T) {
 	short, long := bunch.Bunch{Channel: 2, Bits: 7, Data: []byte{1}}, bunch.Bunch{Channel: 2, Bits: 16, Data: []byte{1, 0}}
-	for _, n := range []int{maxDue - 1, maxDue, maxDue + 1, 3*maxDue + 7} {
+	for _, n := range []int{256 - 1, 256, 256 + 1, 3*256 + 7} {
 		bunches := append(slices.Repeat([]bunch.Bunch{long}, n-1), short)
 		want := []Unread{{From: "server", Leading: "100000", Count: n, MinBits: 7, MaxBits: 16}}
 		if d := cmp.Diff(want, report(t, bunches...).Unread); d != "" {

@@ -11,13 +11,10 @@ import (
 	"github.com/furytool/furytool/replay/words"
 )
 
-// maxRows is how much of each table a person is shown; the JSON has all of it.
-const maxRows = 40
-
-// WriteText writes the report as tables.
-func (r *Report) WriteText(w io.Writer) error {
+// WriteText writes the report as tables, each with at most maxRows rows, or with all if that is 0.
+func (r *Report) WriteText(w io.Writer, maxRows int) error {
 	n := strconv.Itoa
-	var b bytes.Buffer
+	b := page{maxRows: maxRows}
 	fmt.Fprintf(&b, "%s, %s, %s, %d malformed, %s\n", words.Count(r.Packets, "packet"), words.Count(r.Bytes, "byte"),
 		words.Count(len(r.Connections)+r.Unlisted, "connection"), r.Malformed, words.Count(r.Duplicates, "duplicate"))
 	errs := []error{
@@ -42,8 +39,8 @@ func (r *Report) WriteText(w io.Writer) error {
 			return [][]string{{m.Name, m.From, n(m.Count), n(m.Resends)}}
 		}, "message", "from", "count", "resends"),
 		table(&b, "Classes", r.Classes, func(c Class) [][]string {
-			return [][]string{{c.Class, n(c.Opens), n(c.Bunches), n(c.Bits), n(c.Unread)}}
-		}, "class", "opens", "bunches", "bits", "unread bits"),
+			return [][]string{{c.Class, n(c.Opens), n(c.Bunches), n(c.Bits), n(c.Unread), n(c.Doubtful)}}
+		}, "class", "opens", "bunches", "bits", "unread bits", "doubtful"),
 		table(&b, "Fields", r.Handles, func(h Handle) [][]string {
 			return [][]string{{h.Class, n(h.Handle), cmp.Or(h.Name, "(unknown)"), n(h.Count), n(h.Bits)}}
 		}, "class", "handle", "name", "count", "bits"),
@@ -62,18 +59,24 @@ func (r *Report) WriteText(w io.Writer) error {
 	return cmp.Or(append(errs, err)...)
 }
 
-func table[T any](b *bytes.Buffer, title string, items []T, rowsOf func(T) [][]string, header ...string) error {
+type page struct {
+	bytes.Buffer
+	maxRows int
+}
+
+func table[T any](b *page, title string, items []T, rowsOf func(T) [][]string, header ...string) error {
 	if len(items) == 0 {
 		return nil
 	}
 	var rows [][]string
+	maxRows := cmp.Or(b.maxRows, len(items))
 	for _, it := range items[:min(len(items), maxRows)] {
 		rows = append(rows, rowsOf(it)...)
 	}
 	fmt.Fprintf(b, "\n%s\n", title)
 	err := render.Table(b, header, rows)
 	if len(items) > maxRows {
-		fmt.Fprintf(b, "and %d more (--json has them all)\n", len(items)-maxRows)
+		fmt.Fprintf(b, "and %d more (--rows 0 shows them all)\n", len(items)-maxRows)
 	}
 	return err
 }
