@@ -32,7 +32,7 @@ const (
 var builtin embed.FS
 
 // Builtin returns furytool's own cases. Their Fury packets are reconstructed
-// from published bytes, not captured.
+// from published bytes, not captured. Those of Unreal Tournament are captured.
 func Builtin() fs.FS { return builtin }
 
 // Case is one folder of a corpus.

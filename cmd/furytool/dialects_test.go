@@ -211,3 +211,26 @@ func TestASlowSearchSaysHowItIsGoing(t *testing.T) {
 		t.Errorf("%q", said)
 	}
 }
+
+// The recording and its golden were made by release 31c0358.
+func TestTheChangelogsProfileReadsAnOlderRecording(t *testing.T) {
+	upgrade := write(t, "old.toml", codeBlock.FindStringSubmatch(read(t, root+"/docs/changelog.md"))[2])
+	expect(t, 0, "", []string{"diff", "testdata/engine1-31c0358.jsonl", "testdata/engine1-31c0358.pcapng", "--profile", upgrade, "--packages", shared(t, "packages/made/ue1/game")})
+}
+
+func TestClassesKeepsTheForms(t *testing.T) {
+	temp := t.TempDir()
+	stated := write(t, "my.toml", "extends = 'fury'\n[dialect]\nvector = 'shorts'\nplane = 'members'\n[[dialect.since]]\nversion = 3000\nname = 'string'"+madeUpTypes)
+	ok(t, "", "classes", "--profile", stated, "--packages", arenaGame, "-o", temp+"/alone.toml")
+	with, errWith := profile.Open(stated, profile.Options{Packages: []string{arenaGame}})
+	alone, err := profile.Open(temp+"/alone.toml", profile.Options{})
+	if err != nil || errWith != nil {
+		t.Fatal(err, errWith)
+	}
+	for _, version := range []int{0, 2999, 3000} {
+		if want, got := with.Catalog.Dialect(version), alone.Catalog.Dialect(version); got != want {
+			t.Errorf("version %d: %v, want %v", version, got, want)
+		}
+	}
+	contains(t, read(t, temp+"/alone.toml"), `{ name = "Flat", type = "plane" }`, `quat = "unknown"`)
+}

@@ -82,8 +82,6 @@ func try(t *testing.T, dir, command string, mayDiffer bool) string {
 	return string(out)
 }
 
-var codeBlock = regexp.MustCompile("(?ms)^```(\\w+)\n(.*?)^```$")
-
 func TestDocsExamples(t *testing.T) {
 	for _, page := range pages(t) {
 		t.Run(filepath.Base(page), func(t *testing.T) {

@@ -37,6 +37,7 @@ send = [{ channel = 3, open = true, actor = { class = "Pawn", rotation = [0, 256
 		f.Fatalf("the main seed would not be served: %v", l.err)
 	}
 	f.Add(main)
+	f.Add("[dialect]\nrotator = 'optional 3 bits'\nplane = 'members'\n[[dialect.since]]\nversion = 5\nname = 'string'")
 	f.Fuzz(func(t *testing.T, text string) {
 		l := newLoader()
 		root := parseTOML("my.toml", []byte(text), &l.err)

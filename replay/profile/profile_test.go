@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay/profile"
 )
 
@@ -151,6 +152,55 @@ func TestSheetFaults(t *testing.T) {
 	} {
 		if _, err := load(t, "my.toml", fmt.Sprintf(sheetProfile, "forward"), "fields.csv", sheet); err == nil || !strings.Contains(err.Error(), "fields.csv: "+want) {
 			t.Errorf("%q: %v", sheet, err)
+		}
+	}
+}
+
+func TestALaterFileOverridesEveryVersionOfAnEarlierOne(t *testing.T) {
+	const base = "extends = 'ut99'\n[dialect]\nname = 'string'\n[[dialect.since]]\nversion = 600\nvector = 'floats'\n[[dialect.since]]\nversion = 500\nvector = 'shorts'\nname = 'index'"
+	p, err := load(t, "my.toml", "extends = 'base.toml'\ndialect.name = 'unknown'", "base.toml", base)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for version, want := range map[int]string{
+		468: "optional 8 bits, packed 16, unknown", 499: "optional 14 bits, packed 16, unknown", 500: "optional 14 bits, shorts, unknown", 600: "optional 14 bits, floats, unknown",
+	} {
+		d := p.Catalog.Dialect(version)
+		if got := fmt.Sprintf("%v, %v, %v", d[actor.Rotators], d[actor.Vectors], d[actor.Names]); got != want {
+			t.Errorf("version %d: %s", version, got)
+		}
+	}
+}
+
+func TestAWrongFormIsRefusedWithItsLine(t *testing.T) {
+	for text, want := range map[string]string{
+		"[dialect]\nrotator = '17 bits'":       `line 2: "17 bits" is no form of rotator; write "N bits" or`,
+		"[dialect]\n\nvector = 'packed 15'":    "line 3",
+		"[dialect]\nname = 'floats'":           `one of ["bounded" "index"`,
+		"[dialect]\nrotators = '8 bits'":       "the keys here are rotator,",
+		"[dialect]\nobject = 31":               "must be a string",
+		"[[dialect.since]]\nname = 'string'\n": "needs a version",
+	} {
+		if _, err := load(t, "my.toml", text); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
+
+func TestFurysRotatorsAreUnknownUntilAProfileSaysOtherwise(t *testing.T) {
+	game, _ := filepath.Abs("../../corpus/arena/game")
+	for more, want := range map[string]string{
+		"":                                       "unknown, unknown",
+		"structs = { Rotator = 'rotator' }":      "optional 8 bits, unknown",
+		"kinds = { NameProperty = 'name' }":      "unknown, index",
+		"[dialect]\nrotator = 'optional 3 bits'": "optional 3 bits, unknown",
+	} {
+		p, err := load(t, "my.toml", fmt.Sprintf("extends = 'fury'\n[packages]\ndir = '%s'\n%s", game, more))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if d := p.Catalog.Dialect(2797); fmt.Sprintf("%v, %v", d[actor.Rotators], d[actor.Names]) != want {
+			t.Errorf("%q: %v", more, d)
 		}
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
@@ -114,7 +115,7 @@ func (l *lab) join(source string) *player {
 func (l *lab) start(id int, source string) *player {
 	p := &player{got: map[int][]string{}, address: netip.AddrPortFrom(serverAddress.Addr(), uint16(50000+id))}
 	p.Bot = NewBot(must(Compile("bot.star", source)), l.profile, id, func(text string) { l.log = append(l.log, fmt.Sprint(id, ": ", text)) })
-	p.link = must(handshake.NewClient(&l.profile.Game, l.now, handshake.Options{Handler: p}))
+	p.link = must(handshake.NewClient(&l.profile.Game, l.now, handshake.Options{Handler: p, OwnRules: true}))
 	p.rules = handshake.NewRules(p.link)
 	l.players[id-1] = p
 	return p
@@ -445,6 +446,26 @@ func TestAClientCannotActForAnother(t *testing.T) {
 	l.join("def on_spawn(client, a):\n    if world.number(a) == 3: a.ServerSay('${nonce}')\n    if world.number(a) == 6: a.ClientMessage('x')")
 	l.run(time.Second)
 	l.logged(t, "dropped ServerSay: the client does not own", "dropped ClientMessage: it runs on the client")
+}
+
+func TestHooksGetNoDoubtfulValues(t *testing.T) {
+	l := newLab(arena, example("server.star")+"def on_ServerSay(client, pc, args):\n    print('said', args.Text)\n", 1)
+	p := l.join("")
+	l.run(time.Second)
+	pc := p.world.Actors()[2]
+	say := func(text string, spare int) {
+		var w bitstream.Writer
+		a := actor.Appender{Codec: p.codec(), Writer: &w, Layout: p.link.Layout(), Class: pc.Class}
+		_ = must(0, a.Append(&actor.Change{Field: pc.Class.Named("ServerSay"), Value: actor.StructOf(actor.TextOf(text))}))
+		w.Bits("", 0, spare)
+		must(p.link.Queue(bunch.Bunch{Channel: pc.Channel, Type: bunch.Actor, Reliable: true, Bits: w.Len(), Data: w.Bytes()}))
+		l.run(100 * time.Millisecond)
+	}
+	say("whole", 0)
+	say("noise", 1)
+	if len(l.log) != 2 || l.log[0] != "said whole" || !strings.Contains(l.log[1], "does not fit the schema") {
+		t.Errorf("%q", l.log)
+	}
 }
 
 func TestTheFuryScriptOnStandIns(t *testing.T) {
