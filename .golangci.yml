@@ -31,158 +31,42 @@ linters:
       require-explanation: true
       require-specific: true
     depguard:
-      # A package imports only those above it in docs/architecture.md.
+      # Each layer imports only those before it in docs/architecture.md. Within a layer, the compiler forbids cycles.
       rules:
-        bitstream:
-          list-mode: lax
-          files: ["**/bitstream/*.go", "!$test"]
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
         bunch:
           list-mode: lax
-          files: ["**/bunch/*.go", "!$test"]
+          files: ["**/bitstream/*.go", "**/bunch/**", "!$test"]
           allow:
-            - github.com/furytool/furytool/bitstream$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        link:
-          list-mode: lax
-          files: ["**/bunch/link/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/bunch/internal/channels$
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        actor:
-          list-mode: lax
-          files: ["**/bunch/actor/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/bunch/internal/channels$
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
+            - github.com/furytool/furytool/bitstream
+            - github.com/furytool/furytool/bunch
+          deny:
+            - { pkg: github.com/furytool/furytool/, desc: bits and bunches come first }
         handshake:
           list-mode: lax
-          files: ["**/handshake/*.go", "!$test"]
+          files: ["**/handshake/**", "!$test"]
           allow:
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        world:
-          list-mode: lax
-          files: ["**/bunch/world/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/bunch/internal/channels$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        host:
-          list-mode: lax
-          files: ["**/handshake/host/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/bunch/world$
-            - github.com/furytool/furytool/handshake$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        gamefile:
-          list-mode: lax
-          files: ["**/replay/gamefile/*.go", "!$test"]
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        library:
-          list-mode: lax
-          files: ["**/replay/gamefile/library/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/replay/gamefile$
-            - github.com/furytool/furytool/replay/words$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        capture:
-          list-mode: lax
-          files: ["**/replay/capture/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/replay/internal/textfile$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        profile:
-          list-mode: lax
-          files: ["**/replay/profile/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/replay/words$
-            - github.com/furytool/furytool/replay/gamefile/library$
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/handshake$
-            - github.com/furytool/furytool/replay/capture$
-            - github.com/furytool/furytool/replay/internal/textfile$
-            - github.com/furytool/furytool/replay/internal/keys$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
+            - github.com/furytool/furytool/bitstream
+            - github.com/furytool/furytool/bunch
+            - github.com/furytool/furytool/handshake
+          deny:
+            - { pkg: github.com/furytool/furytool/, desc: a connection knows nothing of files or sockets }
         replay:
           list-mode: lax
-          files: ["**/replay/*.go", "!$test"]
+          files: ["**/replay/**", "!$test"]
           allow:
-            - github.com/furytool/furytool/replay/words$
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/handshake$
-            - github.com/furytool/furytool/replay/capture$
-            - github.com/furytool/furytool/replay/profile$
-            - github.com/furytool/furytool/replay/internal/textfile$
-            - github.com/furytool/furytool/replay/internal/keys$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        diff:
+            - github.com/furytool/furytool/bitstream
+            - github.com/furytool/furytool/bunch
+            - github.com/furytool/furytool/handshake
+            - github.com/furytool/furytool/replay
+          deny:
+            - { pkg: github.com/furytool/furytool/, desc: a library does not import the tool or its corpus }
+        files:
           list-mode: lax
-          files: ["**/replay/diff/*.go", "!$test"]
+          files: ["**/replay/capture/*.go", "**/replay/gamefile/*.go", "!$test"]
           allow:
-            - github.com/furytool/furytool/replay/words$
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/handshake$
-            - github.com/furytool/furytool/replay/capture$
-            - github.com/furytool/furytool/replay/profile$
-            - github.com/furytool/furytool/replay$
-            - github.com/furytool/furytool/replay/internal/keys$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        live:
-          list-mode: lax
-          files: ["**/replay/live/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/replay/words$
-            - github.com/furytool/furytool/handshake/host$
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/handshake$
-            - github.com/furytool/furytool/replay/capture$
-            - github.com/furytool/furytool/replay/profile$
-            - github.com/furytool/furytool/replay$
-            - github.com/furytool/furytool/replay/diff$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
-        corpus:
-          list-mode: lax
-          files: ["**/corpus/*.go", "!$test"]
-          allow:
-            - github.com/furytool/furytool/bitstream$
-            - github.com/furytool/furytool/bunch$
-            - github.com/furytool/furytool/bunch/link$
-            - github.com/furytool/furytool/bunch/actor$
-            - github.com/furytool/furytool/handshake$
-            - github.com/furytool/furytool/replay/capture$
-            - github.com/furytool/furytool/replay/profile$
-            - github.com/furytool/furytool/replay$
-            - github.com/furytool/furytool/replay/diff$
-            - github.com/furytool/furytool/replay/live$
-          deny: [{ pkg: github.com/furytool/furytool/, desc: "imports go one way" }]
+            - github.com/furytool/furytool/replay/internal/textfile
+          deny:
+            - { pkg: github.com/furytool/furytool/, desc: a file format knows nothing of connections }
   exclusions:
     presets: [std-error-handling]
     rules:
