@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay/gamefile/library"
 )
 
@@ -42,4 +43,31 @@ func FuzzPackage(f *testing.F) {
 			numbers.Archetype(object.Number)
 		}
 	})
+}
+
+func TestAnOlderGenerationLacksTheNewerFields(t *testing.T) {
+	dir := os.Getenv("FURYTOOL_SHARED")
+	if dir == "" {
+		t.Skip("FURYTOOL_SHARED does not name the folder of outside samples")
+	}
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join("../../..", dir)
+	}
+	handles := func(game string, generation int) (int, int) {
+		folder, err := library.Scan(filepath.Join(dir, "engine", game))
+		if err != nil {
+			t.Fatal(err)
+		}
+		l := library.New(folder, folder.Defaults())
+		numbers := l.Numbers([]actor.Use{{Name: "Engine", Generation: generation}, {Name: "Core", Generation: 1}})
+		objects, _ := numbers.Counts()
+		return numbers.Local(l.Class("PlayerPawn")).Handles, objects
+	}
+	// The Engine.u of version 436 is the 17th generation.
+	oldHandles, oldObjects := handles("game-436", 0)
+	cutHandles, cutObjects := handles("game", 17)
+	newHandles, _ := handles("game", 0)
+	if cutHandles != oldHandles || cutObjects != oldObjects || newHandles <= oldHandles {
+		t.Errorf("%d handles and %d objects, want %d and %d; the newest has %d handles", cutHandles, cutObjects, oldHandles, oldObjects, newHandles)
+	}
 }
