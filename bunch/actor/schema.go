@@ -19,11 +19,12 @@ type Class struct {
 	// Fields are in order of handle. Those that it lacks are looked for in Parent.
 	Fields []Field
 
-	Parent      *Class
-	InLevel     []int // the numbers of the map's actors of this class, whose opens have no location
-	PlayerIndex bool  // an open has a byte before its fields
-	Abstract    bool
-	Package     string // that defines it, if one does
+	Parent         *Class
+	InLevel        []int // the numbers of the map's actors of this class, whose opens have no location
+	PlayerIndex    bool  // an open has a byte before its fields
+	Abstract       bool
+	AlwaysRelevant bool   // a client has its actors wherever it looks
+	Package        string // that defines it, if one does
 	// Missing names the package of an ancestor that could not be read. The class
 	// then has no handles, and its Fields are its own, in order.
 	Missing string

@@ -2,7 +2,7 @@ package host
 
 import (
 	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
@@ -52,7 +52,7 @@ func (h *Host) Check(class *actor.Class, c *actor.Change) error {
 
 // Change is [Host.Set] or [Host.Call] in full: for an element of an array, or for some clients only.
 func (h *Host) Change(a *world.Actor, c *actor.Change, who Audience) error {
-	e := h.entries[a]
+	e := h.level.entries[a]
 	if e == nil {
 		return ErrDestroyed
 	}
@@ -66,57 +66,54 @@ func (h *Host) Change(a *world.Actor, c *actor.Change, who Audience) error {
 	}
 	h.stamp++
 	if c.Field.Type == actor.Call {
-		h.call(e, &own, who)
+		e.call(&own, who)
 	} else {
 		h.set(e, &own, who)
 	}
 	return nil
 }
 
-func (h *Host) audience(to *Client) []*Client {
+// audience returns the actor's replicas on one client, or with nil on all.
+func (e *entry) audience(to *Client) []*replica {
 	switch {
 	case to == nil:
-		return h.joined
-	case to.Joined():
-		return []*Client{to}
+		return e.replicas
+	case to.Joined() && to.view.replicas[e] != nil:
+		return []*replica{to.view.replicas[e]}
 	}
 	return nil
 }
 
-func (h *Host) call(e *entry, c *actor.Change, who Audience) {
+func (e *entry) call(c *actor.Change, who Audience) {
 	if who.To == nil {
 		who.To = e.owner
 	}
-	for _, client := range h.audience(who.To) {
-		r := client.view.replicaFor(e)
-		if r != nil && client != who.Skip {
-			client.view.call(r, c)
+	for _, r := range slices.Clone(e.audience(who.To)) {
+		if r.view.Client != who.Skip {
+			r.view.call(r, c)
 		}
 	}
 }
 
 func (h *Host) set(e *entry, c *actor.Change, who Audience) {
 	c.Value.References(func(ref *actor.Value) { h.link(e, ref) })
-	key := slot{c.Field, c.Index}
-	i, known := e.slotOf[key]
-	if !known {
-		i = len(e.slots)
-		e.slots = append(e.slots, key)
-		e.encodings = append(e.encodings, encoding{})
-		e.slotOf[key] = i
-	}
-	var own *actor.Value
-	if who.To == nil {
+	i := e.setting(slot{c.Field, c.Index})
+	switch s := &e.slots[i]; {
+	case who.To == nil:
 		e.Set(c)
-		e.encodings[i].class = nil
-	} else {
-		own = &c.Value
+		s.own, s.shared.class = nil, nil
+		if s.isLocation {
+			h.move(e, &c.Value)
+		}
+	case !who.To.Joined():
+	case s.own == nil:
+		s.own = map[*Client]*actor.Value{who.To: &c.Value}
+	default:
+		s.own[who.To] = &c.Value
 	}
-	for _, client := range h.audience(who.To) {
-		r := client.view.replicaFor(e)
-		if r != nil && (client != who.Skip || r.open == nil) {
-			client.view.mark(r, i, h.stamp)
-			r.props[i].own = own
+	for _, r := range e.audience(who.To) {
+		if r.view.Client != who.Skip || r.open == nil {
+			r.view.mark(r, i, h.stamp)
 		}
 	}
 }
@@ -137,15 +134,5 @@ func (h *Host) link(e *entry, ref *actor.Value) {
 
 func (h *Host) target(ref *actor.Value) *entry {
 	_, number := ref.Actor()
-	return h.entries[h.world.Actor(number)]
-}
-
-// pose returns the value that an open's header has for Location or Rotation: the property's, or else the first.
-func (r *replica) pose(name string, first *actor.Value) *actor.Value {
-	for i, s := range r.slots {
-		if s.field != nil && strings.EqualFold(s.field.Name, name) && r.value(i).Kind() == actor.IsTriple {
-			return r.value(i)
-		}
-	}
-	return first
+	return h.level.entries[h.level.world.Actor(number)]
 }

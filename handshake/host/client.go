@@ -20,6 +20,7 @@ type Client struct {
 	host    *Host
 	session *handshake.Session
 	view    *view // nil unless it has joined, and not left
+	owned   []*entry
 	due     Timer
 	timers  map[*Timer]bool
 	remarks map[string]int
@@ -42,6 +43,9 @@ func (c *Client) Stage() handshake.Stage { return c.session.Stage() }
 
 // Joined reports whether the client has joined, and has not left.
 func (c *Client) Joined() bool { return c.view != nil }
+
+// HasJoined reports whether the client has joined at any time.
+func (c *Client) HasJoined() bool { return c.joined }
 
 // Kick ends the connection, after what can be sent at once. The reason is for the log.
 func (c *Client) Kick(reason string) {
@@ -223,11 +227,9 @@ func (c *Client) noteUnread(e *handshake.Event) {
 }
 
 func (h *Host) join(c *Client) {
-	c.joined, c.view = true, h.newView(c)
+	c.joined, c.view = true, newView(c)
 	h.joined = append(h.joined, c)
-	for _, a := range h.world.Actors() {
-		c.view.show(h.entries[a])
-	}
+	c.view.choose()
 	h.emit(Event{Kind: Joined, Client: c})
 }
 
@@ -237,9 +239,7 @@ func (h *Host) leave(c *Client) {
 	h.joined = slices.DeleteFunc(h.joined, func(other *Client) bool { return other == c })
 	h.emit(Event{Kind: Left, Client: c})
 	c.stopTimers()
-	for _, a := range slices.Clone(h.world.Actors()) {
-		if h.entries[a].owner == c {
-			h.Destroy(a)
-		}
+	for _, e := range slices.Clone(c.owned) {
+		h.Destroy(e.Actor)
 	}
 }

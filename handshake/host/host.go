@@ -17,7 +17,6 @@ import (
 	"time"
 
 	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/handshake"
@@ -37,8 +36,6 @@ type Config struct {
 	// Manual is [handshake.Options.Manual], for every session.
 	Manual     bool
 	MaxClients int
-	// Number gives a new client its ID. Without it they count from 1.
-	Number func(netip.AddrPort) int
 }
 
 // Host is a server.
@@ -55,14 +52,15 @@ type Host struct {
 	admitted  int
 	turn      int
 
-	world    world.World
-	entries  map[*world.Actor]*entry
-	stamp    int // counts changes
-	codec    *actor.Codec
+	level    *level
+	stamp    int          // counts changes
 	reserved map[int]bool // channels that the game's rules send on
-	round    Timer
+	round    Timer        // of replication
+	scan     Timer        // of what each client is to have
 	lastTick time.Time
 
+	near   []*entry // these four are scratch memory
+	wanted []candidate
 	packet bunch.Packet
 	buf    []byte
 }
@@ -70,8 +68,8 @@ type Host struct {
 // New returns a host with no clients and an empty world.
 func New(cfg Config) *Host {
 	cfg.MaxClients = cmp.Or(cfg.MaxClients, DefaultMaxClients)
-	h := &Host{cfg: cfg, byAddress: map[netip.AddrPort]*Client{}, entries: map[*world.Actor]*entry{}}
-	h.round.run = h.replicate
+	h := &Host{cfg: cfg, byAddress: map[netip.AddrPort]*Client{}, level: newLevel()}
+	h.round.run, h.scan.run = h.replicate, h.rescan
 	h.reserve()
 	return h
 }
@@ -86,7 +84,7 @@ func (h *Host) Now() time.Time { return h.now }
 func (h *Host) Uptime() time.Duration { return h.now.Sub(h.started) }
 
 // World returns the actors. Change them only through the host.
-func (h *Host) World() *world.World { return &h.world }
+func (h *Host) World() *world.World { return &h.level.world }
 
 // Clients returns the open connections, oldest first.
 func (h *Host) Clients() []*Client { return slices.Clone(h.clients) }
@@ -141,9 +139,6 @@ func (h *Host) Receive(now time.Time, from netip.AddrPort, datagram []byte) Rece
 func (h *Host) admit(from netip.AddrPort) *Client {
 	h.admitted++
 	c := &Client{ID: h.admitted, Address: from, Turn: h.turn, host: h}
-	if h.cfg.Number != nil {
-		c.ID = h.cfg.Number(from)
-	}
 	h.turn++
 	c.due.run = func() { h.serve(c) }
 	c.session = handshake.NewServer(h.cfg.Game, h.now, handshake.Options{Turn: c.Turn, Manual: h.cfg.Manual, Handler: listener{c}, OwnRules: true})
@@ -214,36 +209,5 @@ func (h *Host) Shutdown(now time.Time, reason string) {
 	}
 	for _, c := range h.Clients() {
 		h.serve(c)
-	}
-}
-
-// SetGame switches every client, present and future, to g's rules and classes. The
-// layouts must not change, and each living actor's class must still be there.
-func (h *Host) SetGame(g *handshake.Game) error {
-	old := h.cfg.Game
-	if g.Client.Layout != old.Client.Layout || g.Server.Layout != old.Server.Layout {
-		return errors.New("[layout] cannot change while serving; restart to use it")
-	}
-	err := h.rebind(g)
-	if err != nil {
-		return err
-	}
-	if !slices.EqualFunc(g.Vars, old.Vars, func(a, b handshake.Var) bool { return slices.Equal(a.Values, b.Values) }) {
-		h.turn = 0
-	}
-	h.reserve()
-	for _, c := range h.clients {
-		c.Session().SetGame(g)
-	}
-	return nil
-}
-
-// reserve keeps the world's actors off the channels that rules number by hand.
-func (h *Host) reserve() {
-	h.reserved = map[int]bool{}
-	for _, rule := range h.cfg.Game.Server.Rules {
-		for _, send := range rule.Send {
-			h.reserved[send.Bunch.Channel] = true
-		}
 	}
 }

@@ -24,7 +24,7 @@ const step = 10 * time.Millisecond
 // lab is a host and its clients, on a fake clock and a network in memory.
 type lab struct {
 	*host.Host
-	t       *testing.T
+	t       testing.TB
 	game    *handshake.Game
 	now     time.Time
 	players []*player
@@ -56,7 +56,7 @@ type player struct {
 }
 
 // gameWith returns the test game, with more TOML after it. A line that starts with "layout." goes into that table.
-func gameWith(t *testing.T, more ...string) *handshake.Game {
+func gameWith(t testing.TB, more ...string) *handshake.Game {
 	t.Helper()
 	base, err := os.ReadFile("testdata/game.toml")
 	if err != nil {
@@ -81,7 +81,7 @@ func gameWith(t *testing.T, more ...string) *handshake.Game {
 	return &p.Game
 }
 
-func newLab(t *testing.T, g *handshake.Game) *lab {
+func newLab(t testing.TB, g *handshake.Game) *lab {
 	l := &lab{t: t, game: g, now: time.Unix(1e9, 0), rand: rand.New(rand.NewPCG(1, 1))}
 	l.Host = host.New(host.Config{Game: g, Write: l.write, Handler: host.Handlers{host.Rules(), host.HandlerFunc(l.handle)}})
 	l.Advance(l.now)

@@ -119,9 +119,9 @@ func (v *view) add(change *bitstream.Writer) bool {
 // property encodes a slot for this client. It is not ready while it refers to an actor
 // that has yet to be opened, and its bits are nil if it can never be sent.
 func (v *view) property(r *replica, i int) (bits *bitstream.Writer, ready bool) {
-	p, s := &v.packer, r.slots[i]
-	shared, codec := &r.encodings[i], v.session.Wire().Actors()
-	common := r.props[i].own == nil
+	p, s := &v.packer, &r.slots[i]
+	shared, codec := &s.shared, v.session.Wire().Actors()
+	common := r.own(i) == nil
 	switch {
 	case s.field == nil:
 		return nil, true

@@ -50,7 +50,7 @@ func (v *view) replicate() {
 		v.sendDirty(false)
 	}
 	v.sendDirty(true)
-	if v.short {
+	if v.short || v.starved {
 		v.sendOrders(true)
 	}
 	v.sendOrders(false)
@@ -89,7 +89,7 @@ func (v *view) sendDirty(own bool) {
 func (v *view) sendOrders(ownOnly bool) {
 	v.pass++
 	starved := v.starved
-	v.starved = false
+	v.starved = starved && ownOnly
 	v.orders = slices.DeleteFunc(v.orders, func(o order) bool {
 		var done bool
 		switch {
@@ -106,6 +106,12 @@ func (v *view) sendOrders(ownOnly bool) {
 }
 
 func (v *view) tryOpen(r *replica) bool {
+	for r.follows != nil && r.follows.isGone() {
+		r.follows = r.follows.follows
+	}
+	if r.dropped || r.follows != nil {
+		return r.dropped
+	}
 	r.channel = v.allocate()
 	switch {
 	case r.channel != 0:
@@ -113,10 +119,7 @@ func (v *view) tryOpen(r *replica) bool {
 	case r.ended:
 		r.dropped = true // it came and went while every channel was taken
 	default:
-		if !v.warned {
-			v.remark("an actor waits for a channel: all %d are in use", v.session.Layout().Channels-1)
-		}
-		v.starved, v.warned = true, true
+		v.starved = true
 		return false
 	}
 	return true
@@ -147,6 +150,7 @@ func (v *view) tryCall(o *order) bool {
 // the actor get none instead, if they would keep an open from its channel.
 func (v *view) tryClose(r *replica, starved bool) bool {
 	if r.dropped {
+		v.letGo(r)
 		return true
 	}
 	if r.open == nil || r.calls > 0 || r.named > 0 && !starved {

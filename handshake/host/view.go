@@ -1,6 +1,7 @@
 package host
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/furytool/furytool/bunch/actor"
@@ -16,10 +17,12 @@ const (
 // view is what one client has of the world, and what it has yet to be sent.
 type view struct {
 	*Client
-	seat                 int              // its place among each entry's replicas
-	byChannel            map[int]*replica // until the channel is free again
-	fresh                int              // the lowest channel that has never been used
-	freed                []int            // oldest first
+	sight
+	replicas             map[*entry]*replica // the actors that it is to have
+	leaving              map[*entry]*replica // those that it is not, until their close is acked
+	byChannel            map[int]*replica    // until the channel is free again
+	fresh                int                 // the lowest channel that has never been used
+	freed                []int               // oldest first
 	orders               []order
 	reliable, unreliable int        // calls among orders
 	dirty                []*replica // that have properties to send, longest waiting first
@@ -30,38 +33,9 @@ type view struct {
 	room    int  // bits that this round may still spend
 	short   bool // the last round ran out of room
 	starved bool // an open is waiting for a channel
-	warned  bool // of that
+	warned  bool // that channels have run out
 	packer  packer
 }
-
-// replica is one actor on one client.
-type replica struct {
-	*entry
-	channel int // 0 until it is opened
-	open    *link.Receipt
-	close   *link.Receipt
-	ended   bool // its close has been ordered
-	dropped bool // it will never be opened
-	listed  bool // it is among the dirty
-
-	props   []prop // by the entry's slots
-	unsent  []int  // of those, the ones to send, longest waiting first
-	few     [2]int // unsent's first memory, which spares most updates a cache miss
-	calls   int    // on it, that wait
-	named   int    // calls that wait, and refer to it
-	pins    int    // reliable bunches in flight that are on its channel, or refer to it
-	blocked int    // the last pass in which a call on it had to wait
-}
-
-// prop is how far one property has come. Its numbers are the host's stamps.
-type prop struct {
-	own                  *actor.Value // the value for this client alone
-	changed, sent, acked int
-	unsent               bool
-}
-
-// version is a property at one of its values.
-type version struct{ slot, stamp int }
 
 // order is an open, a call or a close that has yet to be sent.
 type order struct {
@@ -80,30 +54,18 @@ type flight struct {
 	pinned  []*replica
 }
 
-// newView gives c the lowest seat that is free.
-func (h *Host) newView(c *Client) *view {
-	taken := make([]bool, len(h.joined)+1)
-	for _, other := range h.joined {
-		if other.view.seat < len(taken) {
-			taken[other.view.seat] = true
-		}
-	}
-	return &view{Client: c, seat: slices.Index(taken, false), byChannel: map[int]*replica{}, fresh: 1}
+func newView(c *Client) *view {
+	return &view{Client: c, replicas: map[*entry]*replica{}, leaving: map[*entry]*replica{}, byChannel: map[int]*replica{}, fresh: 1}
 }
 
-// replicaFor returns the client's copy of an actor, or nil. e may be nil.
-func (v *view) replicaFor(e *entry) *replica {
-	if e == nil || v.seat >= len(e.replicas) {
-		return nil
-	}
-	return e.replicas[v.seat]
-}
-
-// vacate frees the client's seat.
+// vacate takes the client out of the level's actors.
 func (v *view) vacate() {
-	for _, e := range v.host.entries {
-		if v.replicaFor(e) != nil {
-			e.replicas[v.seat] = nil
+	for _, r := range v.replicas {
+		r.unseat()
+	}
+	for _, e := range v.host.level.entries {
+		for i := range e.slots {
+			delete(e.slots[i].own, v.Client)
 		}
 	}
 }
@@ -119,59 +81,64 @@ func (v *view) callsLike(f *actor.Field) *int {
 	return &v.unreliable
 }
 
-func (r *replica) isOpen() bool { return r.open != nil && r.open.Acked() }
-
-// value returns what the client is to have in a slot. It is absent if there is none.
-func (r *replica) value(i int) *actor.Value {
-	s := r.slots[i]
-	var value *actor.Value
-	switch {
-	case s.field == nil:
-	case i < len(r.props) && r.props[i].own != nil:
-		value = r.props[i].own
-	default:
-		value = r.Get(s.field, s.index)
-	}
-	if value == nil {
-		return new(actor.Value)
-	}
-	return value
-}
-
-// show orders the open of an actor, if the client is to have it.
+// show orders the open of an actor, with its values as they now are.
 func (v *view) show(e *entry) {
-	if e.private && e.owner != v.Client {
-		return
-	}
-	r := &replica{entry: e}
+	r := &replica{entry: e, view: v, seat: len(e.replicas), follows: v.leaving[e]}
 	r.unsent = r.few[:0]
-	for len(e.replicas) <= v.seat {
-		e.replicas = append(e.replicas, nil)
-	}
-	e.replicas[v.seat] = r
-	for i, s := range e.slots {
-		if s.field != nil && e.Get(s.field, s.index) != nil {
+	e.replicas, v.replicas[e] = append(e.replicas, r), r
+	for i := range e.slots {
+		if r.value(i).Kind() != actor.Absent {
 			v.mark(r, i, v.host.stamp)
 		}
 	}
 	v.order(order{replica: r, isOpen: true})
+	v.resendReferences(e)
 }
 
-// hide orders the close of an actor, if the client has it.
-func (v *view) hide(e *entry) {
-	r := v.replicaFor(e)
-	if r == nil {
-		return
-	}
-	e.replicas[v.seat] = nil
+// hide orders the close of an actor.
+func (v *view) hide(r *replica) {
+	r.unseat()
+	delete(v.replicas, r.entry)
 	r.ended = true
-	// A private actor lives on with its next owner, whose values this client must not see.
-	for i := range r.props {
-		if e.Alive() {
-			r.props[i].own = new(r.value(i).Clone())
+	if r.Alive() {
+		// It lives on, perhaps with another owner, and this client must not see its later values.
+		last := make([]actor.Value, len(r.slots))
+		for i := range last {
+			last[i] = r.value(i).Clone()
 		}
+		r.last, v.leaving[r.entry] = last, r
 	}
 	v.order(order{replica: r})
+	v.resendReferences(r.entry)
+}
+
+// letGo forgets a replica that is gone.
+func (v *view) letGo(r *replica) {
+	switch {
+	case v.leaving[r.entry] != r:
+	case r.follows != nil && !r.follows.isGone():
+		v.leaving[r.entry] = r.follows
+	default:
+		delete(v.leaving, r.entry)
+	}
+}
+
+// resendReferences has the client sent every property that refers to target again.
+func (v *view) resendReferences(target *entry) {
+	if len(target.referers) == 0 {
+		return
+	}
+	v.host.stamp++
+	for _, e := range slices.SortedFunc(maps.Keys(target.referers), byNumber) {
+		r := v.replicas[e]
+		for i := 0; r != nil && i < len(r.props); i++ {
+			refers := false
+			r.value(i).References(func(ref *actor.Value) { refers = refers || target.isTarget(ref) })
+			if refers {
+				v.mark(r, i, v.host.stamp)
+			}
+		}
+	}
 }
 
 // mark notes that a property has changed.
@@ -223,7 +190,7 @@ func (v *view) replicaOf(ref *actor.Value) *replica {
 	if ref.Kind() != actor.IsActor {
 		return nil
 	}
-	return v.replicaFor(v.host.target(ref))
+	return v.replicas[v.host.target(ref)]
 }
 
 func (v *view) order(o order) {
@@ -279,6 +246,7 @@ func (v *view) acked(f *flight) {
 		if r.pins == 0 && r.close != nil {
 			delete(v.byChannel, r.channel)
 			v.freed = append(v.freed, r.channel)
+			v.letGo(r)
 		}
 	}
 }

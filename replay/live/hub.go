@@ -46,7 +46,7 @@ func newHub(cfg ServerConfig, local netip.AddrPort, write func(netip.AddrPort, [
 	}
 	h.host = host.New(host.Config{
 		Game: cfg.Game, Write: h.transmit, Handler: append(handlers, cfg.Handler), Manual: manual,
-		MaxClients: cfg.MaxClients, Number: func(netip.AddrPort) int { return h.conn },
+		MaxClients: cfg.MaxClients,
 	})
 	return h
 }
