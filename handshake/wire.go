@@ -131,6 +131,11 @@ func (w *Wire) Find(b *bunch.Bunch, at link.Place) (channel.Life, Occupant) {
 // Latest returns the last life of a channel.
 func (w *Wire) Latest(number int) channel.Life { return w.roster.Latest(number) }
 
+// Before returns the life of a channel that came before another.
+func (w *Wire) Before(number int, later channel.Life) channel.Life {
+	return w.roster.Before(number, later)
+}
+
 // Read decodes b's payload, which was sent in layout l, into store. It changes nothing.
 func (w *Wire) Read(b *bunch.Bunch, at link.Place, l *bunch.Layout, store *actor.Store, trace *bitstream.Trace) Content {
 	life, occupant := w.Find(b, at)
@@ -178,8 +183,17 @@ func (w *Wire) Overhear(messages []Message) {
 	}
 }
 
-// Miss notes that control messages of the server are missing for good.
-func (w *Wire) Miss() { w.uses.miss() }
+// Miss notes that reliable bunches before b are missing for good.
+func (w *Wire) Miss(b *bunch.Bunch, at link.Place) {
+	if b.Channel == 0 && at.Side == link.Server {
+		w.uses.miss()
+	}
+	o := Occupant{Archetype: actor.None}
+	if !w.game.Catalog.Empty() {
+		o.Class = w.Actors().OnChannel(b.Channel)
+	}
+	w.roster.Miss(b, at, o)
+}
 
 // Await says whether control messages of the server are missing for now.
 func (w *Wire) Await(waiting bool) { w.uses.await(waiting) }

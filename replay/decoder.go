@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/furytool/furytool/bitstream"
@@ -23,6 +24,9 @@ type Decoder struct {
 	Port     int  // the server's, for connections whose start was not seen
 	Trace    bool // fill in each record's Spans
 	MaxConns int  // how many connections to follow at once; 0 means 100,000
+	// Deliver, if it is not nil, is given each delivery as soon as its bunch has come, and must not keep it.
+	// That suits live traffic; a [Sequencer] also puts packets that overtook each other back in order.
+	Deliver func(*Delivery)
 
 	ports    []int        // more like Port
 	onNotice func(string) // hears of what is odd about a capture's flows; it may be nil
@@ -54,9 +58,52 @@ func (d *Decoder) Decode(in *capture.Datagram, rec *Record) {
 	d.decodeOn(f, from, in, rec)
 }
 
+// DecodeAs is Decode for a caller that tells connections apart itself, and knows who
+// sent each datagram. conn is the connection's number, or 0 for a datagram of none.
+func (d *Decoder) DecodeAs(conn int, in *capture.Datagram, rec *Record) {
+	key := flowKey{stream: conn, numbered: true}
+	f := d.flows.byKey[key]
+	switch {
+	case conn == 0:
+		f = &flow{key: key}
+	case f == nil:
+		f = d.flows.add(key, d.MaxConns)
+	}
+	f.client, f.number = 0, conn
+	var from end
+	if in.From == capture.Server {
+		from = 1
+	}
+	d.decodeOn(f, from, in, rec)
+}
+
+// End delivers what is left of a connection that was given to [Decoder.DecodeAs], and forgets it.
+func (d *Decoder) End(conn int) {
+	key := flowKey{stream: conn, numbered: true}
+	if f := d.flows.byKey[key]; f != nil {
+		f.finish(&d.courier, Origin{N: d.n})
+		delete(d.flows.byKey, key)
+	}
+}
+
+// Finish delivers what is left of every connection, and forgets them.
+func (d *Decoder) Finish() {
+	for _, f := range slices.SortedFunc(maps.Values(d.flows.byKey), func(a, b *flow) int { return a.number - b.number }) {
+		f.finish(&d.courier, Origin{N: d.n})
+	}
+	d.flows = flowTable{}
+}
+
 // decodeOn is Decode for a datagram whose flow has been looked for. f is nil if it is new.
 func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record) {
 	d.n++
+	if d.jury == nil {
+		d.jury = new(jury)
+	}
+	d.courier.use, d.courier.doubts = d.Deliver, nil
+	if d.Deliver != nil {
+		d.courier.doubts = &d.jury.Doubts
+	}
 	rec.start(in, d.n, d.Game.Name)
 	if f == nil {
 		f = d.addFlow(in, from)
@@ -92,9 +139,6 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record)
 	}
 	if !rec.lent {
 		rec.bodies.read()
-		if d.jury == nil {
-			d.jury = new(jury)
-		}
 		d.jury.judge(rec)
 	}
 }
@@ -116,7 +160,7 @@ func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *Record) {
 	rec.From = capture.Client
 	isCopy := sightingOf(in).repeats(f.ends[from].recent[rec.ID%len(f.ends[from].recent)], forwardingTime)
 	switch {
-	case f.observer == nil, isCopy && !f.observer.Over():
+	case f.observer == nil, f.key.numbered, isCopy && !f.observer.Over():
 	case f.observer.Restarts(rec.Time, rec.ID, &d.Game.Client.Layout):
 		rec.Replaces = f.number
 		d.begin(f)
@@ -142,11 +186,8 @@ func (d *Decoder) carrier(f *flow, from end) (*flow, end) {
 }
 
 func (d *Decoder) addFlow(in *capture.Datagram, from end) *flow {
-	if d.flows.byKey == nil {
-		d.flows.byKey, d.flows.limit = map[flowKey]*flow{}, cmp.Or(d.MaxConns, DefaultMaxConns)
-	}
 	key, _ := keyOf(in)
-	f := d.flows.add(key)
+	f := d.flows.add(key, d.MaxConns)
 	if d.adopt(f, from, in) {
 		return f
 	}

@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"hash/maphash"
 	"net/netip"
 	"slices"
@@ -14,8 +15,9 @@ const DefaultMaxConns = 100_000
 
 // flowKey names both directions of a conversation: a is the lower address.
 type flowKey struct {
-	a, b   netip.AddrPort
-	stream int
+	a, b     netip.AddrPort
+	stream   int
+	numbered bool // the caller has given stream as the connection's number
 }
 
 // end is one of a flow's two addresses: 0 for a, and 1 for b. Which of them is
@@ -38,9 +40,9 @@ func keyOf(d *capture.Datagram) (flowKey, end) {
 	case !d.Src.IsValid() && d.From == capture.Server:
 		return flowKey{stream: d.Stream}, 1
 	case from > to || from == to && d.Src.Compare(d.Dst) > 0:
-		return flowKey{d.Dst, d.Src, d.Stream}, 1
+		return flowKey{a: d.Dst, b: d.Src, stream: d.Stream}, 1
 	}
-	return flowKey{d.Src, d.Dst, d.Stream}, 0
+	return flowKey{a: d.Src, b: d.Dst, stream: d.Stream}, 0
 }
 
 // flow is a pair of addresses, and the connection that they now carry.
@@ -112,9 +114,7 @@ func (s *sender) repeats(id int, d *capture.Datagram) bool {
 
 // flowTable forgets the flow that has been idle longest, when it is full.
 type flowTable struct {
-	limit  int
-	byKey  map[flowKey]*flow
-	byPort [256]*flow // spares most packets the hashing of two addresses
+	byKey map[flowKey]*flow
 	// idle lists the flows by their last use, as of when it was made. Sorting now
 	// and then is cheaper than keeping a list in order with every packet.
 	idle   []idleFlow
@@ -126,31 +126,18 @@ type idleFlow struct {
 	since int
 }
 
-func portSlot(a, b netip.AddrPort) uint8 { return uint8(a.Port() + b.Port()) }
-
 // find returns d's flow, or nil, and which of its ends sent d.
 func (t *flowTable) find(d *capture.Datagram) (*flow, end) {
-	slot := &t.byPort[portSlot(d.Src, d.Dst)]
-	f := *slot
-	if f != nil && f.key.stream == d.Stream && d.Src != d.Dst {
-		if f.key.a == d.Src && f.key.b == d.Dst {
-			return f, 0
-		}
-		if f.key.a == d.Dst && f.key.b == d.Src {
-			return f, 1
-		}
-	}
 	key, from := keyOf(d)
-	f = t.byKey[key]
-	if f != nil {
-		*slot = f
-	}
-	return f, from
+	return t.byKey[key], from
 }
 
-func (t *flowTable) add(key flowKey) *flow {
+func (t *flowTable) add(key flowKey, limit int) *flow {
 	const maxLatest = 64
-	for len(t.byKey) >= t.limit {
+	if t.byKey == nil {
+		t.byKey = map[flowKey]*flow{}
+	}
+	for len(t.byKey) >= cmp.Or(limit, DefaultMaxConns) {
 		t.evict()
 	}
 	f := &flow{key: key, client: neither}
@@ -171,7 +158,6 @@ func (t *flowTable) evict() {
 	old := t.idle[last]
 	if old.used == old.since {
 		delete(t.byKey, old.key)
-		t.byPort[portSlot(old.key.a, old.key.b)] = nil
 	}
 	t.idle = slices.Delete(t.idle, last, last+1)
 }

@@ -113,8 +113,8 @@ func (f *follower) release(c *courier) {
 		}
 		held := f.held[r.Ticket]
 		delete(f.held, r.Ticket)
-		if r.Gap.Count > 0 && r.IsControl() && r.Side == link.Server {
-			f.wire.Miss()
+		if r.Gap.Count > 0 {
+			f.wire.Miss(&r.Bunch, r.Place)
 		}
 		it, life := f.reread(c, &r.Bunch, r.Place, false)
 		if r.Gap.Count > 0 {

@@ -61,7 +61,7 @@ func (d *Decoder) readBunch(c *conn, rec *Record, i int, v *link.Verdict, l *bun
 	it.Life, it.Occupant = c.wire.Find(&it.Bunch, v.Place)
 	changes := it.Life.Type != bunch.Control && it.Life.Changes(&it.Bunch)
 	switch {
-	case d.Trace || changes || it.Life.Type == bunch.Control:
+	case d.Trace || d.Deliver != nil || changes || it.Life.Type == bunch.Control:
 		d.readNow(c, rec, it, v, l)
 	case it.Bits == 0 || c.wire.Catalog().Empty():
 	case it.Class == nil:
@@ -87,6 +87,9 @@ func (d *Decoder) readNow(c *conn, rec *Record, it *Item, v *link.Verdict, l *bu
 		d.payloads = append(d.payloads, trace)
 	}
 	content := c.wire.Read(&it.Bunch, v.Place, l, &rec.bodies.Store, trace)
+	if content.Body != nil && d.Deliver != nil {
+		d.jury.Mark(content.Body)
+	}
 	it.setContent(&content, v.Behind)
 	d.count(c, &content)
 }

@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/words"
@@ -155,29 +154,6 @@ func appendMessage(b []byte, m *handshake.Message) []byte {
 		}
 	}
 	return append(b, "}}"...)
-}
-
-func appendValue(b []byte, v literal.Value) []byte {
-	switch v.Kind {
-	case literal.None:
-		return append(b, "null"...)
-	case literal.Text:
-		return appendString(b, v.Text)
-	case literal.List:
-		b = append(b, '[')
-		for i, it := range v.Items {
-			b = appendValue(comma(b, i), it)
-		}
-		return append(b, ']')
-	case literal.Table:
-		b = append(b, '{')
-		for i, it := range v.Items {
-			b = appendValue(append(appendString(comma(b, i), it.Name), ':'), it)
-		}
-		return append(b, '}')
-	default:
-		return append(b, v.Text...)
-	}
 }
 
 func appendSpans(b []byte, r *Record) []byte {

@@ -59,11 +59,7 @@ type batch[T any] struct {
 	n       int
 	notices notices // due after the values
 	err     error
-	_       apart
 }
-
-// apart keeps what one core writes for each record off the cache lines that another reads.
-type apart [128]byte
 
 // prefetcher fills batches on another core while the caller uses earlier ones.
 type prefetcher[T any] struct {
@@ -73,7 +69,6 @@ type prefetcher[T any] struct {
 	done        chan struct{}
 	current     *batch[T]
 	at          int
-	_           apart
 }
 
 func (p *prefetcher[T]) next() (*T, error) {

@@ -24,9 +24,7 @@ type Reader struct {
 	encoder  encoder
 	selector selector
 	record   Record
-	_        apart
 	ahead    *prefetcher[Record]
-	_        apart
 	notices  notices
 	summary  summary
 	stopping error // what to return once the selector is empty

@@ -52,8 +52,8 @@ func (r *Reader) survey() {
 	}
 	defer ahead.Close()
 	ahead.start()
-	for ahead.decoder.n < surveyed && ahead.read(&ahead.record) == nil {
-		// Decoding a record counts its bunches.
+	for err == nil && ahead.decoder.n < surveyed {
+		err = ahead.read(&ahead.record) // which counts its bunches
 	}
 	r.decoder.jury = &jury{Doubts: ahead.decoder.jury.Doubts, counted: ahead.decoder.n}
 }

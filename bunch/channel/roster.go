@@ -27,6 +27,8 @@ type Life struct {
 	Standing Standing
 	Opened   bool      // its open was seen
 	Opener   link.Side // who sent that
+	Reliably bool      // and whether reliably
+	Gapped   bool      // reliable bunches of the channel were missed, which may have opened or closed it
 }
 
 // Standing says when in its life a bunch was sent.
@@ -60,6 +62,7 @@ type life[T any] struct {
 	opened, closed mark
 	number         int32
 	kind           bunch.ChannelType
+	gapped         bool
 	occupant       T
 }
 
@@ -120,7 +123,7 @@ func (t *tenancy[T]) insert(age int, l life[T]) {
 }
 
 func (l *life[T]) describe(standing Standing) Life {
-	return Life{Number: l.number, Type: l.kind, Standing: standing, Opened: l.opened.known, Opener: l.opened.side}
+	return Life{Number: l.number, Type: l.kind, Standing: standing, Opened: l.opened.known, Opener: l.opened.side, Reliably: l.opened.reliable, Gapped: l.gapped}
 }
 
 // typeOf returns the type of a bunch of no known life.
@@ -151,7 +154,9 @@ func (r *Roster[T]) Find(b *bunch.Bunch, at link.Place) (Life, *T) {
 	switch {
 	case b.Reliable && b.Type != l.kind:
 		if l.kind == bunch.Actor && !l.closed.known {
-			return Life{Number: l.number, Type: b.Type, Standing: Living}, nil // one stray bunch does not end an actor
+			stray := l.describe(Living) // one stray bunch does not end an actor
+			stray.Type = b.Type
+			return stray, nil
 		}
 		return Life{Type: b.Type, Standing: Living}, nil // its open was missed
 	case l.closed.known && l.closed.side != at.Side:
@@ -176,22 +181,27 @@ func (r *Roster[T]) Follow(b *bunch.Bunch, at link.Place, occupant T) Life {
 		return found
 	}
 	here := mark{at.Packet, int32(at.Sequence), at.Side, true, b.Reliable}
-	t, existed := r.channels.Get(b.Channel)
 	if found.Number != 0 {
+		t := r.channels.Find(b.Channel)
 		if l := t.back(t.age(at, b.Reliable)); !l.closed.known {
 			l.closed = here
 		}
 		return found
 	}
-	r.count++
-	l := life[T]{number: r.count, kind: found.Type, occupant: occupant}
+	l := life[T]{kind: found.Type, occupant: occupant}
 	if b.Open {
 		l.opened = here
 	}
 	if b.Close {
 		l.closed = here
 	}
-	if existed {
+	return r.begin(b, at, l)
+}
+
+func (r *Roster[T]) begin(b *bunch.Bunch, at link.Place, l life[T]) Life {
+	r.count++
+	l.number = r.count
+	if t, existed := r.channels.Get(b.Channel); existed {
 		t.insert(t.age(at, b.Reliable), l)
 	} else {
 		t.last = l
@@ -199,16 +209,45 @@ func (r *Roster[T]) Follow(b *bunch.Bunch, at link.Place, occupant T) Life {
 	return l.describe(Living)
 }
 
-// Latest returns a channel's last life, which is Living, Closed or Unopened.
-func (r *Roster[T]) Latest(channel int) Life {
-	t := r.channels.Find(channel)
-	switch {
-	case t == nil:
-		return Life{}
-	case t.last.closed.known:
-		return t.last.describe(Closed)
+// Miss notes that reliable bunches before b were never seen. If the channel is
+// not open, they may have opened it, so a life with occupant begins.
+func (r *Roster[T]) Miss(b *bunch.Bunch, at link.Place, occupant T) {
+	if b.Channel == 0 {
+		return
 	}
-	return t.last.describe(Living)
+	if found, _ := r.Find(b, at); !b.Open && (found.Standing == Unopened || found.Standing == Closed) {
+		r.begin(b, at, life[T]{kind: found.Type, occupant: occupant})
+	}
+	if t := r.channels.Find(b.Channel); t != nil {
+		for n := range t.len() {
+			t.back(n).gapped = true
+		}
+	}
+}
+
+// Latest returns a channel's last life, which is Living, Closed or Unopened.
+func (r *Roster[T]) Latest(channel int) Life { return r.channels.Find(channel).nth(0) }
+
+// Before is [Roster.Latest] as it was until a life began.
+func (r *Roster[T]) Before(channel int, later Life) Life {
+	t := r.channels.Find(channel)
+	for n := 0; t != nil && n < t.len(); n++ {
+		if t.back(n).number == later.Number {
+			return t.nth(n + 1)
+		}
+	}
+	return Life{}
+}
+
+// nth describes the life that is n before the last. t may be nil.
+func (t *tenancy[T]) nth(n int) Life {
+	switch {
+	case t == nil || n >= t.len():
+		return Life{}
+	case t.back(n).closed.known:
+		return t.back(n).describe(Closed)
+	}
+	return t.back(n).describe(Living)
 }
 
 // All yields the channel and the T of each life that is remembered.

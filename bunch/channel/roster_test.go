@@ -113,3 +113,21 @@ func TestLatestSaysWhoHoldsAChannel(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestAGapMayHideAnOpenOrAClose(t *testing.T) {
+	var roster channel.Roster[string]
+	open, plain := bunch.Bunch{Channel: 3, Open: true, Reliable: true, Type: bunch.Actor}, bunch.Bunch{Channel: 4, Reliable: true, Type: bunch.Actor}
+	first := roster.Follow(&open, link.Place{Sequence: 1}, "first")
+	second := roster.Follow(&open, link.Place{Sequence: 2}, "second")
+	if roster.Before(3, second) != first || !first.Reliably || roster.Before(3, first).Number != 0 {
+		t.Errorf("%+v is before %+v", roster.Before(3, second), second)
+	}
+	roster.Miss(&open, link.Place{Sequence: 5}, "")
+	if third := roster.Follow(&open, link.Place{Sequence: 5}, "third"); !roster.Before(3, third).Gapped || third.Gapped {
+		t.Errorf("%+v is before %+v", roster.Before(3, third), third)
+	}
+	roster.Miss(&plain, link.Place{Sequence: 2}, "unseen")
+	if life, occupant := roster.Find(&plain, link.Place{Sequence: 2}); life.Standing != channel.Living || life.Opened || *occupant != "unseen" {
+		t.Errorf("%+v", life)
+	}
+}

@@ -57,7 +57,6 @@ type Conn struct {
 	bytesIn  int
 	inboxes  inboxes[wrapGuard]
 	ready    []Arrival
-	bunches  []bunch.Bunch
 	acks     []int
 	ackNow   bool // an ack is owed for a packet that had bunches
 	peerAcks bool
@@ -78,16 +77,6 @@ func NewConn(cfg Config, now time.Time) *Conn {
 	c.spoke = now
 	c.newestAck = -1
 	return c
-}
-
-// Receive is [Conn.Take] without the places of the bunches.
-func (c *Conn) Receive(now time.Time, datagram []byte) ([]bunch.Bunch, error) {
-	arrivals, err := c.Take(now, datagram)
-	c.bunches = c.bunches[:0]
-	for i := range arrivals {
-		c.bunches = append(c.bunches, arrivals[i].Bunch)
-	}
-	return c.bunches, err
 }
 
 // Take takes one datagram and returns the bunches that are now deliverable,

@@ -59,9 +59,13 @@ func drain(t *testing.T, c *link.Conn, now time.Time) (acks []int, bunches []bun
 
 func receive(t *testing.T, c *link.Conn, now time.Time, datagram []byte) []bunch.Bunch {
 	t.Helper()
-	got, err := c.Receive(now, datagram)
+	arrivals, err := c.Take(now, datagram)
 	if err != nil {
 		t.Fatal(err)
+	}
+	var got []bunch.Bunch
+	for _, a := range arrivals {
+		got = append(got, a.Bunch)
 	}
 	return got
 }
@@ -229,7 +233,7 @@ func TestRestart(t *testing.T) {
 		for id := 1; id <= c.newest; id++ {
 			receive(t, conn, epoch, packet(t, id))
 		}
-		if got, err := conn.Receive(epoch.Add(c.after), packet(t, c.id, open)); errors.Is(err, link.ErrRestarted) != c.restarted || len(got) > 0 {
+		if got, err := conn.Take(epoch.Add(c.after), packet(t, c.id, open)); errors.Is(err, link.ErrRestarted) != c.restarted || len(got) > 0 {
 			t.Errorf("%s: %v, %v", c.name, got, err)
 		}
 	}

@@ -24,8 +24,8 @@ type Actor struct {
 	Doubtful       int // bunches whose values were left out, with the same effect
 
 	gone   bool
-	mark   link.Place // of its open, and then of its close
-	keys   []int32    // of values, in order
+	life   int32   // the number of its channel's life, or 0 while none is known
+	keys   []int32 // of values, in order
 	values []value
 	calls  []Calls
 }

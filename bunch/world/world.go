@@ -28,14 +28,9 @@ type World struct {
 	OnChange func(*Actor, *actor.Change)
 
 	count    int
-	living   []*Actor // by number
-	channels channels.Table[seat]
+	living   []*Actor               // by number
+	channels channels.Table[*Actor] // the last on each, which may have closed
 	scratch  actor.Change
-}
-
-type seat struct {
-	last   *Actor // which may have closed
-	unsure bool   // an open may have been missed since
 }
 
 // Actors returns the living actors, oldest first. The slice is valid until one comes or goes.
@@ -56,11 +51,10 @@ func (w *World) Actor(number int) *Actor {
 
 // On returns the living actor on a channel, or nil.
 func (w *World) On(number int) *Actor {
-	ch := w.channels.Find(number)
-	if ch == nil || ch.last == nil || ch.last.gone {
-		return nil
+	if last := w.channels.Find(number); last != nil && *last != nil && !(*last).gone {
+		return *last
 	}
-	return ch.last
+	return nil
 }
 
 // Spawn adds an actor, whose class may be nil.
@@ -82,13 +76,9 @@ func (w *World) Destroy(a *Actor) {
 
 // Gap notes that reliable bunches of a channel were never seen.
 func (w *World) Gap(number int) {
-	a := w.On(number)
-	if a != nil {
+	if a := w.On(number); a != nil {
 		a.Gaps++
-		return
 	}
-	ch, _ := w.channels.Get(number)
-	ch.unsure = true
 }
 
 // Apply takes one delivered bunch, with what is understood of it, and returns
@@ -97,7 +87,7 @@ func (w *World) Apply(b *bunch.Bunch, life channel.Life, at link.Place, body *ac
 	if life.Type != bunch.Actor {
 		return nil
 	}
-	a := w.actorFor(b, at, body, frame)
+	a := w.actorFor(b, life, body, frame)
 	if a == nil {
 		return nil
 	}
@@ -113,39 +103,37 @@ func (w *World) Apply(b *bunch.Bunch, life channel.Life, at link.Place, body *ac
 		}
 	}
 	if b.Close && !a.gone {
-		w.close(a, at, frame)
+		w.close(a, frame)
 	}
 	return a
 }
 
-func (w *World) actorFor(b *bunch.Bunch, at link.Place, body *actor.Body, frame int) *Actor {
-	ch, _ := w.channels.Get(b.Channel)
-	a := ch.last
+func (w *World) actorFor(b *bunch.Bunch, life channel.Life, body *actor.Body, frame int) *Actor {
+	last, _ := w.channels.Get(b.Channel)
+	a := *last
 	isLiving := a != nil && !a.gone
 	switch {
 	case b.Open:
 		if isLiving {
 			a.Gaps++ // its close was not seen
-			w.close(a, at, frame)
+			w.close(a, frame)
 		}
-		return w.open(ch, b.Channel, at, body, frame)
-	case isLiving && !b.Reliable && a.Opened != 0 && at.Side == a.mark.Side && at.Packet < a.mark.Packet:
-		return nil // it was for the actor before
-	case isLiving:
-		return a
-	case ch.unsure || a == nil && w.Late:
-		return w.open(ch, b.Channel, at, nil, 0)
-	case a != nil && (at.Side != a.mark.Side || !b.Reliable && at.Packet < a.mark.Packet):
-		return a // it crossed the close
+		*last = w.open(b.Channel, life, body, frame)
+	case life.Standing == channel.Closed:
+		return nil
+	case isLiving && a.life == 0 && !life.Opened, a != nil && a.life == life.Number:
+		a.life = life.Number
+	case !isLiving && !life.Opened && (life.Gapped || a == nil && w.Late):
+		*last = w.open(b.Channel, life, nil, 0)
+	default:
+		return nil
 	}
-	return nil
+	return *last
 }
 
-func (w *World) open(ch *seat, number int, at link.Place, body *actor.Body, frame int) *Actor {
+func (w *World) open(number int, life channel.Life, body *actor.Body, frame int) *Actor {
 	a := w.Spawn(nil)
-	a.Channel, a.Opened = number, frame
-	a.mark = at
-	*ch = seat{last: a}
+	a.Channel, a.Opened, a.life = number, frame, life.Number
 	if body != nil && body.Spawn != nil && body.Doubt != actor.NoActor {
 		a.Class, a.Archetype = body.Class, body.Spawn.Archetype
 	}
@@ -156,8 +144,8 @@ func (w *World) open(ch *seat, number int, at link.Place, body *actor.Body, fram
 	return a
 }
 
-func (w *World) close(a *Actor, at link.Place, frame int) {
-	a.Closed, a.mark = frame, at
+func (w *World) close(a *Actor, frame int) {
+	a.Closed = frame
 	w.Destroy(a)
 	if w.OnClose != nil {
 		w.OnClose(a)

@@ -120,7 +120,7 @@ func TestReferencesNameActorsAndNotChannels(t *testing.T) {
 func TestABunchWithoutAnOpen(t *testing.T) {
 	var c connection
 	want(t, "true", c.apply(1, 1, "", health(1)) == nil)
-	c.Gap(1)
+	c.roster.Miss(&bunch.Bunch{Channel: 1}, link.Place{Side: link.Server}, false)
 	a := c.apply(1, 2, "", health(2))
 	c.Gap(1)
 	want(t, "[Health=2] 0 1", values(a), a.Opened, a.Gaps)

@@ -125,7 +125,7 @@ func TestDocsLinks(t *testing.T) {
 			if link[1] != "" {
 				target = filepath.Join(filepath.Dir(page), link[1])
 			}
-			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", " ") + `$`)
+			heading := regexp.MustCompile(`(?im)^#+ ` + strings.ReplaceAll(link[2], "-", `[.,:]? `) + `$`)
 			if text := read(t, target); link[2] != "" && !heading.MatchString(text) {
 				t.Errorf("%s: %s leads nowhere", page, link[0])
 			}

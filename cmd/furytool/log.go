@@ -29,6 +29,7 @@ type liveLog struct {
 	records        *replay.JSONWriter
 	verbose        bool
 	checker        *check.Checker
+	findings       []check.Finding                // that wait for the line of their packet
 	game           atomic.Pointer[handshake.Game] // the newest, which checker has yet to be told of
 	suggest        func(datagram []byte) string   // nil once it has been asked
 	heard          atomic.Bool
@@ -67,7 +68,7 @@ const (
 func (t *tool) newLog(ctx context.Context, g *handshake.Game, mode logMode, verbose bool) *liveLog {
 	c := &liveLog{verbose: verbose, shapes: map[shape]bool{}}
 	c.ctx, c.stop = context.WithCancel(ctx)
-	c.log = live.Log{Record: c.record, Note: c.note, Ended: c.ended, Folds: c.folds}
+	c.log = live.Log{Record: c.record, Delivery: c.deliver, Note: c.note, Ended: c.ended, Folds: c.folds}
 	c.suggest = func(datagram []byte) string { return replay.Suggest(g, datagram) }
 	c.stderr = newLineQueue(t.terminal.above(t.stderr), t.terminal.above(t.stderr), nil)
 	c.stdout = newLineQueue(t.terminal.above(t.stdout), c.stderr, c.stop)
@@ -80,12 +81,11 @@ func (t *tool) newLog(ctx context.Context, g *handshake.Game, mode logMode, verb
 	case logAside:
 	}
 	const trackedConns = 8 * live.DefaultMaxClients
-	c.checker = check.New(g, trackedConns, func(f check.Finding) {
+	c.checker = check.NewLive(g, trackedConns, func(f check.Finding) {
 		if f.Severity != check.Info {
-			c.line(c.now, f.Conn, f.Text(c.lines.Palette)+"; "+f.Advice)
+			c.findings = append(c.findings, f)
 		}
 	})
-	c.checker.Eager = true
 	return c
 }
 
@@ -104,7 +104,25 @@ func (c *liveLog) note(n live.Note) { c.line(n.Time, n.Conn, render.Escape(n.Tex
 
 func (c *liveLog) ended(s live.Summary) {
 	c.checker.End(s.Conn)
-	c.line(s.Time, s.Conn, render.Escape(fmt.Sprintf("%v got as far as %v; %s", s.Peer, s.Stage, s.Reason)))
+	c.showFindings()
+	reached := s.Stage.String()
+	if s.Stage == handshake.StageJoin && !s.Joined {
+		reached += ", but before WELCOME, so it never joined"
+	}
+	c.line(s.Time, s.Conn, render.Escape(fmt.Sprintf("%v got as far as %s; %s", s.Peer, reached, s.Reason)))
+}
+
+func (c *liveLog) deliver(d *replay.Delivery) {
+	if d.Conn != 0 {
+		c.checker.Deliver(d)
+	}
+}
+
+func (c *liveLog) showFindings() {
+	for _, f := range c.findings {
+		c.line(c.now, f.Conn, f.Text(c.lines.Palette)+"; "+f.Advice)
+	}
+	c.findings = c.findings[:0]
 }
 
 func (c *liveLog) record(r *replay.Record) {
@@ -123,7 +141,10 @@ func (c *liveLog) record(r *replay.Record) {
 		_, _ = c.notes.Write(c.buf)
 	}
 	c.doubtful += r.Doubtful()
-	c.checker.Add(r)
+	if r.Conn != 0 || r.Error != nil {
+		c.checker.Add(r)
+	}
+	c.showFindings()
 	if c.suggest != nil && r.From == capture.Client && (r.Error != nil || r.Stage == handshake.StageNone) {
 		name := c.suggest(r.Raw)
 		c.suggest = nil
@@ -187,6 +208,7 @@ func (c *liveLog) unfold() {
 func (c *liveLog) finish() {
 	c.unfold()
 	c.checker.Finish()
+	c.showFindings()
 	if c.doubtful > 0 {
 		c.warn("%s; record the traffic, and run `furytool detect` on it with --packages", replay.DoubtNotice(c.doubtful))
 	}

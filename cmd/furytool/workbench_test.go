@@ -201,7 +201,6 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		"blank lines":     func(s string) string { return "\n\r\n" + strings.ReplaceAll(s, "\n", " \n\n") },
 		"no last newline": strings.TrimSpace,
 		"PowerShell's >":  func(s string) string { return wide("\ufeff" + strings.ReplaceAll(s, "\n", "\r\n")) },
-		"UTF-16, no mark": wide,
 		"UTF-16BE":        func(s string) string { return "\xfe\xff" + bigEndian(s) },
 	}
 	const dir = root + "/corpus/controller/"

@@ -163,7 +163,7 @@ func (l *lab) settle() { l.run(2 * time.Second) }
 // connect adds a client of game g, which has yet to send anything.
 func (l *lab) connect(g *handshake.Game, opts handshake.Options) *player {
 	p := &player{address: netip.AddrPortFrom(netip.MustParseAddr("127.0.0.1"), uint16(5000+len(l.players)))}
-	p.world.OnChange = func(a *world.Actor, c *actor.Change) {
+	p.world.OnChange = func(_ *world.Actor, c *actor.Change) {
 		p.heard = append(p.heard, c.Field.Name+"="+c.Value.Literal(c.Field).String())
 	}
 	opts.Handler = handshake.HandlerFunc(p.handle)

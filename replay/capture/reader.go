@@ -137,7 +137,7 @@ func (r *Reader) start(in io.Reader) error {
 	case Raw:
 		r.source = &rawFile{in: buf, name: r.name}
 	case Hex, Records:
-		return r.startText(textfile.NewLines(buf, head))
+		return r.startText(textfile.NewLines(buf))
 	default:
 		return fmt.Errorf("%q is not a format: pcap, pcapng, raw, hex or records", r.format)
 	}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"compress/zlib"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"slices"
@@ -87,9 +88,9 @@ func TestStoredValues(t *testing.T) {
 		mood, _ := tables.AsName(&tags[4])
 		_, isName := tables.AsName(&tags[5])
 		_, hasTags := tables.AsTags(&tags[0])
-		got := fmt.Sprintln(tables.File.ID, tables.File.ServerOnly(), label, tags[1].Index, tables.Bytes(&tags[1]), tags[2].Bool,
+		got := fmt.Sprintln(tables.File.ID, tables.File.ServerOnly(), label, tags[1].Index, hex.EncodeToString(tables.Bytes(&tags[1])), tags[2].Bool,
 			tables.Path(next), mood, tags[5].Struct, isName, hasTags, must(tables.Enum(next))(t))
-		if want := "00000001000000020000000300000004 true hi 300 [7 0 0 0] true Sample.Rock.Moods Rock Vector false false [bHot Rock]\n"; got != want {
+		if want := "00000001000000020000000300000004 true hi 300 07000000 true Sample.Rock.Moods Rock Vector false false [bHot Rock]\n"; got != want {
 			t.Errorf("%s: %s", kind, got)
 		}
 	}

@@ -345,6 +345,7 @@ func (r *replayer) finish(now time.Time) (*Outcome, error) {
 		r.session.Abort("interrupted")
 		r.flush(now)
 	}
+	r.decoder.Finish()
 	if o.Waiting != "" {
 		o.Reason = cmp.Or(r.reason, "interrupted")
 		if !r.heard {

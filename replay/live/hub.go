@@ -28,7 +28,7 @@ type hub struct {
 	peers   *peers
 	refused refusals
 	totals  Totals
-	conn    int // of the datagram being received
+	sender  int // the client whose datagram is being received, or 0
 	done    bool
 	stopped bool
 	unsaid  []func() // what the tap has yet to be told
@@ -37,7 +37,6 @@ type hub struct {
 func newHub(cfg ServerConfig, local netip.AddrPort, write func(netip.AddrPort, []byte)) *hub {
 	h := &hub{cfg: cfg, local: local, write: write}
 	h.tap = newTap(cfg.Log, cfg.Game, max(cfg.MaxClients, DefaultMaxClients))
-	h.decoder.Port = int(local.Port())
 	h.peers = newPeers(h)
 	handlers := host.Handlers{h.peers}
 	manual := cfg.Silent || cfg.Playback != nil
@@ -81,7 +80,8 @@ func (h *hub) transmit(to netip.AddrPort, datagram []byte) {
 	}
 	h.write(to, datagram)
 	d := capture.Datagram{Data: bytes.Clone(datagram), Time: h.host.Now(), Src: facing(h.local, to), Dst: to, From: capture.Server}
-	h.later(func() { h.see(d) })
+	conn := h.host.ClientAt(to).ID
+	h.later(func() { h.seeAs(conn, 0, d) })
 }
 
 // locked runs do on the host at now, unless the server has stopped.
@@ -99,11 +99,20 @@ func (h *hub) receive(now time.Time, p packet) {
 	if p.err != nil {
 		return
 	}
-	h.tell()
-	conn := h.see(capture.Datagram{Data: p.data, Time: now, Src: p.from, Dst: facing(h.local, p.from), From: capture.Client}).Conn
+	d := capture.Datagram{Data: p.data, Time: now, Src: p.from, Dst: facing(h.local, p.from), From: capture.Client}
 	_ = h.locked(now, func() error {
-		h.conn = conn
-		switch h.host.Receive(h.host.Now(), p.from, p.data) {
+		// It is logged before what follows from it, but under the number that the host gives it.
+		var conn, replaces int
+		h.later(func() { h.seeAs(conn, replaces, d) })
+		if c := h.host.ClientAt(p.from); c != nil {
+			conn = c.ID
+		}
+		h.sender = conn
+		reception := h.host.Receive(h.host.Now(), p.from, p.data)
+		if h.sender != conn {
+			conn, replaces = h.sender, conn
+		}
+		switch reception {
 		case host.Junk:
 			h.totals.Junk++
 		case host.Refused:
@@ -122,7 +131,7 @@ func (h *hub) refuse(client netip.AddrPort) {
 	}
 	h.totals.Refused++
 	if h.totals.Refused == 1 {
-		h.noteLater(h.conn, "refused %v: the limit of %d clients is reached; further refusals are only counted", client, len(h.host.Clients()))
+		h.noteLater(0, "refused %v: the limit of %d clients is reached; further refusals are only counted", client, len(h.host.Clients()))
 	}
 }
 

@@ -22,7 +22,8 @@ import (
 type Log struct {
 	// Recorders store every datagram. An error from one ends the run.
 	Recorders []capture.Writer
-	Record    func(*replay.Record) // valid only during the call
+	Record    func(*replay.Record)   // valid only during the call
+	Delivery  func(*replay.Delivery) // likewise; it comes before the Record that holds it
 	Note      func(Note)
 	Ended     func(Summary)
 	// Folds reports whether a packet with only unreliable bunches would now be counted, and not
@@ -44,6 +45,7 @@ type Summary struct {
 	Conn   int
 	Peer   netip.AddrPort
 	Stage  handshake.Stage
+	Joined bool   // a JOIN counts only after WELCOME
 	Reason string // why it ended
 	Trial  *Trial // with a sweep
 }
@@ -62,7 +64,8 @@ type tap struct {
 	Log
 	decoder  replay.Decoder
 	record   replay.Record
-	packet   bunch.Packet // these two for abridge
+	part     capture.Datagram // these three for abridge
+	packet   bunch.Packet
 	abridged []byte
 	frames   int
 	err      error
@@ -72,25 +75,43 @@ type tap struct {
 const trackedConns = 8
 
 func newTap(log Log, g *handshake.Game, clients int) tap {
-	return tap{Log: log, decoder: replay.Decoder{Game: g, MaxConns: trackedConns * clients}}
+	return tap{Log: log, decoder: replay.Decoder{Game: g, MaxConns: trackedConns * clients, Deliver: log.Delivery}}
 }
 
+// see takes a datagram, whose connection the decoder is to work out.
 func (t *tap) see(d capture.Datagram) *replay.Record {
+	t.decoder.Decode(t.shown(&d), &t.record)
+	t.keep(&d)
+	return &t.record
+}
+
+// seeAs takes a datagram of a host's client or, with 0, of none.
+func (t *tap) seeAs(conn, replaces int, d capture.Datagram) {
+	t.decoder.DecodeAs(conn, t.shown(&d), &t.record)
+	t.record.Replaces = replaces
+	t.keep(&d)
+}
+
+// shown numbers a datagram, and returns as much of it as the log needs.
+func (t *tap) shown(d *capture.Datagram) *capture.Datagram {
 	t.frames++
 	d.Frame = t.frames
-	shown := d
+	t.part = *d
 	if d.From == capture.Server && t.Folds != nil && t.Folds(d.Time) {
-		shown.Data = t.abridge(d.Data)
+		t.part.Data = t.abridge(d.Data)
 	}
-	t.decoder.Decode(&shown, &t.record)
+	return &t.part
+}
+
+// keep records and logs the datagram that has just been decoded.
+func (t *tap) keep(d *capture.Datagram) {
 	d.From, d.Stream = t.record.From, t.record.Conn
 	for _, w := range t.Recorders {
-		t.fail(w.Write(&d))
+		t.fail(w.Write(d))
 	}
 	if t.Record != nil {
 		t.Record(&t.record)
 	}
-	return &t.record
 }
 
 // abridge returns a server's datagram up to its first bunch, if all its bunches are actors' unreliable fields.

@@ -81,6 +81,7 @@ func (all *peers) admit(h *host.Host, c *host.Client) {
 	p := &peer{Client: c, first: all.hub.totals.Clients == 0}
 	all.byHost[c] = p
 	all.hub.totals.Clients++
+	all.hub.sender = c.ID
 	if all.steps == nil && !all.hub.cfg.Silent && h.Game().Turns() > 1 {
 		p.trial = newTrial(h.Game(), c.Turn)
 		all.hub.noteLater(c.ID, "new client %v, given %s", c.Address, p.trial.Values)
@@ -160,7 +161,7 @@ func (all *peers) forget(h *host.Host, p *peer, reason string) {
 	for _, w := range p.watched {
 		hub.noteLater(p.ID, "never acked: %s", w.text)
 	}
-	joined := p.Stage() == handshake.StageJoin
+	joined := p.HasJoined()
 	if joined {
 		hub.totals.Joined++
 	}
@@ -170,8 +171,11 @@ func (all *peers) forget(h *host.Host, p *peer, reason string) {
 	if p.trial != nil {
 		p.trial.Acked = p.trial.Sent && len(slices.DeleteFunc(p.swept, (*link.Receipt).Acked)) == 0
 	}
-	summary := Summary{Time: h.Now(), Conn: p.ID, Peer: p.Address, Stage: p.Stage(), Reason: reason, Trial: p.trial}
-	if hub.Ended != nil {
-		hub.later(func() { hub.Ended(summary) })
-	}
+	summary := Summary{Time: h.Now(), Conn: p.ID, Peer: p.Address, Stage: p.Stage(), Joined: joined, Reason: reason, Trial: p.trial}
+	hub.later(func() {
+		hub.decoder.End(summary.Conn)
+		if hub.Ended != nil {
+			hub.Ended(summary)
+		}
+	})
 }

@@ -61,6 +61,7 @@ func Relay(ctx context.Context, conn net.PacketConn, cfg RelayConfig) (RelayTota
 	})
 	l.read(conn, nil)
 	err := l.run(ctx, r)
+	r.decoder.Finish()
 	for _, via := range r.routes {
 		via.close()
 	}

@@ -119,8 +119,8 @@ field = [{ name = "P0", type = "bool" }, { name = "P1", type = "unknown" }]`
 
 func TestFieldsFromSheets(t *testing.T) {
 	for order, want := range map[string]string{
-		"forward": "5: 0 P0 bool [] 0, 2 Role enum [A B] 0, 4 Gö call [] 2, ",
-		"reverse": "5: 0 P0 bool [] 0, 2 Gö call [] 2, 4 Role enum [A B] 0, ",
+		"forward": "5: 0 P0 bool [] 0, 1 P1 unknown [] 0, 2 Role enum [A B] 0, 3 Skipped unknown [] 0, 4 Gö call [] 2, ",
+		"reverse": "5: 0 P0 bool [] 0, 1 P1 unknown [] 0, 2 Gö call [] 2, 3 Skipped unknown [] 0, 4 Role enum [A B] 0, ",
 	} {
 		for _, sheet := range []string{
 			"name,type,values,args\nRole,enum,\"A,B\",\nSkipped,unknown,,\nGö,,,T:double M:enum(2)\n",
@@ -132,7 +132,7 @@ func TestFieldsFromSheets(t *testing.T) {
 				t.Fatalf("%q: %v", sheet, err)
 			}
 			got := fmt.Sprintf("%d: ", p.Catalog.Classes()[0].Handles)
-			for _, f := range p.Catalog.Classes()[0].Fields {
+			for _, f := range p.Catalog.Classes()[0].All() {
 				got += fmt.Sprint(f.Handle, " ", f.Name, " ", f.Type, " ", f.Values, " ", len(f.Members), ", ")
 			}
 			if got != want {

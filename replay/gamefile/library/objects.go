@@ -2,7 +2,6 @@ package library
 
 import (
 	"encoding/binary"
-	"encoding/hex"
 	"iter"
 	"math"
 	"slices"
@@ -10,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/replay/gamefile"
 )
 
@@ -117,138 +115,4 @@ func float(b []byte) float64 {
 
 func floatText(b []byte) string {
 	return strconv.FormatFloat(float64(math.Float32frombits(binary.LittleEndian.Uint32(b))), 'g', -1, 32)
-}
-
-// Defaults returns a class's default values, inherited ones included, whether they
-// are replicated or not. A value whose form is not known is a table with its raw bytes.
-func (l *Library) Defaults(of *actor.Class) []actor.Update {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	type element struct {
-		name  string
-		index int
-	}
-	var values []actor.Update
-	seen := map[element]bool{}
-	for _, v := range l.views {
-		for c := v.objects[of]; c != nil; c = c.parent {
-			for i := range c.defaults {
-				tag := &c.defaults[i]
-				key := element{strings.ToLower(tag.Name), tag.Index}
-				if !seen[key] {
-					seen[key] = true
-					values = append(values, v.defaultOf(c, tag))
-				}
-			}
-		}
-	}
-	slices.SortStableFunc(values, func(a, b actor.Update) int { return strings.Compare(a.Name, b.Name) })
-	return values
-}
-
-func (v *view) defaultOf(c *class, tag *gamefile.Tag) actor.Update {
-	u := actor.Update{Handle: actor.None, Name: tag.Name, Index: actor.None}
-	var declared object
-	for at := c; at != nil && declared.t == nil; at = at.parent {
-		declared = descend(at.t, at.ref, []string{tag.Name}, "")
-	}
-	var p gamefile.Property
-	if declared.t != nil && v.isProperty(declared) {
-		p, _ = declared.t.Property(declared.ref) // without it, the value is shown raw
-	}
-	if p.Count > 1 || tag.Index > 0 {
-		u.Index = tag.Index
-	}
-	u.Value = v.valueOf(c.holder, tag, declared, p, 0)
-	return u
-}
-
-// valueOf returns a stored value. declared is its property, if that is known.
-func (v *view) valueOf(t *gamefile.Tables, tag *gamefile.Tag, declared object, p gamefile.Property, depth int) literal.Value {
-	kind := strings.ToLower(tag.Kind)
-	if kind == "" && declared.t != nil {
-		kind = strings.ToLower(declared.t.ClassName(declared.ref))
-	}
-	b := t.Bytes(tag)
-	var (
-		value literal.Value
-		text  string
-		ok    bool
-	)
-	form := v.rules.Kinds[kind].Type
-	switch {
-	case form == actor.Bool:
-		return literal.Value{Kind: literal.Bool, Text: strconv.FormatBool(tag.Bool)}
-	case form == actor.Byte && len(b) == 1:
-		return v.byteValue(int(b[0]), declared.in(p.Of))
-	case form == actor.Byte, kind == "nameproperty":
-		text, ok = t.AsName(tag)
-	case form == actor.String:
-		text, ok = t.AsString(tag)
-	case form == actor.Object:
-		var ref gamefile.Ref
-		ref, ok = t.AsRef(tag)
-		text = "None"
-		if ref != 0 {
-			text = t.Path(ref)
-		}
-	case form == actor.Struct:
-		value = v.structValue(t, tag, b, declared.in(p.Of), depth)
-	default:
-		value = numberValue(form, b)
-	}
-	switch {
-	case ok:
-		return literal.Value{Kind: literal.Text, Text: text}
-	case value.Kind != literal.None:
-		return value
-	}
-	return literal.Value{Kind: literal.Table, Items: []literal.Value{{Kind: literal.Text, Name: "raw", Text: hex.EncodeToString(b)}}}
-}
-
-func (v *view) byteValue(n int, enum object) literal.Value {
-	if enum.ref != 0 {
-		values := v.enum(enum).Values
-		if n < len(values) {
-			return literal.Value{Kind: literal.Text, Text: values[n]}
-		}
-	}
-	return literal.Value{Kind: literal.Number, Text: strconv.Itoa(n)}
-}
-
-func numberValue(form actor.Type, b []byte) literal.Value {
-	var d actor.Value
-	switch {
-	case form == actor.Int && len(b) == 4:
-		d = actor.IntOf(int64(int32(binary.LittleEndian.Uint32(b))))
-	case form == actor.Float && len(b) == 4:
-		d = actor.FloatOf(float(b))
-	case form == actor.Double && len(b) == 8:
-		d = actor.FloatOf(math.Float64frombits(binary.LittleEndian.Uint64(b)))
-	}
-	return d.Literal(&actor.Field{Type: form})
-}
-
-func (v *view) structValue(t *gamefile.Tables, tag *gamefile.Tag, b []byte, of object, depth int) literal.Value {
-	form := map[string]actor.Type{"vector": actor.Float, "rotator": actor.Int}[strings.ToLower(tag.Struct)]
-	if form != "" && len(b) == 12 {
-		return literal.Value{Kind: literal.List, Items: []literal.Value{numberValue(form, b[:4]), numberValue(form, b[4:8]), numberValue(form, b[8:])}}
-	}
-	tags, ok := t.AsTags(tag)
-	if !ok || depth >= maxNesting {
-		return literal.Value{}
-	}
-	definition, _ := v.resolve(of)
-	value := literal.Value{Kind: literal.Table}
-	for i := range tags {
-		declared := descend(definition.t, definition.ref, []string{tags[i].Name}, "")
-		var p gamefile.Property
-		if declared.t != nil && v.isProperty(declared) {
-			p, _ = declared.t.Property(declared.ref) // without it, the value is shown raw
-		}
-		item := v.valueOf(t, &tags[i], declared, p, depth+1)
-		item.Name = tags[i].Name
-		value.Items = append(value.Items, item)
-	}
-	return value
 }

@@ -1,5 +1,5 @@
-// Package textfile reads text as people and Windows save it: UTF-8 or UTF-16,
-// with or without a byte order mark, and with any line ending.
+// Package textfile reads text as people and Windows save it: in UTF-8, or in UTF-16
+// with a byte order mark, and with any line ending.
 package textfile
 
 import (
@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/encoding/unicode/utf32"
+	"golang.org/x/text/transform"
 )
 
 // MaxLine is the longest line that is read, in bytes.
@@ -24,37 +24,26 @@ var ErrLongLine = fmt.Errorf("the line is longer than the limit of %d MiB", MaxL
 
 var bom = []byte("\ufeff")
 
-// wideEncoding returns the encoding of a file that starts with head, or nil
-// for an 8-bit one. Without a mark, UTF-16 is known by its ASCII characters.
-func wideEncoding(head []byte) encoding.Encoding {
-	ascii := func(low int) bool {
-		n := min(len(head), 16) &^ 1
-		for i := 0; i < n; i += 2 {
-			c := head[i+low]
-			if head[i+1-low] != 0 || c > '~' || isControl(c) {
-				return false
-			}
-		}
-		return n >= 8
-	}
-	switch {
-	case bytes.HasPrefix(head, []byte("\xff\xfe\x00\x00")):
-		return utf32.UTF32(utf32.LittleEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(head, []byte("\x00\x00\xfe\xff")):
-		return utf32.UTF32(utf32.BigEndian, utf32.IgnoreBOM)
-	case bytes.HasPrefix(head, []byte("\xff\xfe")), ascii(0):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case bytes.HasPrefix(head, []byte("\xfe\xff")), ascii(1):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
+var (
+	errNUL   = errors.New("it holds a NUL character, as UTF-32 does, and UTF-16 without a byte order mark; save the file as UTF-8")
+	errMixed = errors.New("it holds a byte that is not UTF-8, though other text in the file is; retype that character, and save the file as UTF-8")
+)
+
+// toUTF8 goes by a byte order mark, and otherwise changes nothing.
+func toUTF8() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// wideText matches unmarked UTF-16 or UTF-32, so that such a file is refused as text and not taken for a packet.
+var wideText = regexp.MustCompile(`^(\x00{0,3}[\t\n\r -~]\x00{1,3}){4}`)
+
+func isWide(head []byte) bool {
+	return bytes.HasPrefix(head, []byte("\xff\xfe")) || bytes.HasPrefix(bytes.TrimPrefix(head, []byte{0, 0}), []byte("\xfe\xff")) || wideText.Match(head)
 }
 
 func isControl(c byte) bool { return c < ' ' && bytes.IndexByte([]byte("\t\n\f\r\x1a\x1b"), c) < 0 }
 
 // IsText reports whether a file that starts with head is text.
 func IsText(head []byte) bool {
-	if wideEncoding(head) != nil {
+	if isWide(head) {
 		return true
 	}
 	head = head[:min(len(head), 128)]
@@ -88,13 +77,9 @@ type Lines struct {
 	number  int
 }
 
-// NewLines returns the lines of r, which starts with head.
-func NewLines(r io.Reader, head []byte) *Lines {
-	enc := wideEncoding(head)
-	if enc != nil {
-		r = enc.NewDecoder().Reader(r)
-	}
-	l := &Lines{source: r}
+// NewLines returns the lines of r.
+func NewLines(r io.Reader) *Lines {
+	l := &Lines{source: transform.NewReader(r, toUTF8())}
 	l.scanner = bufio.NewScanner(readerFunc(l.read))
 	l.scanner.Buffer(make([]byte, 256<<10), MaxLine+1)
 	l.scanner.Split(l.split)
@@ -154,7 +139,10 @@ func (l *Lines) Next() ([]byte, error) {
 		return nil, err
 	}
 	l.number++
-	l.line = bytes.TrimPrefix(l.scanner.Bytes(), bom) // on any line, since files get joined
+	l.line = bytes.TrimPrefix(l.scanner.Bytes(), bom)                                    // on any line, since files get joined
+	if l.number <= 2 && (wideText.Match(l.line) || bytes.HasPrefix(l.line, []byte{0})) { // the first may be short
+		return nil, errNUL
+	}
 	return l.line, nil
 }
 
@@ -164,20 +152,26 @@ func (l *Lines) Unread() { l.again = true }
 // Number returns the number of the last line, from 1.
 func (l *Lines) Number() int { return l.number }
 
-// Decode returns a whole file as UTF-8 with LF line ends. What is neither
-// UTF-8 nor UTF-16 is taken as Windows-1252, which Notepad and Excel call ANSI.
+// Decode returns a whole file as UTF-8 with LF line ends. One that is wholly
+// Windows-1252, which Notepad and Excel call ANSI, is read too.
 func Decode(b []byte) ([]byte, error) {
-	enc := wideEncoding(b)
-	if enc == nil && !utf8.Valid(b) {
-		enc = charmap.Windows1252
+	marked := bytes.HasPrefix(b, bom)
+	b, _, err := transform.Bytes(toUTF8(), b)
+	if err == nil && !marked && !bytes.ContainsFunc(b, func(c rune) bool { return c >= utf8.RuneSelf && c != utf8.RuneError }) && !utf8.Valid(b) {
+		b, err = charmap.Windows1252.NewDecoder().Bytes(b)
 	}
-	if enc != nil {
-		var err error
-		b, err = enc.NewDecoder().Bytes(b)
-		if err != nil {
-			return nil, err
-		}
+	if err != nil {
+		return nil, err
 	}
 	b = bytes.TrimSuffix(bytes.TrimPrefix(b, bom), []byte{0x1a})
-	return bytes.ReplaceAll(bytes.ReplaceAll(b, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n")), nil
+	b = bytes.ReplaceAll(bytes.ReplaceAll(b, []byte("\r\n"), []byte("\n")), []byte("\r"), []byte("\n"))
+	for i, line := range bytes.Split(b, []byte("\n")) {
+		switch {
+		case bytes.IndexByte(line, 0) >= 0:
+			return nil, fmt.Errorf("line %d: %w", i+1, errNUL)
+		case !utf8.Valid(line):
+			return nil, fmt.Errorf("line %d: %w", i+1, errMixed)
+		}
+	}
+	return b, nil
 }

@@ -3,92 +3,77 @@ package check
 import (
 	"slices"
 
+	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/replay"
 )
 
-// channels follows which slots are open, on a connection that was seen from its start.
+// channels is what is known against a connection's use of its channels, if it was seen from its start.
 type channels struct {
-	states map[uint16]slot
+	notes  map[uint16]channelNote // until the channel is next opened
 	strays []stray
 }
 
-type channelState uint8
-
-const (
-	unopened channelState = iota
-	open
-	openUnreliably
-	closed
-	blurred // its open or its close may have been missed, or it has been reported
-)
-
-// slot is small, since a capture may have half a million.
-type slot struct {
-	state  channelState
-	side   link.Side // that opened or closed it
-	doubts uint16    // these three are as of its close
-	packet int32
-	review int32
+// channelNote is small, since a capture may have half a million.
+type channelNote struct {
+	reported bool
+	losses   uint16 // these two are as of its close
+	review   int32
 }
 
 // stray is a bunch on, or a reference to, a channel that is not open. Its open may yet be resent.
 type stray struct {
 	at        moment
 	channel   int
-	was       channelState
+	wasClosed bool
 	reference bool
 	excused   bool // the receiver may have got an open that the capture lacks
 }
 
-func (k *channels) set(number int, ch slot) {
-	if k.states == nil {
-		k.states = map[uint16]slot{}
+func (k *channels) note(number int, note channelNote) {
+	if k.notes == nil {
+		k.notes = map[uint16]channelNote{}
 	}
-	k.states[uint16(number)] = ch
+	k.notes[uint16(number)] = note
 }
-
-func (k *channels) blur(number int) { k.set(number, slot{state: blurred}) }
 
 func (c *Checker) addToChannel(k *conn, d *replay.Delivery, at moment) {
 	it := d.Item
 	if it.Channel == 0 || !d.Opened {
 		return
 	}
-	ch := k.states[uint16(it.Channel)]
+	standing := d.Life.Standing
 	switch {
 	case it.Open:
-		c.openChannel(k, d, ch, at)
-	case ch.state == unopened, ch.state == closed && !it.Close && !k.crossesClose(d, ch):
-		k.suspect(stray{at: at, channel: it.Channel, was: ch.state, excused: d.Losses > int(ch.doubts)})
+		c.openChannel(k, d, at)
+	case standing == channel.Living && d.Life.Opened:
+	case k.notes[uint16(it.Channel)].reported:
+	case standing == channel.Closed, standing == channel.Crossing:
+		// The other end may have sent it before it knew of the close.
+		note := k.notes[uint16(it.Channel)]
+		if !it.Close && (standing == channel.Closed || k.reviews-int(note.review) > lossPatience+1) {
+			k.suspect(stray{at: at, channel: it.Channel, wasClosed: true, excused: d.Losses > int(note.losses)})
+		}
+	case !mayBeOpen(d.Wire.Latest(it.Channel)):
+		k.suspect(stray{at: at, channel: it.Channel, excused: d.Losses > 0})
 	}
-	if it.Close && ch.state != closed || it.Close && it.Open {
-		k.set(it.Channel, slot{closed, d.Side, uint16(d.Losses), int32(d.Packet), int32(k.reviews)})
+	if it.Close && standing != channel.Closed && standing != channel.Crossing {
+		k.note(it.Channel, channelNote{losses: uint16(d.Losses), review: int32(k.reviews)})
 	}
 }
 
-func (c *Checker) openChannel(k *conn, d *replay.Delivery, ch slot, at moment) {
+// mayBeOpen reports whether a life's open was seen, or may have been missed.
+func mayBeOpen(life channel.Life) bool { return life.Opened || life.Gapped }
+
+func (c *Checker) openChannel(k *conn, d *replay.Delivery, at moment) {
 	it := d.Item
 	// The other end's close, or an unreliable one, may be in a packet that the capture lacks.
-	if ch.state == open && it.Reliable && (ch.side == d.Side || d.Losses == 0) {
+	before := d.Wire.Before(it.Channel, d.Life)
+	if before.Standing == channel.Living && before.Reliably && !before.Gapped && it.Reliable && (before.Opener == d.Side || d.Losses == 0) {
 		c.report(k, Error, ReopenedChannel, at, "the %s opened channel %d, which is open", k.ends[d.Side].name, it.Channel)
 	}
-	state := open
-	if !it.Reliable {
-		state = openUnreliably
-	}
-	k.set(it.Channel, slot{state: state, side: d.Side})
-	if len(k.strays) > 0 {
-		k.strays = slices.DeleteFunc(k.strays, func(s stray) bool { return s.channel == it.Channel })
-	}
-}
-
-// crossesClose reports whether a bunch may have been sent before its sender knew of the close.
-func (k *conn) crossesClose(d *replay.Delivery, ch slot) bool {
-	if d.Side == ch.side {
-		return !d.Item.Reliable && int32(d.Packet) < ch.packet
-	}
-	return k.reviews-int(ch.review) <= lossPatience+1
+	delete(k.notes, uint16(it.Channel))
+	k.strays = slices.DeleteFunc(k.strays, func(s stray) bool { return s.channel == it.Channel })
 }
 
 func (k *channels) suspect(s stray) {
@@ -104,7 +89,7 @@ func (c *Checker) reviewStrays(k *conn, final bool) {
 		return
 	}
 	k.strays = slices.DeleteFunc(k.strays, func(s stray) bool {
-		overdue := c.intervals(k, s.at, lossPatience) && (!s.reference || c.Eager)
+		overdue := c.intervals(k, s.at, lossPatience) && (!s.reference || c.live())
 		if overdue || final {
 			// An open that was lost just before the capture ends has had no time to come again.
 			s.excused = s.excused || c.lostLately(k, s.at) && !c.intervals(k, s.at, lossPatience)
@@ -130,10 +115,10 @@ func (c *Checker) reportStray(k *conn, s stray) {
 	case s.reference:
 		c.report(k, severity, UnopenedReference, s.at, "a reference names channel %d, on which nobody opened an actor%s", s.channel, unless)
 		return
-	case s.was == closed:
+	case s.wasClosed:
 		c.report(k, severity, UnopenedChannel, s.at, "a bunch came on channel %d, which was closed and not opened again%s", s.channel, unless)
 	default:
 		c.report(k, severity, UnopenedChannel, s.at, "a bunch came on channel %d, which nobody opened%s", s.channel, unless)
 	}
-	k.blur(s.channel)
+	k.note(s.channel, channelNote{reported: true})
 }

@@ -34,17 +34,14 @@ const (
 
 // Checker takes records and emits findings.
 type Checker struct {
-	// Eager reports what is overdue as time passes, for a live log. Otherwise that
-	// waits for the connection's end, in case it comes right after all.
-	Eager bool
 	// Tap hears of each delivery too, if it is not nil.
 	Tap func(*replay.Delivery)
 
 	game      *handshake.Game
 	emit      func(Finding)
 	conns     replay.Table[conn]
-	sequencer *replay.Sequencer
-	finishing *conn // which has left the table
+	sequencer *replay.Sequencer // nil in a live checker
+	finishing *conn             // which has left the table
 	evidence
 }
 
@@ -81,20 +78,27 @@ type sort struct {
 	severity Severity
 }
 
-// New returns a Checker that follows up to maxConns connections at once.
+// New returns a Checker of a capture, which follows up to maxConns connections at once.
+// What is overdue waits for the connection's end, in case it comes right after all.
 func New(g *handshake.Game, maxConns int, emit func(Finding)) *Checker {
-	c := &Checker{game: g, emit: emit}
-	c.conns.Limit, c.conns.Forget = maxConns, func(_ int, k *conn) { c.finish(k) }
-	c.sequencer = replay.NewSequencer(g, c.deliver)
+	c := NewLive(g, maxConns, emit)
+	c.sequencer = replay.NewSequencer(g, c.Deliver)
 	c.sequencer.SetLimit(maxConns)
 	return c
 }
 
-// SetGame switches to g's tables and classes.
-func (c *Checker) SetGame(g *handshake.Game) {
-	c.game = g
-	c.sequencer.SetGame(g)
+// NewLive returns a Checker that reports what is overdue as time passes. Besides
+// each record, it must be given the deliveries of the decoder that made them.
+func NewLive(g *handshake.Game, maxConns int, emit func(Finding)) *Checker {
+	c := &Checker{game: g, emit: emit}
+	c.conns.Limit, c.conns.Forget = maxConns, func(_ int, k *conn) { c.finish(k) }
+	return c
 }
+
+func (c *Checker) live() bool { return c.sequencer == nil }
+
+// SetGame switches a live checker to g's tables and classes.
+func (c *Checker) SetGame(g *handshake.Game) { c.game = g }
 
 // End reports what is still open on one connection, and forgets it.
 func (c *Checker) End(conn int) { c.conns.Remove(conn) }
@@ -164,7 +168,9 @@ func (c *Checker) Add(r *replay.Record) {
 		k.restarted = nil
 	}
 	c.addPacket(k, r)
-	c.sequencer.Add(r)
+	if !c.live() {
+		c.sequencer.Add(r)
+	}
 	if c.intervals(k, k.reviewed, 1) {
 		k.reviewed = k.now
 		k.reviews++
@@ -180,14 +186,18 @@ func (c *Checker) restart(k, old *conn) {
 	}
 }
 
-// deliver checks one step of a conversation.
-func (c *Checker) deliver(d *replay.Delivery) {
+// Deliver checks one step of a conversation.
+func (c *Checker) Deliver(d *replay.Delivery) {
 	if c.Tap != nil {
 		c.Tap(d)
 	}
 	k := c.finishing
 	if k == nil || k.number != d.Conn {
 		k = c.conns.Find(d.Conn)
+	}
+	if k == nil && c.live() && d.Kind != replay.Ended { // a decoder delivers before it yields the record
+		k = c.conns.Get(d.Conn)
+		k.number = d.Conn
 	}
 	if k == nil {
 		return
@@ -216,7 +226,6 @@ func (c *Checker) addGap(k *conn, d *replay.Delivery, at moment) {
 	case link.Undecided:
 	}
 	k.incomplete = true
-	k.blur(d.Item.Channel)
 	c.report(k, severity, SequenceHole, at, "the %s's channel %d lacks sequence %d (%d in all): %s", k.ends[d.Side].name, d.Item.Channel, d.Gap.First, d.Gap.Count, why)
 }
 
@@ -224,14 +233,14 @@ func (c *Checker) review(k *conn, final bool) {
 	for side := range k.ends {
 		e, peer := &k.ends[side], &k.ends[1-side]
 		c.reviewAcks(k, e, final)
-		c.reviewUnacked(k, e, peer, final || c.Eager)
+		c.reviewUnacked(k, e, peer, final || c.live())
 	}
 	c.reviewReuses(k, final)
 	c.reviewStrays(k, final)
-	if final || c.Eager {
+	if final || c.live() {
 		c.reviewMisfits(k)
 	}
-	if k.opened && (final || c.Eager) {
+	if k.opened && (final || c.live()) {
 		c.reviewUses(k, final)
 		c.reviewStall(k, final)
 	}
@@ -240,7 +249,9 @@ func (c *Checker) review(k *conn, final bool) {
 // finish reports what waited for the connection's end, in order of frame.
 func (c *Checker) finish(k *conn) {
 	c.finishing = k
-	c.sequencer.End(k.number)
+	if !c.live() {
+		c.sequencer.End(k.number)
+	}
 	for side := range k.ends {
 		c.checkSilence(k, &k.ends[side])
 	}

@@ -196,15 +196,15 @@ func TestEachFindingIsRaisedAndNotRaised(t *testing.T) {
 	}
 }
 
-func TestAnEagerCheckerDoesNotWaitForTheEnd(t *testing.T) {
+func TestALiveCheckerDoesNotWaitForTheEnd(t *testing.T) {
 	c := talker{now: epoch}
 	c.say(client, line(1, "HELLO"))
 	c.send(server, line(1, "USES VERSIONID=A"))
 	c.send(server)
 	c.idle(50, beat)
 	var kinds []Kind
-	decoder, checker := replay.Decoder{Game: &game.Game}, New(&game.Game, 1, func(f Finding) { kinds = append(kinds, f.Kind) })
-	checker.Eager = true
+	checker := NewLive(&game.Game, 1, func(f Finding) { kinds = append(kinds, f.Kind) })
+	decoder := replay.Decoder{Game: &game.Game, Deliver: checker.Deliver}
 	for i := range c.datagrams {
 		var rec replay.Record
 		decoder.Decode(&c.datagrams[i], &rec)

@@ -42,7 +42,7 @@ func (k *conn) checkReference(ref *actor.Value, d *replay.Delivery, at moment) {
 		return
 	}
 	last := d.Wire.Latest(number)
-	if k.states[uint16(number)].state == unopened || last.Standing == channel.Living && last.Type != bunch.Actor {
+	if last.Number == 0 && !k.notes[uint16(number)].reported || last.Standing == channel.Living && last.Type != bunch.Actor {
 		k.suspect(stray{at: at, channel: number, reference: true, excused: d.Losses > 0})
 	}
 }

@@ -47,7 +47,7 @@ func (c *Checker) reviewMisfits(k *conn) {
 		c.settle(k, m)
 	}
 	k.misfits = nil
-	if c.Eager {
+	if c.live() {
 		c.reportSchema()
 	}
 }

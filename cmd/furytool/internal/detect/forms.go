@@ -180,7 +180,7 @@ func (t *trial) weigh(thing actor.Thing) Form {
 func (t *trial) fieldWith(r *reading, thing actor.Thing) string {
 	body, _ := t.body(r, t.dialect)
 	for _, c := range body.Changes {
-		if c.Field.Needs().Has(thing) && !(r.Open && thing == actor.Objects) {
+		if c.Field.Needs().Has(thing) && (!r.Open || thing != actor.Objects) {
 			return body.Class.Name + "." + c.Field.Name
 		}
 	}

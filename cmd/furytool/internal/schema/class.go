@@ -43,21 +43,22 @@ type Field struct {
 }
 
 // Defaults are a class's default values. In JSON they are an object.
-type Defaults []actor.Update
+type Defaults []actor.Change
 
-func nameOf(u *actor.Update) string {
+func nameOf(u *actor.Change) string {
 	if u.Index == actor.None {
-		return u.Name
+		return u.Field.Name
 	}
-	return fmt.Sprintf("%s[%d]", u.Name, u.Index)
+	return fmt.Sprintf("%s[%d]", u.Field.Name, u.Index)
 }
 
 // MarshalJSON keeps the values in order.
 func (all Defaults) MarshalJSON() ([]byte, error) {
 	table := literal.Value{Kind: literal.Table}
 	for _, u := range all {
-		u.Value.Name = nameOf(&u)
-		table.Items = append(table.Items, u.Value)
+		item := u.Value.Literal(u.Field)
+		item.Name = nameOf(&u)
+		table.Items = append(table.Items, item)
 	}
 	return appendJSON(nil, table), nil
 }
@@ -172,7 +173,8 @@ func (c *Class) WriteText(w io.Writer, defaults bool) error {
 	}
 	text := render.Escape(title) + "\n"
 	for i := 0; defaults && i < len(c.Defaults); i++ {
-		text += render.Escape(fmt.Sprintf("  %s = %s", nameOf(&c.Defaults[i]), appendJSON(nil, c.Defaults[i].Value))) + "\n"
+		d := &c.Defaults[i]
+		text += render.Escape(fmt.Sprintf("  %s = %s", nameOf(d), appendJSON(nil, d.Value.Literal(d.Field)))) + "\n"
 	}
 	if defaults && len(c.Defaults) == 0 {
 		text += "  it sets no default, so all are zero\n"

@@ -114,7 +114,7 @@ func (a actorValue) read(f *actor.Field, index int) starlark.Value {
 	return a.engine.value(f, d)
 }
 
-func (e *engine) defaultsOf(class *actor.Class) []actor.Update {
+func (e *engine) defaultsOf(class *actor.Class) []actor.Change {
 	values, known := e.defaults[class]
 	if !known && e.profile.Packages != nil {
 		values = e.profile.Packages.Defaults(cmp.Or(e.profile.Packages.Class(class.Name), class))
@@ -125,13 +125,9 @@ func (e *engine) defaultsOf(class *actor.Class) []actor.Update {
 
 // defaultOf returns an absent value if the class has no default that f could hold.
 func (e *engine) defaultOf(class *actor.Class, f *actor.Field, index int) *actor.Value {
-	for _, u := range e.defaultsOf(class) {
-		if u.Index != index || !strings.EqualFold(u.Name, f.Name) {
-			continue
-		}
-		d, err := e.realm.codec().Parse(f, u.Value)
-		if err == nil {
-			return &d
+	for _, c := range e.defaultsOf(class) {
+		if c.Index == index && strings.EqualFold(c.Field.Name, f.Name) && class.Adopt(&c) == nil {
+			return &c.Value
 		}
 	}
 	return new(actor.Value)
@@ -154,7 +150,7 @@ func (a actorValue) changesOf(name string, v starlark.Value) ([]actor.Change, er
 	case f.Type == actor.Call:
 		return nil, fmt.Errorf("%s is a call, and not a property", f.Name)
 	case f.Count == 0:
-		d, err := a.engine.datum(f, v)
+		d, err := a.engine.fromScript(f, v)
 		return []actor.Change{{Field: f, Index: actor.None, Value: d}}, err
 	}
 	var changes []actor.Change
@@ -171,7 +167,7 @@ func (a actorValue) changesOf(name string, v starlark.Value) ([]actor.Change, er
 		if err != nil || index < 0 || index >= f.Count {
 			return nil, fmt.Errorf("%s has the indexes 0 to %d, and not %v", f.Name, f.Count-1, key)
 		}
-		d, err := a.engine.datum(f, element)
+		d, err := a.engine.fromScript(f, element)
 		if err != nil {
 			return nil, err
 		}
@@ -198,7 +194,7 @@ func (a array) Index(i int) starlark.Value { return a.of.read(a.field, i) }
 func (a array) Iterate() starlark.Iterator { return elementsOf(a).Iterate() }
 
 func (a array) SetIndex(i int, v starlark.Value) error {
-	d, err := a.of.engine.datum(a.field, v)
+	d, err := a.of.engine.fromScript(a.field, v)
 	if err != nil {
 		return err
 	}

@@ -149,5 +149,5 @@ func (e *engine) pose(f *actor.Field, v starlark.Value) (actor.Value, error) {
 	if v == nil {
 		return actor.Value{}, nil
 	}
-	return e.datum(f, v)
+	return e.fromScript(f, v)
 }

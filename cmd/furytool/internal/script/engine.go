@@ -77,7 +77,7 @@ type engine struct {
 	onCall      map[string]starlark.Value // by the call's name in lower case
 	state       *starlark.Dict
 	random      *rand.Rand
-	defaults    map[*actor.Class][]actor.Update
+	defaults    map[*actor.Class][]actor.Change
 
 	loads   int // attempts to load
 	loaded  int // the attempt that is in force
@@ -93,7 +93,7 @@ func newEngine(r realm, p *profile.Profile, seed uint64, methods map[string]meth
 
 func (e *engine) setProfile(p *profile.Profile) {
 	e.profile = p
-	e.defaults = map[*actor.Class][]actor.Update{}
+	e.defaults = map[*actor.Class][]actor.Change{}
 	vars := new(starlark.Dict)
 	for _, v := range p.Vars {
 		put(vars, v.Name, starlark.String(v.Values[0]))

@@ -43,7 +43,11 @@ func (e *engine) value(f *actor.Field, d *actor.Value) starlark.Value {
 			elements[i] = e.value(f, d.Part(i))
 		}
 		return elements
-	case actor.IsBool, actor.IsInt, actor.IsText:
+	case actor.IsText:
+		if f.Type == actor.Object && string(d.Text()) == "None" { // a class's default
+			return starlark.None
+		}
+	case actor.IsBool, actor.IsInt:
 	}
 	return textValue(d.Literal(f))
 }
@@ -129,8 +133,8 @@ var wants = map[actor.Type]string{
 	actor.Rotator: "three numbers", actor.Struct: "a dict", actor.Plane: "a dict", actor.Quat: "a dict", actor.Array: "[], since a dynamic array sends nothing",
 }
 
-// datum returns v as one element of f. Ranges are checked when it is written.
-func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Value, error) {
+// fromScript returns v as one element of f. Ranges are checked when it is written.
+func (e *engine) fromScript(f *actor.Field, v starlark.Value) (actor.Value, error) {
 	switch v := v.(type) {
 	case starlark.NoneType:
 		if f.Type == actor.Object {
@@ -157,7 +161,7 @@ func (e *engine) datum(f *actor.Field, v starlark.Value) (actor.Value, error) {
 			return e.structOf(f, nil, v.Items())
 		}
 	case starlark.Indexable:
-		return e.sequenceDatum(f, v)
+		return e.fromSequence(f, v)
 	}
 	return actor.Value{}, mismatch(f, v)
 }
@@ -206,7 +210,7 @@ func elementsOf(v starlark.Indexable) starlark.Tuple {
 	return all
 }
 
-func (e *engine) sequenceDatum(f *actor.Field, v starlark.Indexable) (actor.Value, error) {
+func (e *engine) fromSequence(f *actor.Field, v starlark.Indexable) (actor.Value, error) {
 	switch {
 	case f.Type == actor.Array && v.Len() == 0:
 		return actor.ListOf(), nil
@@ -248,7 +252,7 @@ func (e *engine) structOf(f *actor.Field, positional starlark.Tuple, named []sta
 	parts := make([]actor.Value, len(given))
 	for i, v := range given {
 		var err error
-		parts[i], err = e.memberDatum(&f.Members[i], f, v)
+		parts[i], err = e.fromMember(&f.Members[i], f, v)
 		if err != nil {
 			return actor.Value{}, fmt.Errorf("%s: %w", f.Name, err)
 		}
@@ -264,18 +268,18 @@ func memberNames(f *actor.Field) []string {
 	return names
 }
 
-// memberDatum is datum for a member, which is absent if v is nil, and may be a fixed array.
-func (e *engine) memberDatum(f, of *actor.Field, v starlark.Value) (actor.Value, error) {
+// fromMember is fromScript for a member, which is absent if v is nil, and may be a fixed array.
+func (e *engine) fromMember(f, of *actor.Field, v starlark.Value) (actor.Value, error) {
 	if v == nil {
 		return actor.Value{}, nil
 	}
 	if f.Count == 0 {
-		return e.datum(f, v)
+		return e.fromScript(f, v)
 	}
 	elements, err := e.elements(f, v)
 	if err != nil && of.Type == actor.Call {
 		// Where only the first element travels, a hook is given just that, and may pass it on.
-		if first, notOne := e.datum(f, v); notOne == nil {
+		if first, notOne := e.fromScript(f, v); notOne == nil {
 			return first, nil
 		}
 	}
@@ -295,7 +299,7 @@ func (e *engine) elements(f *actor.Field, v starlark.Value) ([]actor.Value, erro
 	elements := make([]actor.Value, list.Len())
 	for i := range elements {
 		var err error
-		elements[i], err = e.datum(f, list.Index(i))
+		elements[i], err = e.fromScript(f, list.Index(i))
 		if err != nil {
 			return nil, err
 		}

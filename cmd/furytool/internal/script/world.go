@@ -224,17 +224,17 @@ func (e *engine) classDefaults(in call) (starlark.Value, error) {
 	arrays := map[string]starlark.Tuple{}
 	for _, u := range e.defaultsOf(class) {
 		if u.Index == actor.None {
-			put(values, u.Name, textValue(u.Value))
+			put(values, u.Field.Name, textValue(u.Value.Literal(u.Field)))
 			continue
 		}
 		const longest = 1 << 16
-		elements := arrays[u.Name]
+		elements := arrays[u.Field.Name]
 		for len(elements) <= min(u.Index, longest) {
 			elements = append(elements, starlark.None)
 		}
-		elements[min(u.Index, longest)] = textValue(u.Value)
-		arrays[u.Name] = elements
-		put(values, u.Name, elements)
+		elements[min(u.Index, longest)] = textValue(u.Value.Literal(u.Field))
+		arrays[u.Field.Name] = elements
+		put(values, u.Field.Name, elements)
 	}
 	values.Freeze()
 	return record{class.Name, values}, nil
