@@ -20,6 +20,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/diff"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 const (
@@ -178,9 +179,9 @@ func WriteGolden(golden, input string, read replay.Options) error {
 	return os.Rename(f.Name(), golden)
 }
 
-func copyRecords(to io.Writer, in replay.Source) error {
+func copyRecords(to io.Writer, in record.Source) error {
 	buffered := bufio.NewWriter(to)
-	out := replay.NewJSONWriter(buffered)
+	out := record.NewJSONWriter(buffered)
 	for {
 		rec, err := in.Next()
 		if errors.Is(err, io.EOF) {

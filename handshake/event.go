@@ -7,7 +7,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
-	"github.com/furytool/furytool/bunch/literal"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // EventKind says what an [Event] reports.
@@ -31,7 +31,7 @@ const (
 type Event struct {
 	Kind    EventKind
 	Text    string
-	Message Message
+	Message control.Message
 	Bunch   bunch.Bunch   // that the event is about
 	Receipt *link.Receipt // of a Queued bunch
 	Swept   bool          // the Queued bunch holds a value of a sweep
@@ -54,12 +54,3 @@ type HandlerFunc func(now time.Time, e *Event)
 
 // Handle calls f.
 func (f HandlerFunc) Handle(now time.Time, e *Event) { f(now, e) }
-
-// callMessage returns a call as a message, with its arguments as fields.
-func callMessage(name string, args literal.Value) Message {
-	m := Message{Name: name}
-	for _, arg := range args.Items {
-		m.Fields = append(m.Fields, Field{Name: arg.Name, Value: arg.String()})
-	}
-	return m
-}

@@ -5,15 +5,9 @@ import (
 	"time"
 
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/profile"
 )
-
-func ExampleParse() {
-	m := handshake.Parse("LOGIN RESPONSE=0 URL=entry.fmap?Name=Ann")
-	name, _ := m.Field("name")
-	fmt.Println(m.Name, m.Fields[0].Value, name)
-	// Output: LOGIN 0 Ann
-}
 
 // Two sessions talk in memory. A real server would put a socket between them.
 func ExampleSession() {
@@ -26,7 +20,7 @@ func ExampleSession() {
 	})}
 	client, _ := handshake.NewClient(&fury.Game, now, opts)
 	server := handshake.NewServer(&fury.Game, now, opts)
-	for from, to := client, server; server.Stage() < handshake.StageJoin; from, to = to, from {
+	for from, to := client, server; server.Stage() < control.StageJoin; from, to = to, from {
 		datagram, _ := from.AppendNext(nil, now)
 		_ = to.Receive(now, datagram)
 	}

@@ -1,18 +1,18 @@
-// Package handshake reads and writes Unreal control messages, and runs one end
-// of a connection as typed events.
+// Package handshake runs one end of a connection, and reports what happens as typed events.
 //
 // It does no I/O and reads no clock. A [Game] usually comes from a profile. A
 // [Wire] is the payload codec of one connection in it, a [Session] is one end
-// of that connection, and [Rules] is one [Handler] of a session's events.
+// of that connection, and a [Handler] takes its events.
 package handshake
 
 import (
-	"slices"
-	"strings"
+	"errors"
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 )
 
 // Game is how a game is written on the wire, and what each end says in it. It must not change while a
@@ -21,8 +21,8 @@ type Game struct {
 	Name           string
 	Client, Server End
 	Timing         link.Timing
-	Codec          Codec
-	Vars           []Var
+	Codec          control.Codec
+	Vars           []rules.Var
 	// Hello is the line that the game's own client opens with. A client session
 	// sends it, and a server session compares each HELLO with it.
 	Hello string
@@ -43,13 +43,7 @@ type Game struct {
 // End describes the client or the server.
 type End struct {
 	Layout bunch.Layout // of the packets that this end sends
-	Rules  []Rule
-}
-
-// Var is a variable of the rules. With more than one value it is a sweep.
-type Var struct {
-	Name   string
-	Values []string
+	Rules  []rules.Rule
 }
 
 // Turns returns the length of the longest sweep, or 1 if there is none.
@@ -68,19 +62,25 @@ func (g *Game) end(side link.Side) *End {
 	return &g.Client
 }
 
-// handshakeNames are the control messages that docs/protocol.md describes.
-var handshakeNames = strings.Fields("HELLO CHALLENGE UPGRADE NETSPEED LOGIN USES HAVE SKIP DLMGR WELCOME CRC JOIN FAILURE")
-
-// Messages returns the names of the handshake's messages, and of the game's binary ones.
-func (g *Game) Messages() []string {
-	names := slices.Clone(handshakeNames)
-	for _, t := range g.Codec.Tables {
-		names = append(names, t.Name)
+// Check reports why an end of g, sending in layout l, could not send s with
+// some value of its variables. What depends on a trigger is not checked.
+func (g *Game) Check(s *rules.Send, l *bunch.Layout) error {
+	wire := NewWire(g)
+	for turn := 0; ; turn++ {
+		sc := rules.Scope{Vars: g.Vars, Turn: turn, Checking: true}
+		b, _, err := wire.build(sc.Fill(s), link.Place{}, l)
+		switch {
+		case errors.Is(sc.Err, rules.ErrUnbound):
+			err = link.Check(s.Bunch, l)
+		case sc.Err != nil:
+			err = sc.Err
+		case errors.Is(err, actor.ErrNoClass) && !s.Bunch.Open && !g.Catalog.Empty():
+			err = nil // an earlier open will give the channel its class
+		case err == nil:
+			err = link.Check(b, l)
+		}
+		if err != nil || !sc.Swept || turn+1 >= g.Turns() {
+			return err
+		}
 	}
-	return names
-}
-
-// HasMessage reports whether name is among [Game.Messages], ignoring case.
-func (g *Game) HasMessage(name string) bool {
-	return slices.ContainsFunc(g.Messages(), func(known string) bool { return strings.EqualFold(known, name) })
 }

@@ -1,7 +1,6 @@
 package handshake_test
 
 import (
-	"bytes"
 	"encoding/hex"
 	"fmt"
 	"os"
@@ -16,6 +15,8 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/profile"
 )
 
@@ -36,7 +37,7 @@ const fury = "extends = 'fury'\n"
 
 // converse runs both ends for a while, and returns what the client got, with
 // the time in ms, and what the server remarked.
-func converse(t *testing.T, g *handshake.Game, length time.Duration, lines ...handshake.Send) (got, remarks []string) {
+func converse(t *testing.T, g *handshake.Game, length time.Duration, lines ...rules.Send) (got, remarks []string) {
 	t.Helper()
 	start := time.Unix(0, 0)
 	hear := func(now time.Time, e *handshake.Event) {
@@ -106,22 +107,18 @@ func TestHelloIsReviewed(t *testing.T) {
 		{"HELLO MINVER=100 VER=2326", "does not match", []string{upgrade, closed}},
 		{"HELLO MINVER=2798 VER=3000", "does not match", []string{upgrade, closed}},
 	} {
-		got, remarks := converse(t, load(t, fury), time.Second, handshake.Line(c.hello), handshake.Line(c.hello))
+		got, remarks := converse(t, load(t, fury), time.Second, rules.Line(c.hello), rules.Line(c.hello))
 		if equal(t, got, c.answer...); !strings.Contains(remarks[0], c.remark) {
 			t.Errorf("%s: %q", c.hello, remarks)
 		}
 	}
 }
 
-func TestResponseFormula(t *testing.T) {
-	// 12345*237 = 0x002CA4C5, and 12345<<16 = 0x30390000; xor 0x93FE92CE gives 0xA3EB360B.
-	if a, b := handshake.Response(0), handshake.Response(12345); a != -1812032818 || uint32(b) != 0xA3EB360B {
-		t.Errorf("%d, %#x", a, uint32(b))
-	}
+func TestTheResponseIsReviewed(t *testing.T) {
 	g := load(t, fury+"[[rule]]\non = 'HELLO'\nsend = ['CHALLENGE CHALLENGE=12345']")
 	_, remarks := converse(t, g, time.Second)
 	equal(t, remarks[1:], "RESPONSE=-1544866293 fits the formula for CHALLENGE=12345")
-	got, remarks := converse(t, g, time.Second, handshake.Line("HELLO"), handshake.Line("LOGIN RESPONSE=-1812032818"))
+	got, remarks := converse(t, g, time.Second, rules.Line("HELLO"), rules.Line("LOGIN RESPONSE=-1812032818"))
 	if equal(t, remarks[1:], "RESPONSE=-1812032818 does not fit the formula for CHALLENGE=12345, which gives -1544866293"); len(got) != 2 {
 		t.Errorf("the login was not welcomed: %q", got)
 	}
@@ -148,7 +145,7 @@ every = "1s"
 times = 2
 close = true
 send = [{ channel = 3, write = ["int(520):18", "bits:11"] }, { channel = 1, bits = 59, data = "5c340000400d1103" }]
-`), 5*time.Second, handshake.Line("HELLO VER=2797"), handshake.Line("LOGIN URL=entry/x?Name=Ann"))
+`), 5*time.Second, rules.Line("HELLO VER=2797"), rules.Line("LOGIN URL=entry/x?Name=Ann"))
 	equal(t, got, "0 HI 2797 ${literal}", "50 YES Ann",
 		"100 ch3 close=false 11:1206", "100 ch1 close=false 59:5c340000400d1103",
 		"1100 ch3 close=false 11:1206", "1100 ch1 close=false 59:5c340000400d1103", "1100 ch0 close=true 0:")
@@ -168,7 +165,7 @@ func TestPacingFollowsNetspeedUnlessTheScriptSetsARate(t *testing.T) {
 }
 
 func TestARuleFiresOnACall(t *testing.T) {
-	call := handshake.Send{Bunch: bunch.Bunch{Channel: 3}, Write: []string{"int(520):40", "bit:1", "byte:7"}}
+	call := rules.Send{Bunch: bunch.Bunch{Channel: 3}, Write: []string{"int(520):40", "bit:1", "byte:7"}}
 	got, _ := converse(t, load(t, fury+`
 [[class]]
 name = "PC"
@@ -201,62 +198,8 @@ func TestBinaryMessagesInRules(t *testing.T) {
 	equal(t, got, `0 Every A=-1 B=18446744073709551615 G=00000001000000020000000300000004 S="a b" V=7748`)
 
 	var w bitstream.Writer
-	err := g.Codec.Encode(&w, handshake.Parse(got[0][2:]), bitstream.Int32)
+	err := g.Codec.Encode(&w, control.Parse(got[0][2:]), bitstream.Int32)
 	if want := "03ff" + "ffffffffffffffff" + "01000000020000000300000004000000" + "0400000061206200" + "441e0000"; err != nil || hex.EncodeToString(w.Bytes()) != want {
 		t.Errorf("%x, %v", w.Bytes(), err)
 	}
-}
-
-func TestBinaryMessagesStopWhereTheyAreNotKnown(t *testing.T) {
-	for wire, want := range map[string]string{
-		"0410270000" + "7701":   "1, 16 left: unknown message id 119",
-		"0410270000" + "041027": "1, 24 left: the body of Netspeed (id 4) does not fit: Rate: bit 48: need 32 bits, 16 left",
-	} {
-		b, _ := hex.DecodeString(wire)
-		r := bitstream.NewReader(b, 8*len(b))
-		messages, err := load(t, binaryGame).Codec.Decode(nil, &r, bitstream.Int32)
-		equal(t, []string{fmt.Sprintf("%d, %d left: %v", len(messages), r.Left(), err)}, want)
-	}
-}
-
-func TestParse(t *testing.T) {
-	m := handshake.Parse(`  Hello free MINVER=1 ver="a b" VER=3 Empty= =x`)
-	want := []handshake.Field{{Name: "MINVER", Value: "1"}, {Name: "ver", Value: "a b"}, {Name: "Empty"}}
-	if v, _ := m.Field("VER"); !m.Is("HELLO") || v != "a b" || !slices.Equal(m.Fields, want) {
-		t.Errorf("%+v", m)
-	}
-}
-
-// FuzzMessages holds that what is decoded encodes to something that decodes the same.
-func FuzzMessages(f *testing.F) {
-	codecs := map[bool]*handshake.Codec{false: {}, true: &load(f, binaryGame).Codec}
-	// again decodes b, and encodes what it understood.
-	again := func(t testing.TB, b []byte, binary bool) ([]handshake.Message, []byte) {
-		r := bitstream.NewReader(b, 8*len(b))
-		messages, err := codecs[binary].Decode(nil, &r, bitstream.Int32)
-		if err == nil && (r.Left() > 0 || len(messages) == 0 && len(b) > 0) {
-			t.Fatalf("%x gave %v and no reason, with %d bits left", b, messages, r.Left())
-		}
-		var w bitstream.Writer
-		for _, m := range messages {
-			if err := codecs[binary].Encode(&w, m, bitstream.Int32); err != nil {
-				t.Fatal(err)
-			}
-		}
-		return messages, w.Bytes()
-	}
-	for binary, seed := range map[bool]string{false: "\x05\x00\x00\x00JOIN\x00\x08\x00\x00\x00A B=\"c \x00", true: "\x04\x10\x27\x00\x00\x09\x01\x02\x03\x04\x05\x06\x07\x08"} {
-		if messages, b := again(f, []byte(seed), binary); len(messages) != 2 || string(b) != seed {
-			f.Fatalf("the seed %q gives %v, and that %q", seed, messages, b)
-		}
-		f.Add([]byte(seed), binary)
-	}
-	f.Fuzz(func(t *testing.T, b []byte, binary bool) {
-		// Text may have two spellings, as Latin-1 in UTF-16 has. Ours must keep its bits.
-		first, canonical := again(t, b, binary)
-		second, same := again(t, canonical, binary)
-		if !cmp.Equal(first, second) || !bytes.Equal(same, canonical) {
-			t.Errorf("%v in %x became %v in %x", first, canonical, second, same)
-		}
-	})
 }

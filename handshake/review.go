@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // minRate keeps a NETSPEED of 1 from stalling a connection for minutes.
@@ -16,11 +17,11 @@ func (s *Session) remark(format string, args ...any) {
 	s.emit(Event{Kind: Remark, Text: fmt.Sprintf(format, args...)})
 }
 
-func (s *Session) said(m Message) {
-	if m.Stage() == StageChallenge {
+func (s *Session) said(m control.Message) {
+	if m.Stage() == control.StageChallenge {
 		s.challenge = &m
 	}
-	s.welcomed = s.welcomed || m.Stage() == StageWelcome
+	s.welcomed = s.welcomed || m.Stage() == control.StageWelcome
 	if m.Is("FAILURE") {
 		s.conn.End()
 	}
@@ -28,15 +29,15 @@ func (s *Session) said(m Message) {
 
 // hear passes on one of the peer's messages, and handles what it means with or
 // without rules. before is the stage before its bunch.
-func (s *Session) hear(m *Message, before Stage) {
+func (s *Session) hear(m *control.Message, before control.Stage) {
 	e := &s.event
 	e.Message = *m
 	isServer := s.side == link.Server
-	greets := isServer && m.Is("HELLO") && before == StageNone && !s.greeted
+	greets := isServer && m.Is("HELLO") && before == control.StageNone && !s.greeted
 	turnedAway := greets && s.missesVersions(m)
 	e.moot = turnedAway || m.Is("FAILURE") || isServer && m.Is("HELLO") && !greets
 	s.emitAs(Heard)
-	e.Message = Message{}
+	e.Message = control.Message{}
 	switch {
 	case m.Is("FAILURE"):
 		s.end("the " + s.peerName() + " gave up: " + m.String())
@@ -53,7 +54,7 @@ func (s *Session) hear(m *Message, before Stage) {
 	}
 }
 
-func (s *Session) takeNetspeed(m *Message) {
+func (s *Session) takeNetspeed(m *control.Message) {
 	words := strings.FieldsFunc(m.String(), func(c rune) bool { return c == ' ' || c == '=' })
 	n, err := strconv.Atoi(words[len(words)-1])
 	if err == nil && n > 0 {
@@ -71,13 +72,12 @@ func (s *Session) pace() {
 }
 
 // ownLine returns one of the game's lines, with its variables filled in.
-func (s *Session) ownLine(template string) Message {
-	sc := scope{vars: s.wire.game.Vars, turn: s.opts.Turn}
-	return Parse(sc.expand(template))
+func (s *Session) ownLine(template string) control.Message {
+	return control.Parse(s.scope(nil).Expand(template))
 }
 
 // reviewHello compares m with the game's own HELLO.
-func (s *Session) reviewHello(m *Message) {
+func (s *Session) reviewHello(m *control.Message) {
 	g := s.wire.game
 	want := s.ownLine(g.Hello)
 	var differences []string
@@ -98,7 +98,7 @@ func (s *Session) reviewHello(m *Message) {
 }
 
 // missesVersions reports whether a client is to be turned away for the range in its HELLO.
-func (s *Session) missesVersions(hello *Message) bool {
+func (s *Session) missesVersions(hello *control.Message) bool {
 	ours := s.ownLine(s.wire.game.Upgrade)
 	return !s.opts.Manual && (below(hello, "VER", &ours, "MINVER") || below(&ours, "VER", hello, "MINVER"))
 }
@@ -113,37 +113,24 @@ func (s *Session) turnAway() {
 }
 
 // below reports whether both fields are numbers and a's is the smaller.
-func below(a *Message, aKey string, b *Message, bKey string) bool {
-	x, okX := a.number(aKey)
-	y, okY := b.number(bKey)
+func below(a *control.Message, aKey string, b *control.Message, bKey string) bool {
+	x, okX := a.Int(aKey)
+	y, okY := b.Int(bKey)
 	return okX && okY && x < y
 }
 
-func (m *Message) number(key string) (int64, bool) {
-	text, _ := m.Field(key)
-	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil
-}
-
-// challengeOf returns the value that sibling clients answer: that of the key
-// CHALLENGE, or 0 without one.
-func challengeOf(m *Message) (int32, bool) {
-	n, ok := m.number("CHALLENGE")
-	return int32(n), ok
-}
-
 // reviewResponse says whether LOGIN fits the formula. It never rejects one.
-func (s *Session) reviewResponse(m *Message) {
-	got, ok := m.number("RESPONSE")
+func (s *Session) reviewResponse(m *control.Message) {
+	got, ok := m.Int("RESPONSE")
 	if !ok || s.challenge == nil {
 		return
 	}
-	challenge, sent := challengeOf(s.challenge)
+	challenge, sent := s.challenge.Challenge()
 	basis := fmt.Sprintf("CHALLENGE=%d", challenge)
 	if !sent {
 		basis = "a challenge of 0 (no CHALLENGE= was sent)"
 	}
-	want := Response(challenge)
+	want := control.Response(challenge)
 	if int32(got) == want {
 		s.remark("RESPONSE=%d fits the formula for %s", got, basis)
 	} else {

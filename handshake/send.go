@@ -6,48 +6,38 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 )
-
-// Send describes one bunch to be sent. Its payload comes from Messages, Actor or
-// Write, whichever is set, or else is the bunch's own. Text in those three may
-// hold ${variables}.
-type Send struct {
-	Bunch    bunch.Bunch
-	Messages []Message
-	Actor    *actor.Payload
-	Write    []string // fields by hand, as "type:value"; docs/profiles.md lists them
-}
-
-// Line returns the Send of one reliable control message, given as a line.
-func Line(text string) Send {
-	return Send{Bunch: bunch.Bunch{Reliable: true, Type: bunch.Control}, Messages: []Message{{Text: text}}}
-}
 
 // Send queues one bunch, with its variables filled in. For text that is not
 // one's own, such as a player's, use [Session.Say].
-func (s *Session) Send(send Send) (*link.Receipt, error) { return s.sendTemplate(&send, nil) }
+func (s *Session) Send(send rules.Send) (*link.Receipt, error) { return s.sendTemplate(&send, nil) }
 
 // Say queues one reliable control message, exactly as it is given.
 func (s *Session) Say(line string) (*link.Receipt, error) {
-	send := Line(line)
+	send := rules.Line(line)
 	return s.send(&send, false)
 }
 
 // Queue queues a bunch as it is. It makes no Queued event.
 func (s *Session) Queue(b bunch.Bunch) (*link.Receipt, error) { return s.queue(&b, Content{}) }
 
-func (s *Session) sendTemplate(template *Send, cause *trigger) (*link.Receipt, error) {
-	sc := scope{vars: s.wire.game.Vars, turn: s.opts.Turn, trigger: cause}
-	send := sc.fill(template)
-	if sc.err != nil && s.reason == "" {
-		return nil, sc.err
-	}
-	return s.send(send, sc.swept)
+func (s *Session) scope(cause *rules.Trigger) *rules.Scope {
+	return &rules.Scope{Vars: s.wire.game.Vars, Turn: s.opts.Turn, Trigger: cause}
 }
 
-func (s *Session) send(send *Send, swept bool) (*link.Receipt, error) {
+func (s *Session) sendTemplate(template *rules.Send, cause *rules.Trigger) (*link.Receipt, error) {
+	sc := s.scope(cause)
+	send := sc.Fill(template)
+	if sc.Err != nil && s.reason == "" {
+		return nil, sc.Err
+	}
+	return s.send(send, sc.Swept)
+}
+
+func (s *Session) send(send *rules.Send, swept bool) (*link.Receipt, error) {
 	if s.reason != "" {
 		return nil, ErrClosed
 	}
@@ -63,7 +53,7 @@ func (s *Session) send(send *Send, swept bool) (*link.Receipt, error) {
 }
 
 // build returns the bunch of a Send whose variables have been filled in.
-func (w *Wire) build(send *Send, at link.Place, l *bunch.Layout) (b bunch.Bunch, c Content, err error) {
+func (w *Wire) build(send *rules.Send, at link.Place, l *bunch.Layout) (b bunch.Bunch, c Content, err error) {
 	b = send.Bunch
 	switch {
 	case send.Actor != nil:
@@ -78,7 +68,7 @@ func (w *Wire) build(send *Send, at link.Place, l *bunch.Layout) (b bunch.Bunch,
 	return b, c, err
 }
 
-func label(send *Send, b *bunch.Bunch) string {
+func label(send *rules.Send, b *bunch.Bunch) string {
 	if len(send.Messages) == 0 {
 		return fmt.Sprintf("%d bits on channel %d", b.Bits, b.Channel)
 	}
@@ -123,9 +113,9 @@ func (s *Session) queue(b *bunch.Bunch, content Content) (*link.Receipt, error) 
 }
 
 // announceBefore sends the game's USES lines ahead of DLMGR or WELCOME, unless some have been sent.
-func (s *Session) announceBefore(messages []Message) error {
+func (s *Session) announceBefore(messages []control.Message) error {
 	due := s.side == link.Server && s.wire.game.Announce != nil && !s.opts.Manual && len(s.wire.Uses()) == 0 && !s.welcomed
-	if !due || !slices.ContainsFunc(messages, func(m Message) bool { return m.Stage() == StageWelcome || m.Is("DLMGR") }) {
+	if !due || !slices.ContainsFunc(messages, func(m control.Message) bool { return m.Stage() == control.StageWelcome || m.Is("DLMGR") }) {
 		return nil
 	}
 	for _, line := range s.wire.game.Announce() {

@@ -10,6 +10,8 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 )
 
 // Options changes how a [Session] behaves.
@@ -18,7 +20,7 @@ type Options struct {
 	Manual bool // say nothing unasked: no HELLO, no rules, no UPGRADE, no USES
 	// Handler takes the events. It may be nil.
 	Handler Handler
-	// OwnRules leaves the game's rules to the handler, which may pass the events on to [NewRules].
+	// OwnRules leaves the game's rules to the handler, which may pass the events on to [Session.Answer].
 	OwnRules bool
 }
 
@@ -37,9 +39,9 @@ type Session struct {
 	side    link.Side
 	conn    *link.Conn
 	wire    *Wire
-	store   actor.Store  // of what was received
-	scratch actor.Store  // of what is being sent
-	rules   *Rules       // nil if the session does not run them
+	store   actor.Store // of what was received
+	scratch actor.Store // of what is being sent
+	runner  rules.Runner
 	doubts  actor.Doubts // of what was received
 	event   Event        // of the bunch being delivered
 	now     time.Time
@@ -49,7 +51,7 @@ type Session struct {
 	welcomed  bool
 	netspeed  int
 	heldBack  bool
-	challenge *Message // the last that we sent
+	challenge *control.Message // the last that we sent
 
 	reason  string    // why the connection is closing or over
 	leaveAt time.Time // when to stop waiting for the ack of our close
@@ -63,9 +65,7 @@ func newSession(g *Game, side link.Side, now time.Time, opts Options) *Session {
 	s.conn = link.NewConn(link.Config{
 		In: g.end(side.Peer()).Layout, Out: g.end(side).Layout, Timing: g.Timing, Wary: side == link.Server, Peer: side.Peer(),
 	}, now)
-	if !opts.OwnRules && !opts.Manual {
-		s.rules = NewRules(s)
-	}
+	s.takeRules()
 	s.pace()
 	return s
 }
@@ -85,7 +85,7 @@ func NewClient(g *Game, now time.Time, opts Options) (*Session, error) {
 	if g.Hello == "" {
 		return nil, fmt.Errorf("the profile %q has no `hello` line for a client to open with", g.Name)
 	}
-	hello := Line(g.Hello)
+	hello := rules.Line(g.Hello)
 	hello.Bunch.Open = true
 	_, err := s.Send(hello)
 	return s, err
@@ -95,6 +95,7 @@ func NewClient(g *Game, now time.Time, opts Options) (*Session, error) {
 // the old rules had yet to send. The layouts and timing stay as they were.
 func (s *Session) SetGame(g *Game) {
 	s.wire.SetGame(g)
+	s.takeRules()
 	s.pace()
 }
 
@@ -105,7 +106,7 @@ func (s *Session) Wire() *Wire { return s.wire }
 func (s *Session) Layout() *bunch.Layout { return &s.wire.game.end(s.side).Layout }
 
 // Stage returns the furthest stage that either end has reached.
-func (s *Session) Stage() Stage { return s.wire.stage }
+func (s *Session) Stage() control.Stage { return s.wire.stage }
 
 // Welcomed reports whether this end has sent WELCOME.
 func (s *Session) Welcomed() bool { return s.welcomed }
@@ -134,8 +135,8 @@ func (s *Session) handle(e *Event) {
 	if s.opts.Handler != nil {
 		s.opts.Handler.Handle(s.now, e)
 	}
-	if s.rules != nil {
-		s.rules.Handle(s.now, e)
+	if !s.opts.OwnRules {
+		s.Answer(e)
 	}
 }
 
@@ -183,7 +184,7 @@ func (s *Session) deliver(a *link.Arrival) {
 // trusted returns content without what a client has no say in.
 func (s *Session) trusted(content Content) *Content {
 	if s.side == link.Server && content.Messages != nil {
-		content.Messages = slices.DeleteFunc(slices.Clone(content.Messages), func(m Message) bool { return m.Is("USES") || m.Is("CHALLENGE") })
+		content.Messages = slices.DeleteFunc(slices.Clone(content.Messages), func(m control.Message) bool { return m.Is("USES") || m.Is("CHALLENGE") })
 	}
 	return &content
 }
@@ -258,10 +259,7 @@ func (s *Session) end(reason string) {
 // Deadline returns when [Session.AppendNext] next has work. It may lie in the past.
 func (s *Session) Deadline() time.Time {
 	due := s.conn.Deadline()
-	if s.rules == nil {
-		return due
-	}
-	next := s.rules.Deadline()
+	next := s.runner.Deadline()
 	if !next.IsZero() && next.Before(due) {
 		return next
 	}
@@ -280,9 +278,7 @@ func (s *Session) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
 		s.done = true
 		return dst, false
 	}
-	if s.rules != nil {
-		s.rules.Run(now)
-	}
+	s.runRules()
 	if s.closing != nil {
 		s.awaitClose(now)
 	}

@@ -2,30 +2,14 @@ package handshake
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
-	"github.com/furytool/furytool/bunch/literal"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // maxUses bounds the packages that one connection may announce.
 const maxUses = 1 << 14
-
-// Use returns the package that a USES, a HAVE or a SKIP is about, in text or in binary.
-func (m *Message) Use() actor.Use {
-	first := func(keys ...string) string {
-		for _, key := range keys {
-			value, ok := m.Field(key)
-			if ok {
-				return value
-			}
-		}
-		return ""
-	}
-	generation, _ := literal.Value{Text: first("GEN", "Generation")}.Whole()
-	return actor.Use{Name: first("PKG", "Package"), ID: strings.ToUpper(first("VERSIONID", "GUID")), Generation: int(max(0, generation))}
-}
 
 // packageList follows USES, HAVE and SKIP.
 type packageList struct {
@@ -35,11 +19,11 @@ type packageList struct {
 	changed  bool
 }
 
-func (p *packageList) follow(m *Message, at link.Place, stage Stage) {
+func (p *packageList) follow(m *control.Message, at link.Place, stage control.Stage) {
 	switch {
 	case m.Is("USES") && len(p.list) < maxUses:
 		// The first USES comes right after CHALLENGE, whose sequence is 1.
-		if len(p.list) == 0 && stage < StageChallenge && at.Sequence > 2 {
+		if len(p.list) == 0 && stage < control.StageChallenge && at.Sequence > 2 {
 			p.list = append(p.list, actor.Use{})
 		}
 		p.list = append(p.list, m.Use())
@@ -57,7 +41,7 @@ func (p *packageList) follow(m *Message, at link.Place, stage Stage) {
 		}
 		p.list = slices.Delete(p.list, i, i+1)
 	default:
-		p.complete = p.complete || m.Stage() == StageWelcome
+		p.complete = p.complete || m.Stage() == control.StageWelcome
 		return
 	}
 	p.changed = true

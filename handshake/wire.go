@@ -9,6 +9,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // Wire is the payload codec of one connection. It reads and writes every kind of
@@ -21,7 +22,7 @@ type Wire struct {
 	roster   channel.Roster[Occupant]
 	versions versions
 	uses     packageList
-	stage    Stage
+	stage    control.Stage
 	reader   bitstream.Reader
 }
 
@@ -35,17 +36,17 @@ type Occupant struct {
 type versions struct{ client, server int }
 
 // hear notes the version that a message announces, and reports whether that is new.
-func (v *versions) hear(m *Message) bool {
+func (v *versions) hear(m *control.Message) bool {
 	var into *int
 	switch m.Stage() {
-	case StageHello:
+	case control.StageHello:
 		into = &v.client
-	case StageChallenge:
+	case control.StageChallenge:
 		into = &v.server
 	default:
 		return false
 	}
-	n, ok := m.number("VER")
+	n, ok := m.Int("VER")
 	if !ok || *into != 0 || n < 1 || n > math.MaxInt32 {
 		return false
 	}
@@ -57,7 +58,7 @@ func (v *versions) hear(m *Message) bool {
 // describe, such as a file's, it has only the life.
 type Content struct {
 	Life     channel.Life
-	Messages []Message
+	Messages []control.Message
 	Body     *actor.Body
 	Unread   int   // bits at the end, where understanding stopped early
 	Err      error // why it did
@@ -89,7 +90,7 @@ func (w *Wire) SetGame(g *Game) {
 func (w *Wire) Catalog() *actor.Catalog { return w.game.Catalog }
 
 // Stage returns the furthest stage that either end has reached.
-func (w *Wire) Stage() Stage { return w.stage }
+func (w *Wire) Stage() control.Stage { return w.stage }
 
 // Uses returns the packages that have been announced, each with the generation that both ends have.
 func (w *Wire) Uses() []actor.Use { return w.uses.list }
@@ -174,7 +175,7 @@ func (w *Wire) Follow(b *bunch.Bunch, at link.Place, c *Content) channel.Life {
 }
 
 // Overhear notes the stage and the versions that messages show, though their turn has yet to come.
-func (w *Wire) Overhear(messages []Message) {
+func (w *Wire) Overhear(messages []control.Message) {
 	for i := range messages {
 		w.stage = max(w.stage, messages[i].Stage())
 		if w.versions.hear(&messages[i]) {
@@ -200,7 +201,7 @@ func (w *Wire) Await(waiting bool) { w.uses.await(waiting) }
 
 // Write sets b's payload from messages or from p, and its type if it has none.
 // current is the class on b's channel, or nil. It changes nothing else.
-func (w *Wire) Write(b *bunch.Bunch, messages []Message, p *actor.Payload, current *actor.Class, l *bunch.Layout) (Content, error) {
+func (w *Wire) Write(b *bunch.Bunch, messages []control.Message, p *actor.Payload, current *actor.Class, l *bunch.Layout) (Content, error) {
 	var (
 		c   Content
 		out bitstream.Writer

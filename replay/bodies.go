@@ -5,13 +5,13 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/record"
 )
 
-// bodies holds the actor payloads of some records. A payload that has only fields
+// bodies lists actor payloads that have yet to be read. A payload that has only fields
 // changes nothing of its connection, so once its class is known it can be read
 // later, by whichever goroutine has the time.
 type bodies struct {
-	actor.Store
 	due     []dueBody
 	dueBits int
 	reader  bitstream.Reader
@@ -19,14 +19,10 @@ type bodies struct {
 
 // dueBody is a payload that has yet to be read. Its item has its Class, and says whether it is Behind.
 type dueBody struct {
-	item   *Item
+	item   *record.Item
 	codec  *actor.Codec
 	layout *bunch.Layout
-}
-
-func (b *bodies) reset() {
-	b.Reset()
-	b.due, b.dueBits = b.due[:0], 0
+	store  *actor.Store
 }
 
 func (b *bodies) postpone(due dueBody) {
@@ -40,11 +36,11 @@ func (b *bodies) read() {
 		it := due.item
 		b.reader.Reset(it.Data, it.Bits)
 		var c handshake.Content
-		c.Body, c.Err = due.codec.Read(&b.reader, &it.Bunch, it.Class, due.layout, &b.Store)
+		c.Body, c.Err = due.codec.Read(&b.reader, &it.Bunch, it.Class, due.layout, due.store)
 		if c.Err != nil {
 			c.Unread = b.reader.Left()
 		}
-		it.setContent(&c, it.Behind)
+		setContent(it, &c, it.Behind)
 	}
-	b.due = b.due[:0]
+	b.due, b.dueBits = b.due[:0], 0
 }

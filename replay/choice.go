@@ -6,6 +6,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
 )
@@ -93,7 +94,7 @@ func fitOf(g *handshake.Game, datagram []byte, opening bool) fit {
 		content := wire.Read(b, link.Place{}, &g.Client.Layout, nil, nil)
 		if content.Err != nil {
 			result = partly
-			if len(content.Messages) == 0 || !slices.ContainsFunc(g.Codec.Tables, func(t handshake.Table) bool { return t.Partial && content.Messages[0].Is(t.Name) }) {
+			if len(content.Messages) == 0 || !slices.ContainsFunc(g.Codec.Tables, func(t control.Table) bool { return t.Partial && content.Messages[0].Is(t.Name) }) {
 				return unreadable
 			}
 		}

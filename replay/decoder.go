@@ -1,3 +1,9 @@
+// Package replay turns datagrams into records, and records into deliveries. It
+// finds a game's flows, follows connections, marks resends, and decodes messages
+// and actors. It also encodes stored records as datagrams.
+//
+// [Open] reads any input as a stream of records: one for each packet, in order of
+// arrival. A [Sequencer] works out from those what each receiver was handed.
 package replay
 
 import (
@@ -12,6 +18,7 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // gamePort is the port on which the family's servers listen by default.
@@ -40,6 +47,8 @@ type Decoder struct {
 	payloads      []*bitstream.Trace // one for each bunch of the packet being traced
 	tally         tally
 	courier       courier
+	due           bodies
+	batch         *bodies // takes the place of due while a batch is filled; its owner reads and judges them
 	jury          *jury
 }
 
@@ -53,14 +62,14 @@ type tally struct {
 }
 
 // Decode fills rec from in, reusing rec's memory. rec does not alias in.Data.
-func (d *Decoder) Decode(in *capture.Datagram, rec *Record) {
+func (d *Decoder) Decode(in *capture.Datagram, rec *record.Record) {
 	f, from := d.flows.find(in)
 	d.decodeOn(f, from, in, rec)
 }
 
 // DecodeAs is Decode for a caller that tells connections apart itself, and knows who
 // sent each datagram. conn is the connection's number, or 0 for a datagram of none.
-func (d *Decoder) DecodeAs(conn int, in *capture.Datagram, rec *Record) {
+func (d *Decoder) DecodeAs(conn int, in *capture.Datagram, rec *record.Record) {
 	key := flowKey{stream: conn, numbered: true}
 	f := d.flows.byKey[key]
 	switch {
@@ -95,7 +104,7 @@ func (d *Decoder) Finish() {
 }
 
 // decodeOn is Decode for a datagram whose flow has been looked for. f is nil if it is new.
-func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record) {
+func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *record.Record) {
 	d.n++
 	if d.jury == nil {
 		d.jury = new(jury)
@@ -104,7 +113,7 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record)
 	if d.Deliver != nil {
 		d.courier.doubts = &d.jury.Doubts
 	}
-	rec.start(in, d.n, d.Game.Name)
+	rec.Start(in, d.n, d.Game.Name)
 	if f == nil {
 		f = d.addFlow(in, from)
 	}
@@ -137,8 +146,8 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *Record)
 	if d.Trace {
 		d.fillSpans(rec)
 	}
-	if !rec.lent {
-		rec.bodies.read()
+	if d.batch == nil {
+		d.due.read()
 		d.jury.judge(rec)
 	}
 }
@@ -156,7 +165,7 @@ func opens(p *bunch.Packet, data []byte, l *bunch.Layout) bool {
 }
 
 // open takes a client's open of channel 0, which may start another connection on the flow.
-func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *Record) {
+func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *record.Record) {
 	rec.From = capture.Client
 	isCopy := sightingOf(in).repeats(f.ends[from].recent[rec.ID%len(f.ends[from].recent)], forwardingTime)
 	switch {
@@ -211,7 +220,7 @@ func (d *Decoder) begin(f *flow) {
 }
 
 // readPacket decodes rec's datagram as far as its items, and sets its error.
-func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) {
+func (d *Decoder) readPacket(rec *record.Record, l *bunch.Layout) {
 	data, p := rec.Raw, &d.packet
 	// A cut datagram has no end bit; its last set bit stands in, and items before that are whole.
 	for rec.Cut && len(data) > 0 && data[len(data)-1] == 0 {
@@ -220,7 +229,7 @@ func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) {
 	err := p.DecodeTrace(data, l, d.tracer())
 	rec.ID = p.ID
 	if len(p.Prefix) > 0 {
-		rec.Prefix = rec.keep(p.Prefix)
+		rec.Prefix = rec.Keep(p.Prefix)
 	}
 	d.outline.Reset(p.ID)
 	rec.Items = slices.Grow(rec.Items, len(p.Items))[:len(p.Items)]
@@ -230,16 +239,16 @@ func (d *Decoder) readPacket(rec *Record, l *bunch.Layout) {
 		d.outline.Add(it)
 		rec.Items[i].Item = *it
 		if !it.IsAck {
-			rec.Items[i].Data = rec.keep(it.Data)
+			rec.Items[i].Data = rec.Keep(it.Data)
 		}
 	}
 	if err == nil && !rec.Cut {
 		return
 	}
-	rec.Error = &Error{Bit: 8 * len(rec.Raw), Field: "end"}
+	rec.Error = &record.Error{Bit: 8 * len(rec.Raw), Field: "end"}
 	stop, ok := errors.AsType[*bitstream.Error](err)
 	if ok {
-		rec.Error = &Error{Bit: stop.Bit, Field: stop.Field, Message: stop.Err.Error()}
+		rec.Error = &record.Error{Bit: stop.Bit, Field: stop.Field, Message: stop.Err.Error()}
 	}
 	if rec.Cut {
 		rec.Error.Message = fmt.Sprintf("the capture kept only the first %d bytes", len(rec.Raw))
@@ -255,10 +264,18 @@ func (d *Decoder) tracer() *bitstream.Trace {
 }
 
 // observe shows the packet's id and acks to the connection's follower.
-func (d *Decoder) observe(c *conn, rec *Record) {
+func (d *Decoder) observe(c *conn, rec *record.Record) {
 	rec.Link = c.see(&d.courier, rec, &d.outline)
 	rec.Duplicate = rec.Duplicate || rec.Link.Echo
 	if (rec.Link.Late || rec.Link.Repeat) && !rec.Duplicate && rec.Frame == 0 && !rec.Src.IsValid() && c.ends[1].packets == 0 {
 		d.tally.irregular++
 	}
+}
+
+// Layout returns the layout in which from sends. An unknown sender is taken for the client.
+func Layout(g *handshake.Game, from capture.Sender) *bunch.Layout {
+	if from == capture.Server {
+		return &g.Server.Layout
+	}
+	return &g.Client.Layout
 }

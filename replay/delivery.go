@@ -10,6 +10,7 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // DeliveryKind says what a [Delivery] reports.
@@ -32,7 +33,7 @@ type Delivery struct {
 	link.Place
 	// Item has the Messages or the Body of the bunch. A stored record's own
 	// meaning is kept, unless the bunch came ahead of one that was sent before it.
-	Item *Item
+	Item *record.Item
 	Life channel.Life // that Item belongs to, in this order of delivery
 	Gap  link.Gap
 	// Wire is the connection's payload codec, as it is after this delivery. It must not be changed.
@@ -55,7 +56,7 @@ func (o *Origin) Number() int { return cmp.Or(o.Frame, o.N) }
 
 // Deliver passes each delivery of source to use, which must not keep it, and
 // returns what ended the source if that is not io.EOF.
-func Deliver(source Source, g *handshake.Game, use func(*Delivery)) error {
+func Deliver(source record.Source, g *handshake.Game, use func(*Delivery)) error {
 	s := NewSequencer(g, use)
 	defer s.Finish()
 	for {

@@ -10,8 +10,10 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/internal/keys"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // encoder turns stored records, which people may have edited, into datagrams.
@@ -30,11 +32,11 @@ type given struct {
 }
 
 // encode sets d's data from rec. It is valid until the next call.
-func (e *encoder) encode(rec *Record, d *capture.Datagram) (err error) {
+func (e *encoder) encode(rec *record.Record, d *capture.Datagram) (err error) {
 	e.given = e.given[:0]
 	switch {
-	case rec.unknownKey != "":
-		return fmt.Errorf("unknown key %q", rec.unknownKey)
+	case rec.UnknownKey != "":
+		return fmt.Errorf("unknown key %q", rec.UnknownKey)
 	case rec.Error != nil && len(rec.Raw) == 0 && rec.Size > 0:
 		return errors.New("a record with `error` needs its `raw`; delete `error` to encode the items that were read")
 	case rec.Error != nil, rec.ID == bunch.NoID && len(rec.Raw) > 0:
@@ -57,7 +59,7 @@ func (e *encoder) encode(rec *Record, d *capture.Datagram) (err error) {
 }
 
 // payload builds a bunch that has no data, and notes one that has.
-func (e *encoder) payload(rec *Record, i int, d *capture.Datagram, l *bunch.Layout) error {
+func (e *encoder) payload(rec *record.Record, i int, d *capture.Datagram, l *bunch.Layout) error {
 	it := &rec.Items[i]
 	spelt, err := it.Actor()
 	if unknown, ok := errors.AsType[*keys.UnknownError](err); ok {
@@ -105,7 +107,7 @@ func (e *encoder) wireOf(d *capture.Datagram) *handshake.Wire {
 }
 
 // classOf returns the class on an item's channel, which an earlier item of the record may have opened.
-func (e *encoder) classOf(rec *Record, i int, wire *handshake.Wire, l *bunch.Layout) *actor.Class {
+func (e *encoder) classOf(rec *record.Record, i int, wire *handshake.Wire, l *bunch.Layout) *actor.Class {
 	it := &rec.Items[i]
 	for _, earlier := range slices.Backward(rec.Items[:i]) {
 		if earlier.IsAck || !earlier.Open || earlier.Channel != it.Channel {
@@ -124,7 +126,7 @@ func (e *encoder) classOf(rec *Record, i int, wire *handshake.Wire, l *bunch.Lay
 	return occupant.Class
 }
 
-func checkData(it *Item) error {
+func checkData(it *record.Item) error {
 	if (it.Bits+7)/8 != len(it.Data) || it.Bits%8 != 0 && it.Data[len(it.Data)-1]>>(it.Bits%8) != 0 {
 		return fmt.Errorf("`data` (%d bytes) is not %d bits, zero-padded; correct `bits`", len(it.Data), it.Bits)
 	}
@@ -132,12 +134,12 @@ func checkData(it *Item) error {
 }
 
 // checkText refuses a message whose text and fields disagree.
-func checkText(m handshake.Message) error {
+func checkText(m control.Message) error {
 	if m.Text == "" {
 		return nil
 	}
-	leaves := func(m handshake.Message) []keys.Leaf { return keys.Leaves([]handshake.Message{m}, nil) }
-	bad := keys.Mismatches(leaves(m), leaves(handshake.Parse(m.Text)))
+	leaves := func(m control.Message) []keys.Leaf { return keys.Leaves([]control.Message{m}, nil) }
+	bad := keys.Mismatches(leaves(m), leaves(control.Parse(m.Text)))
 	if bad != nil {
 		return fmt.Errorf("`text` does not say %s = %q; delete `text` to use `name` and `fields`, or those to use `text`", bad[0].Key, bad[0].Value.Text)
 	}
@@ -145,7 +147,7 @@ func checkText(m handshake.Message) error {
 }
 
 // verify holds the last record encoded against its fresh decode. If its data and its meaning disagree, one of them was edited.
-func (e *encoder) verify(stored, fresh *Record) error {
+func (e *encoder) verify(stored, fresh *record.Record) error {
 	for _, g := range e.given {
 		i := g.item
 		if i >= len(fresh.Items) {
@@ -159,7 +161,7 @@ func (e *encoder) verify(stored, fresh *Record) error {
 	return nil
 }
 
-func (e *encoder) verifyItem(rec *Record, it *Item, spelt *actor.Payload, fresh *Item) error {
+func (e *encoder) verifyItem(rec *record.Record, it *record.Item, spelt *actor.Payload, fresh *record.Item) error {
 	if it.Messages == nil && spelt == nil {
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 func ExampleOpen() {
@@ -33,8 +34,8 @@ func ExampleOpen() {
 func ExampleDecoder() {
 	fury, _ := profile.Open("fury", profile.Options{})
 	decoder := replay.Decoder{Game: &fury.Game}
-	var rec replay.Record
+	var rec record.Record
 	decoder.Decode(&capture.Datagram{Data: []byte{0x02, 0xc0, 0x00, 0x20}, From: capture.Server}, &rec)
-	_ = replay.NewJSONWriter(os.Stdout).Write(&rec)
+	_ = record.NewJSONWriter(os.Stdout).Write(&rec)
 	// Output: {"v":1,"n":1,"conn":1,"from":"server","profile":"fury","size":4,"id":2,"items":[{"kind":"ack","id":1}]}
 }

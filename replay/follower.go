@@ -8,7 +8,9 @@ import (
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // follower follows one connection from outside. It takes packets in the order that its
@@ -35,7 +37,7 @@ type courier struct {
 	delivery Delivery
 	doubts   *actor.Doubts // that judges what is read afresh; it may be nil
 	store    actor.Store
-	item     Item
+	item     record.Item
 }
 
 var senderOf = [...]capture.Sender{link.Client: capture.Client, link.Server: capture.Server}
@@ -54,7 +56,7 @@ func (f *follower) prepare(g *handshake.Game) {
 }
 
 // see takes a packet's id and acks.
-func (f *follower) see(c *courier, rec *Record, outline *link.Outline) link.Sighting {
+func (f *follower) see(c *courier, rec *record.Record, outline *link.Outline) link.Sighting {
 	sighting := f.observer.See(rec.Time, rec.Sender(), outline, Layout(f.wire.Game(), rec.From))
 	if !f.begun {
 		f.begun = true
@@ -66,7 +68,7 @@ func (f *follower) see(c *courier, rec *Record, outline *link.Outline) link.Sigh
 
 // settle does what the observer's verdict calls for with the bunch at index i of rec. it is that bunch
 // as the owner has read it, and followed says that the owner has also followed it.
-func (f *follower) settle(c *courier, rec *Record, i int, it *Item, v *link.Verdict, life channel.Life, followed bool) {
+func (f *follower) settle(c *courier, rec *record.Record, i int, it *record.Item, v *link.Verdict, life channel.Life, followed bool) {
 	switch v.Fate {
 	case link.Delivered:
 		if !followed && (life.Type == bunch.Control || life.Changes(&it.Bunch)) {
@@ -84,7 +86,7 @@ func (f *follower) settle(c *courier, rec *Record, i int, it *Item, v *link.Verd
 	}
 }
 
-func (f *follower) hold(c *courier, origin Origin, it *Item, v *link.Verdict, life channel.Life, followed bool) {
+func (f *follower) hold(c *courier, origin Origin, it *record.Item, v *link.Verdict, life channel.Life, followed bool) {
 	if c.use != nil {
 		if f.held == nil {
 			f.held = map[int]heldBunch{}
@@ -133,19 +135,19 @@ func (f *follower) release(c *courier) {
 }
 
 // reread decodes a bunch into the courier's own item.
-func (f *follower) reread(c *courier, b *bunch.Bunch, at link.Place, behind bool) (*Item, channel.Life) {
+func (f *follower) reread(c *courier, b *bunch.Bunch, at link.Place, behind bool) (*record.Item, channel.Life) {
 	c.store.Reset()
 	content := f.wire.Read(b, at, Layout(f.wire.Game(), senderOf[at.Side]), &c.store, nil)
 	if content.Body != nil && c.doubts != nil {
 		c.doubts.Mark(content.Body)
 	}
-	c.item = Item{Item: bunch.Item{Bunch: *b}, Unwrapped: at.Sequence, Life: content.Life}
-	c.item.setContent(&content, behind)
+	c.item = record.Item{Item: bunch.Item{Bunch: *b}, Unwrapped: at.Sequence, Life: content.Life}
+	setContent(&c.item, &content, behind)
 	return &c.item, content.Life
 }
 
 // follow notes what a bunch says, opens or closes, and returns its life.
-func (f *follower) follow(it *Item, at link.Place) channel.Life {
+func (f *follower) follow(it *record.Item, at link.Place) channel.Life {
 	life := f.wire.Follow(&it.Bunch, at, &handshake.Content{Messages: it.Messages, Body: it.Body})
 	if givesUp(it) {
 		f.gaveUp = true
@@ -169,7 +171,7 @@ func (f *follower) finish(c *courier, last Origin) {
 	}
 }
 
-func (f *follower) emit(c *courier, kind DeliveryKind, origin Origin, at link.Place, life channel.Life, it *Item) {
+func (f *follower) emit(c *courier, kind DeliveryKind, origin Origin, at link.Place, life channel.Life, it *record.Item) {
 	if c.use == nil {
 		return
 	}
@@ -179,11 +181,11 @@ func (f *follower) emit(c *courier, kind DeliveryKind, origin Origin, at link.Pl
 	c.use(d)
 }
 
-func originOf(rec *Record, index int) Origin {
+func originOf(rec *record.Record, index int) Origin {
 	return Origin{From: rec.From, N: rec.N, Frame: rec.Frame, Time: rec.Time, Index: index}
 }
 
 // givesUp reports whether a bunch ends its connection.
-func givesUp(it *Item) bool {
-	return it.ClosesConnection() || slices.ContainsFunc(it.Messages, func(m handshake.Message) bool { return m.Is("FAILURE") })
+func givesUp(it *record.Item) bool {
+	return it.ClosesConnection() || slices.ContainsFunc(it.Messages, func(m control.Message) bool { return m.Is("FAILURE") })
 }

@@ -12,9 +12,10 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
-func readAll(data []byte, opts replay.Options) (all []*replay.Record, err error) {
+func readAll(data []byte, opts replay.Options) (all []*record.Record, err error) {
 	opts.Stdin = bytes.NewReader(data)
 	in, err := replay.Open([]string{"-"}, opts)
 	if err != nil {
@@ -32,10 +33,10 @@ func readAll(data []byte, opts replay.Options) (all []*replay.Record, err error)
 	}
 }
 
-func toJSON(t *testing.T, records ...*replay.Record) []byte {
+func toJSON(t *testing.T, records ...*record.Record) []byte {
 	t.Helper()
 	var out bytes.Buffer
-	w := replay.NewJSONWriter(&out)
+	w := record.NewJSONWriter(&out)
 	for _, rec := range records {
 		start := out.Len()
 		if err := w.Write(rec); err != nil || !json.Valid(out.Bytes()[start:]) {
@@ -80,7 +81,7 @@ func FuzzRecords(f *testing.F) {
 	})
 }
 
-func roundTrip(t *testing.T, p *profile.Profile, first []*replay.Record) {
+func roundTrip(t *testing.T, p *profile.Profile, first []*record.Record) {
 	t.Helper()
 	text := toJSON(t, first...)
 	second, err := readAll(text, replay.Options{Profile: p})
@@ -111,9 +112,9 @@ func FuzzDatagrams(f *testing.F) {
 	f.Fuzz(func(t *testing.T, a, b []byte, choice uint8) {
 		p := profiles[int(choice&7)%len(profiles)]
 		d := replay.Decoder{Game: &p.Game, Trace: true}
-		var records []*replay.Record
+		var records []*record.Record
 		for i, data := range [][]byte{a, b, a} {
-			rec := new(replay.Record)
+			rec := new(record.Record)
 			d.Decode(&capture.Datagram{Data: data, From: capture.Client + capture.Sender(i%2), Cut: choice>>(4+i)&1 != 0}, rec)
 			covered := 0
 			for _, s := range rec.Spans {

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // input is one open file, folder or stream.
@@ -23,8 +24,8 @@ type input struct {
 	peeked   []capture.Datagram // that next has yet to return
 	peekErr  error              // what came after them
 
-	json    *jsonReader // nil unless it holds records
-	stored  Record
+	json    *record.JSONReader // nil unless it holds records
+	stored  record.Record
 	pending bool // stored has been read and not yet used
 }
 
@@ -45,7 +46,7 @@ func openInput(path string, opts *Options, valid func([]byte) bool, notice func(
 		in.close()
 		return nil, err
 	case in.reader.Format() == capture.Records:
-		in.json = &jsonReader{in: in.reader}
+		in.json = record.NewJSONReader(in.reader)
 	case worthPrefetching(path):
 		in.ahead = &prefetcher[capture.Datagram]{fill: in.fill, notice: notice}
 	}
@@ -151,5 +152,5 @@ func (in *input) atRecord(err error) error {
 	if err == nil || errors.Is(err, io.EOF) {
 		return err
 	}
-	return fmt.Errorf("%s: line %d: %w", in.name, in.json.line, err)
+	return fmt.Errorf("%s: line %d: %w", in.name, in.json.Line(), err)
 }

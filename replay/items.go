@@ -2,6 +2,7 @@ package replay
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // The notes that a bunch may have though all of it was read.
@@ -25,7 +27,7 @@ func uncounted(side link.Side) *link.Verdict {
 }
 
 // readItems works out what rec's items mean. Unless the packet counts, they change nothing of the connection.
-func (d *Decoder) readItems(c *conn, rec *Record, l *bunch.Layout, counts bool) {
+func (d *Decoder) readItems(c *conn, rec *record.Record, l *bunch.Layout, counts bool) {
 	understood := rec.Error == nil || rec.Cut
 	silent := false
 	for i := range rec.Items {
@@ -56,7 +58,7 @@ func (d *Decoder) readItems(c *conn, rec *Record, l *bunch.Layout, counts bool) 
 }
 
 // readBunch reads a bunch as things stand when it comes, and gives it to the follower.
-func (d *Decoder) readBunch(c *conn, rec *Record, i int, v *link.Verdict, l *bunch.Layout) {
+func (d *Decoder) readBunch(c *conn, rec *record.Record, i int, v *link.Verdict, l *bunch.Layout) {
 	it := &rec.Items[i]
 	it.Life, it.Occupant = c.wire.Find(&it.Bunch, v.Place)
 	changes := it.Life.Type != bunch.Control && it.Life.Changes(&it.Bunch)
@@ -67,10 +69,10 @@ func (d *Decoder) readBunch(c *conn, rec *Record, i int, v *link.Verdict, l *bun
 	case it.Class == nil:
 		d.readNow(c, rec, it, v, l)
 	default:
-		// Fields change nothing of the connection, so they are left to rec's bodies.
+		// Fields change nothing of the connection, so they are left for later.
 		codec := c.wire.Actors()
 		it.Behind = v.Behind
-		rec.bodies.postpone(dueBody{it, codec, l})
+		cmp.Or(d.batch, &d.due).postpone(dueBody{it, codec, l, rec.Values()})
 		d.tally.blind = d.tally.blind || codec.Numbers != nil && len(c.wire.Uses()) == 0
 	}
 	// Opens and closes are kept by their places, so they need not wait for their turn.
@@ -80,17 +82,17 @@ func (d *Decoder) readBunch(c *conn, rec *Record, i int, v *link.Verdict, l *bun
 	c.settle(&d.courier, rec, i, it, v, it.Life, changes)
 }
 
-func (d *Decoder) readNow(c *conn, rec *Record, it *Item, v *link.Verdict, l *bunch.Layout) {
+func (d *Decoder) readNow(c *conn, rec *record.Record, it *record.Item, v *link.Verdict, l *bunch.Layout) {
 	var trace *bitstream.Trace
 	if d.Trace {
 		trace = new(bitstream.Trace)
 		d.payloads = append(d.payloads, trace)
 	}
-	content := c.wire.Read(&it.Bunch, v.Place, l, &rec.bodies.Store, trace)
+	content := c.wire.Read(&it.Bunch, v.Place, l, rec.Values(), trace)
 	if content.Body != nil && d.Deliver != nil {
 		d.jury.Mark(content.Body)
 	}
-	it.setContent(&content, v.Behind)
+	setContent(it, &content, v.Behind)
 	d.count(c, &content)
 }
 
@@ -104,7 +106,7 @@ func (d *Decoder) count(c *conn, content *handshake.Content) {
 }
 
 // setContent fills in what is understood of the bunch. behind says that an earlier one has not come.
-func (it *Item) setContent(c *handshake.Content, behind bool) {
+func setContent(it *record.Item, c *handshake.Content, behind bool) {
 	it.Messages, it.Body = c.Messages, c.Body
 	it.UnreadBits, it.Note = c.Unread, ""
 	if c.Err != nil {
@@ -121,16 +123,16 @@ func (it *Item) setContent(c *handshake.Content, behind bool) {
 		it.Note = noteSpawned
 	case behind && !it.Open:
 		it.Behind = true
-		it.addNote(noteBehind)
+		addNote(it, noteBehind)
 	}
 	for i := 0; body.AllOnes && i < len(body.Changes); i++ {
 		if note := body.Changes[i].Note(); !strings.Contains(it.Note, note) {
-			it.addNote(note)
+			addNote(it, note)
 		}
 	}
 }
 
-func (it *Item) addNote(note string) {
+func addNote(it *record.Item, note string) {
 	if it.Note != "" {
 		it.Note += "; "
 	}

@@ -3,6 +3,9 @@ package replay
 import (
 	"os"
 	"runtime"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // A large capture passes through three goroutines: one reads datagrams, one
@@ -53,7 +56,8 @@ func (n *notices) tell(to func(string)) {
 // another core then costs a few runs of cache lines, and not a miss for each slice.
 type batch[T any] struct {
 	values  [batchSize]T
-	items   []Item
+	items   []record.Item
+	store   actor.Store
 	bodies  bodies
 	bytes   [batchBytes]byte
 	n       int

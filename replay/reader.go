@@ -11,6 +11,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // Reader reads inputs of any kind, one after another, as one stream of records.
@@ -23,8 +24,8 @@ type Reader struct {
 	decoder  Decoder
 	encoder  encoder
 	selector selector
-	record   Record
-	ahead    *prefetcher[Record]
+	record   record.Record
+	ahead    *prefetcher[record.Record]
 	notices  notices
 	summary  summary
 	stopping error // what to return once the selector is empty
@@ -41,7 +42,7 @@ func Open(paths []string, opts Options) (*Reader, error) {
 	}
 	r, err := open(paths, opts)
 	if err == nil && worthPrefetching(paths...) {
-		r.ahead = &prefetcher[Record]{fill: r.fill, notice: opts.Notice}
+		r.ahead = &prefetcher[record.Record]{fill: r.fill, notice: opts.Notice}
 	}
 	return r, err
 }
@@ -84,7 +85,7 @@ func (r *Reader) HoldsRecords() bool { return r.in != nil && r.in.json != nil }
 // Next returns the next record, valid until the following call. It returns
 // io.EOF at a clean end. Any other error names the file, the place and the
 // cause, and comes after all that could be read.
-func (r *Reader) Next() (*Record, error) {
+func (r *Reader) Next() (*record.Record, error) {
 	if r.decoder.Game == nil {
 		r.start()
 		r.survey()
@@ -101,14 +102,14 @@ func (r *Reader) start() {
 	r.decoder = Decoder{Game: &r.profile.Game, ports: r.opts.ports(), Trace: r.opts.Trace, onNotice: r.say, jury: new(jury)}
 }
 
-func (r *Reader) next() (*Record, error) {
+func (r *Reader) next() (*record.Record, error) {
 	if r.ahead == nil {
 		err := r.read(&r.record)
 		r.notices.tell(r.opts.Notice)
 		return &r.record, err
 	}
 	rec, err := r.ahead.next()
-	if err == nil && rec.decoded {
+	if err == nil && rec.Decoded {
 		r.decoder.jury.judge(rec)
 	}
 	return rec, err
@@ -146,8 +147,8 @@ func (r *Reader) openNext() (err error) {
 }
 
 // readStored reads the next record of a JSON input, and checks its profile.
-func (r *Reader) readStored(rec *Record) error {
-	err := r.in.json.next(rec)
+func (r *Reader) readStored(rec *record.Record) error {
+	err := r.in.json.Read(rec)
 	switch {
 	case err != nil, r.opts.Profile != nil, rec.Profile == "":
 	case r.profile == nil && slices.Contains(profile.Builtins(), rec.Profile):
@@ -164,7 +165,7 @@ func (r *Reader) readStored(rec *Record) error {
 	return r.in.atRecord(err)
 }
 
-func (r *Reader) read(rec *Record) error {
+func (r *Reader) read(rec *record.Record) error {
 	for {
 		d := r.selector.next(r.stopping != nil)
 		switch {
@@ -187,12 +188,12 @@ func (r *Reader) read(rec *Record) error {
 	}
 }
 
-func (r *Reader) decode(d *capture.Datagram, rec *Record) {
+func (r *Reader) decode(d *capture.Datagram, rec *record.Record) {
 	f, from := r.decoder.flows.find(d)
 	r.decodeOn(f, from, d, rec)
 }
 
-func (r *Reader) decodeOn(f *flow, from end, d *capture.Datagram, rec *Record) {
+func (r *Reader) decodeOn(f *flow, from end, d *capture.Datagram, rec *record.Record) {
 	r.decoder.decodeOn(f, from, d, rec)
 	if rec.Cut {
 		r.summary.cut++
@@ -200,7 +201,7 @@ func (r *Reader) decodeOn(f *flow, from end, d *capture.Datagram, rec *Record) {
 }
 
 // pull reads on in the current input, and reports whether that has filled rec.
-func (r *Reader) pull(rec *Record) (bool, error) {
+func (r *Reader) pull(rec *record.Record) (bool, error) {
 	var err error
 	switch {
 	case r.in.json != nil && r.opts.Stored:
@@ -221,10 +222,10 @@ func (r *Reader) pull(rec *Record) (bool, error) {
 	return err == nil, err
 }
 
-func (r *Reader) nextStored(rec *Record) error {
+func (r *Reader) nextStored(rec *record.Record) error {
 	var err error
 	if r.in.pending {
-		*rec, r.in.stored = r.in.stored, Record{}
+		*rec, r.in.stored = r.in.stored, record.Record{}
 		r.in.pending = false
 	} else {
 		err = r.readStored(rec)
@@ -235,7 +236,7 @@ func (r *Reader) nextStored(rec *Record) error {
 	return err
 }
 
-func (r *Reader) nextEncoded(rec *Record) error {
+func (r *Reader) nextEncoded(rec *record.Record) error {
 	in := r.in
 	if !in.pending {
 		err := r.readStored(&in.stored)
@@ -249,28 +250,29 @@ func (r *Reader) nextEncoded(rec *Record) error {
 		return in.atRecord(err)
 	}
 	r.decode(&in.datagram, rec)
-	rec.bodies.read()
+	if r.decoder.batch != nil {
+		r.decoder.batch.read()
+	}
 	return in.atRecord(r.encoder.verify(&in.stored, rec))
 }
 
 // fill reads a batch of records, whose memory the batch lends them.
-func (r *Reader) fill(b *batch[Record]) {
+func (r *Reader) fill(b *batch[record.Record]) {
 	if b.items == nil {
-		b.items = make([]Item, batchItems)
+		b.items = make([]record.Item, batchItems)
 	}
-	b.bodies.reset()
+	b.store.Reset()
+	r.decoder.batch = &b.bodies
 	items, used := 0, 0
-	for b.n = 0; b.n < len(b.values) && items < len(b.items) && used < len(b.bytes) && b.bodies.Len()+b.bodies.dueBits/minFieldBits < batchValues && r.notices == nil; b.n++ {
+	for b.n = 0; b.n < len(b.values) && items < len(b.items) && used < len(b.bytes) && b.store.Len()+b.bodies.dueBits/minFieldBits < batchValues && r.notices == nil; b.n++ {
 		rec := &b.values[b.n]
-		rec.Items, rec.store = b.items[items:items], b.bytes[used:used]
-		rec.bodies, rec.lent = &b.bodies, true
-		rec.Spans = nil
+		rec.Borrow(b.items[items:], b.bytes[used:], &b.store)
 		b.err = r.read(rec)
 		if b.err != nil {
 			break
 		}
 		items += len(rec.Items)
-		used += len(rec.store) + len(rec.Comment)
+		used += rec.Kept() + len(rec.Comment)
 		rec.Items = slices.Clip(rec.Items)
 	}
 	r.notices.tell(b.notices.add)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // How long a packet waits for one that was sent before it: for a resend interval,
@@ -30,7 +31,7 @@ type line struct {
 
 // early is a packet that may have to wait.
 type early struct {
-	*Record
+	*record.Record
 	id     int
 	acks   int // the peer's newest packet that it acks, or -1
 	number int // among all of the sequencer's records
@@ -44,7 +45,7 @@ type ticket struct {
 }
 
 // place counts a record's id, and returns what it has to wait for.
-func (l *lines) place(rec *Record, acks []int, bound, peerBound int) early {
+func (l *lines) place(rec *record.Record, acks []int, bound, peerBound int) early {
 	own, peer := &l.sides[rec.Sender()], &l.sides[rec.Sender().Peer()]
 	e := early{Record: rec, id: own.next, acks: -1}
 	if rec.ID == bunch.NoID {
@@ -69,7 +70,7 @@ func (l *lines) blockers(side link.Side, e *early) (own, acked bool) {
 }
 
 // line takes a record at once if it can, and otherwise puts a copy in its line.
-func (s *Sequencer) line(c *conversation, rec *Record) {
+func (s *Sequencer) line(c *conversation, rec *record.Record) {
 	l, side := &c.lines, rec.Sender()
 	l.packets++
 	s.sketch(rec)

@@ -21,6 +21,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 var layout = bunch.Layout{PacketIDs: 16384, Channels: 1023, Sequences: 1024, ChannelTypes: 8, MaxPacket: 512}
@@ -153,7 +154,7 @@ func TestTheLongestIdleConnectionIsForgotten(t *testing.T) {
 	d := replay.Decoder{Game: &load(t, "fury").Game, MaxConns: 2}
 	var conns []int
 	for _, port := range []uint16{1, 2, 1, 3, 1, 2} {
-		var rec replay.Record
+		var rec record.Record
 		in := sent(0, port, 7777, 0)
 		d.Decode(&in, &rec)
 		conns = append(conns, rec.Conn)
@@ -179,7 +180,7 @@ func TestLargeFilesReadLikeStreams(t *testing.T) {
 		in, err := replay.Open([]string{path}, replay.Options{})
 		n := 0
 		for ; err == nil && n < stopAt; n++ {
-			var rec *replay.Record
+			var rec *record.Record
 			if rec, err = in.Next(); err == nil && !bytes.Equal(toJSON(t, rec), toJSON(t, streamed[n])) {
 				t.Fatalf("record %d differs", n)
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // lingerIntervals is how many resend intervals a closed connection is kept, for what crosses the close.
@@ -53,7 +54,7 @@ func (s *Sequencer) SetGame(g *handshake.Game) { s.game = g }
 func (s *Sequencer) SetLimit(conns int) { s.conns.Limit = conns }
 
 // Add takes the next record. What it delivers may come now or with a later one.
-func (s *Sequencer) Add(rec *Record) {
+func (s *Sequencer) Add(rec *record.Record) {
 	s.records++
 	if rec.Replaces != 0 {
 		s.End(rec.Replaces)
@@ -81,7 +82,7 @@ func (s *Sequencer) Finish() {
 }
 
 // sketch makes s.outline that of rec.
-func (s *Sequencer) sketch(rec *Record) {
+func (s *Sequencer) sketch(rec *record.Record) {
 	s.outline.Reset(rec.ID)
 	for i := range rec.Items {
 		s.outline.Add(&rec.Items[i].Item)
@@ -94,7 +95,7 @@ func (s *Sequencer) finish(c *conversation) {
 }
 
 // take handles a record whose turn has come, and which has been sketched. moved says that it did not come in that order.
-func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
+func (s *Sequencer) take(c *conversation, rec *record.Record, moved bool) {
 	c.last, s.courier.doubts = originOf(rec, 0), rec.Doubts
 	c.prepare(s.game)
 	c.see(&s.courier, rec, &s.outline)
@@ -107,8 +108,8 @@ func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
 		life, occupant := c.wire.Find(&it.Bunch, v.Place)
 		followed := false
 		switch {
-		case v.Fate != link.Delivered, rec.decoded && c.agrees(it, v, life, occupant.Class):
-		case rec.decoded || moved || v.Behind:
+		case v.Fate != link.Delivered, rec.Decoded && c.agrees(it, v, life, occupant.Class):
+		case rec.Decoded || moved || v.Behind:
 			it, life = c.reread(&s.courier, &it.Bunch, v.Place, v.Behind)
 		case it.IsControl() || it.Open:
 			// A stored record keeps its own meaning, but the connection goes by its bits.
@@ -124,7 +125,7 @@ func (s *Sequencer) take(c *conversation, rec *Record, moved bool) {
 }
 
 // agrees reports whether the decoder read a bunch just as it is to be read now, so that the work need not be done again.
-func (c *conversation) agrees(it *Item, v *link.Verdict, life channel.Life, class *actor.Class) bool {
+func (c *conversation) agrees(it *record.Item, v *link.Verdict, life channel.Life, class *actor.Class) bool {
 	switch {
 	case life.Type != it.Life.Type:
 		return false

@@ -6,14 +6,12 @@ import (
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/replay/record"
 )
-
-// Unread is the name of a span whose meaning is not known. Its kind is [bitstream.Raw].
-const Unread = "unread"
 
 // spanList builds a record's spans.
 type spanList struct {
-	*Record
+	*record.Record
 	group string
 	item  int
 	read  int // the bit after the last span
@@ -26,19 +24,21 @@ func (l *spanList) add(s bitstream.Span, base int, inPayload bool) {
 		group += "/" + s.Group
 	}
 	if s.Len > 0 {
-		l.Spans = append(l.Spans, Span{group, s.Name, base + s.Bit, s.Len, s.Text, s.Kind, s.Path, l.item, inPayload})
+		l.Spans = append(l.Spans, record.Span{
+			Group: group, Name: s.Name, Bit: base + s.Bit, Len: s.Len, Value: s.Text, Kind: s.Kind, Path: s.Path, Item: l.item, Payload: inPayload,
+		})
 		l.read = base + s.Bit + s.Len
 	}
 }
 
 // addUnread accounts for the bits from the last span up to end.
 func (l *spanList) addUnread(end int, why string, inPayload bool) {
-	l.add(bitstream.Span{Name: Unread, Bit: l.read, Len: end - l.read, Text: why, Kind: bitstream.Raw}, 0, inPayload)
+	l.add(bitstream.Span{Name: record.Unread, Bit: l.read, Len: end - l.read, Text: why, Kind: bitstream.Raw}, 0, inPayload)
 }
 
 // fillSpans merges the packet's trace with those of its payloads, and accounts
 // for the bits that are left.
-func (d *Decoder) fillSpans(rec *Record) {
+func (d *Decoder) fillSpans(rec *record.Record) {
 	l := spanList{Record: rec, item: -1}
 	bunches, acks := 0, 0
 	for _, s := range d.trace.Spans {
@@ -82,12 +82,4 @@ func spelled(s bitstream.Span) bitstream.Span {
 		s.Text = strconv.FormatUint(s.Value, 10)
 	}
 	return s
-}
-
-// AppendBits appends the bits of s as 0s and 1s, in the order in which they are read.
-func (r *Record) AppendBits(dst []byte, s Span) []byte {
-	for i := max(0, s.Bit); i < min(s.Bit+s.Len, 8*len(r.Raw)); i++ {
-		dst = append(dst, '0'+r.Raw[i/8]>>(i%8)&1)
-	}
-	return dst
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // surveyed is how many records of a file are read ahead to judge its schema. It is our choice.
@@ -18,14 +19,14 @@ type jury struct {
 }
 
 // judge marks the bunches of a record that fit, but are suspect.
-func (j *jury) judge(rec *Record) {
+func (j *jury) judge(rec *record.Record) {
 	rec.Doubts = &j.Doubts
 	for i := range rec.Items {
 		it := &rec.Items[i]
 		if it.Body == nil {
 			continue
 		}
-		counts := rec.testifies(it)
+		counts := rec.Testifies(it)
 		if counts && rec.N > j.counted {
 			j.Count(it.Body)
 		}

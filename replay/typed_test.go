@@ -10,6 +10,7 @@ import (
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 func TestAnOrdinaryNamedPacketAllocatesNothing(t *testing.T) {
@@ -20,7 +21,7 @@ func TestAnOrdinaryNamedPacketAllocatesNothing(t *testing.T) {
 	defer in.Close()
 	var (
 		actors   world.World
-		record   replay.Record
+		rec      record.Record
 		ordinary capture.Datagram
 		changes  int
 	)
@@ -33,8 +34,8 @@ func TestAnOrdinaryNamedPacketAllocatesNothing(t *testing.T) {
 	})
 	for r, err := in.Next(); err == nil; r, err = in.Next() {
 		d := r.Datagram()
-		decoder.Decode(&d, &record)
-		sequencer.Add(&record)
+		decoder.Decode(&d, &rec)
+		sequencer.Add(&rec)
 		first := r.Items[max(0, len(r.Items)-1):]
 		if len(r.Items) == 1 && first[0].Body != nil && !first[0].Reliable && first[0].Channel < 10 && r.From == capture.Server {
 			ordinary = d
@@ -50,8 +51,8 @@ func TestAnOrdinaryNamedPacketAllocatesNothing(t *testing.T) {
 		if ordinary.Data[0] == 0 {
 			ordinary.Data[1]++
 		}
-		decoder.Decode(&ordinary, &record)
-		sequencer.Add(&record)
+		decoder.Decode(&ordinary, &rec)
+		sequencer.Add(&rec)
 	})
 	if allocations != 0 || changes < 100 {
 		t.Errorf("%v allocations a packet, and %d bunches reached their actor", allocations, changes)

@@ -13,6 +13,7 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/lives"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -71,7 +72,7 @@ func listActors(j *job) error {
 	}
 	sequencer := replay.NewSequencer(&j.in.Profile().Game, func(d *replay.Delivery) { follower.Add(d) })
 	last := 0
-	err = j.each(func(r *replay.Record) error {
+	err = j.each(func(r *record.Record) error {
 		if l.at > 0 && render.Number(r) > l.at {
 			return errPastFrame
 		}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -40,7 +41,7 @@ func findFaults(j *job) error {
 			_, writeErr = fmt.Fprintf(j.out, "%s\n    %s\n", f.Text(j.out.palette), f.Advice)
 		}
 	})
-	err = j.each(func(r *replay.Record) error {
+	err = j.each(func(r *record.Record) error {
 		checker.Add(r)
 		return writeErr
 	})

@@ -8,8 +8,9 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -41,7 +42,7 @@ func decode(j *job) error {
 	}
 	var (
 		lines    = render.Lines{Palette: j.out.palette, Raw: j.c.Bool("raw")}
-		records  = replay.NewJSONWriter(j.out)
+		records  = record.NewJSONWriter(j.out)
 		asJSON   = j.c.Bool("json")
 		messages = j.c.Bool("messages")
 		fields   = filter.messages != nil || filter.narrows() // are part of the conversation, when they are asked for
@@ -51,11 +52,11 @@ func decode(j *job) error {
 	)
 	records.Raw = lines.Raw
 	if messages {
-		format = func(b []byte, r *replay.Record) []byte { return lines.AppendMessages(b, onlyNamed(r, filter), fields) }
+		format = func(b []byte, r *record.Record) []byte { return lines.AppendMessages(b, onlyNamed(r, filter), fields) }
 	} else if j.c.Bool("bits") {
 		format = lines.AppendBits
 	}
-	see := func(r *replay.Record) {
+	see := func(r *record.Record) {
 		if lines.Start.IsZero() {
 			lines.Start = r.Time
 		}
@@ -63,7 +64,7 @@ func decode(j *job) error {
 			faulty++
 		}
 	}
-	err = j.eachKept(filter, see, func(r *replay.Record) error {
+	err = j.eachKept(filter, see, func(r *record.Record) error {
 		switch {
 		case asJSON && messages && !saysSomething(r, fields):
 			return nil
@@ -86,21 +87,21 @@ func decode(j *job) error {
 }
 
 // saysSomething reports whether r has a control message, or with fields an actor's, that is not a repeat.
-func saysSomething(r *replay.Record, fields bool) bool {
-	return !r.Duplicate && slices.ContainsFunc(r.Items, func(it replay.Item) bool {
+func saysSomething(r *record.Record, fields bool) bool {
+	return !r.Duplicate && slices.ContainsFunc(r.Items, func(it record.Item) bool {
 		return !it.Resend && (len(it.Messages) > 0 || fields && len(it.Body.Trusted()) > 0)
 	})
 }
 
 // onlyNamed returns r without the messages and fields that --message does not name.
-func onlyNamed(r *replay.Record, f *filter) *replay.Record {
+func onlyNamed(r *record.Record, f *filter) *record.Record {
 	if f.messages == nil {
 		return r
 	}
 	r = r.Clone()
 	for i := range r.Items {
 		it := &r.Items[i]
-		it.Messages = slices.DeleteFunc(slices.Clone(it.Messages), func(m handshake.Message) bool { return !containsFold(f.messages, m.Name) })
+		it.Messages = slices.DeleteFunc(slices.Clone(it.Messages), func(m control.Message) bool { return !containsFold(f.messages, m.Name) })
 		if it.Body != nil {
 			it.Body.Changes = slices.DeleteFunc(it.Body.Changes, func(c actor.Change) bool { return !containsFold(f.messages, c.Field.Name) })
 		}

@@ -23,7 +23,7 @@ func agreeWithTshark(t *testing.T, input, profile string, tsharkFlags ...string)
 		Source struct{ Layers map[string][]string } `json:"_source"`
 	}
 	frames := parse[[]frame](t, runProgram(t, tshark, append(args, "-e", "_ws.lua.error")...))[0]
-	records := parse[record](t, ok(t, "", "decode", "--json", pcap, "--profile", profile))
+	records := parse[jsonRecord](t, ok(t, "", "decode", "--json", pcap, "--profile", profile))
 	if len(frames) != len(records) {
 		t.Fatalf("%d frames, %d records", len(frames), len(records))
 	}

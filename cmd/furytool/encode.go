@@ -9,8 +9,10 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 func (t *tool) encodeCommand() *cli.Command {
@@ -50,7 +52,7 @@ func encodeRecords(j *job) error {
 		return err
 	}
 	return j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
-		return j.each(func(r *replay.Record) error {
+		return j.each(func(r *record.Record) error {
 			d := r.Datagram()
 			err := w.Write(&d)
 			if err != nil {
@@ -92,7 +94,7 @@ func encodeText(j *job) error {
 func textPacket(g *handshake.Game, from capture.Sender, id, seq int, line string) ([]byte, error) {
 	l := replay.Layout(g, from)
 	b := bunch.Bunch{Open: from != capture.Server && seq == 1, Reliable: true, Seq: seq}
-	_, err := handshake.NewWire(g).Write(&b, []handshake.Message{{Text: line}}, nil, nil, l)
+	_, err := handshake.NewWire(g).Write(&b, []control.Message{{Text: line}}, nil, nil, l)
 	if err != nil {
 		return nil, err
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
-	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -142,8 +142,8 @@ func (f *filter) reviewMessages(j *job) {
 	p := j.in.Profile()
 	heard := slices.Collect(maps.Keys(f.heard))
 	for _, name := range f.messages {
-		if !p.HasMessage(name) && !containsFold(heard, name) && p.Catalog.Fields(name) == nil {
-			j.notice(fmt.Sprintf("--message: nothing is called %q%s", name, words.Nearest(name, slices.Concat(p.Messages(), heard, p.Catalog.FieldNames()))))
+		if !p.Codec.Has(name) && !containsFold(heard, name) && p.Catalog.Fields(name) == nil {
+			j.notice(fmt.Sprintf("--message: nothing is called %q%s", name, words.Nearest(name, slices.Concat(p.Codec.Names(), heard, p.Catalog.FieldNames()))))
 		}
 	}
 }
@@ -152,7 +152,7 @@ func (f *filter) keepsPlace(conn, frame int, from capture.Sender) bool {
 	return f.conns.holds(conn) && f.frames.holds(frame) && (f.from == "" || f.from == from.String())
 }
 
-func (f *filter) keeps(r *replay.Record) bool {
+func (f *filter) keeps(r *record.Record) bool {
 	if !f.active {
 		return true
 	}
@@ -163,7 +163,7 @@ func (f *filter) keeps(r *replay.Record) bool {
 	return kept && f.keepsPlace(r.Conn, render.Number(r), r.From)
 }
 
-func (f *filter) keepsItem(it *replay.Item) bool {
+func (f *filter) keepsItem(it *record.Item) bool {
 	const maxHeard = 4096
 	if it.IsAck || f.messages == nil {
 		return !it.IsAck && f.channels.holds(it.Channel)

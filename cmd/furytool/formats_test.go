@@ -29,7 +29,7 @@ func TestContainersMatchTshark(t *testing.T) {
 		name := filepath.Base(filepath.Dir(file)) + "/" + filepath.Base(file)
 		t.Run(name, func(t *testing.T) {
 			var got []string
-			for _, r := range parse[record](t, ok(t, "", "decode", "--all", "--raw", "--json", file)) {
+			for _, r := range parse[jsonRecord](t, ok(t, "", "decode", "--all", "--raw", "--json", file)) {
 				data, _ := hex.DecodeString(r.Raw)
 				sum := sha256.Sum256(data)
 				got = append(got, fmt.Sprintf("%d %s %s %s %d %x", r.Frame, r.Time, port(r.Src), port(r.Dst), len(data), sum[:8]))
@@ -60,7 +60,7 @@ func TestPastedText(t *testing.T) {
 			text := read(t, samples+"text/"+row[0])
 			r := run(text, "decode", "--json", "--raw", "-")
 			var got []string
-			for _, rec := range parse[record](t, r.stdout) {
+			for _, rec := range parse[jsonRecord](t, r.stdout) {
 				got = append(got, rec.Raw)
 			}
 			if r.code == 2 && row[2] == "read-or-refuse" && got == nil {
@@ -76,7 +76,7 @@ func TestPastedText(t *testing.T) {
 
 func TestFollowStreamKeepsDirections(t *testing.T) {
 	for _, name := range []string{"tshark-follow-raw.txt", "wireshark-follow-carrays.txt", "tcpdump-upper-X.txt"} {
-		r := parse[record](t, ok(t, "", "decode", "--json", samples+"text/"+name))
+		r := parse[jsonRecord](t, ok(t, "", "decode", "--json", samples+"text/"+name))
 		if r[0].From != "client" || r[1].From != "server" {
 			t.Errorf("%s: from %q and %q", name, r[0].From, r[1].From)
 		}
@@ -87,7 +87,7 @@ func TestDamagedFiles(t *testing.T) {
 	for _, row := range table(t, samples+"damaged.tsv") {
 		t.Run(row[0], func(t *testing.T) {
 			r := run("", "decode", "--json", samples+"damaged/"+row[0])
-			if least, _ := strconv.Atoi(row[1]); len(parse[record](t, r.stdout)) < least {
+			if least, _ := strconv.Atoi(row[1]); len(parse[jsonRecord](t, r.stdout)) < least {
 				t.Errorf("want %d packets first, got:\n%s", least, r.stdout)
 			}
 			switch {
@@ -121,7 +121,7 @@ func TestUnsupportedLinkTypeIsCounted(t *testing.T) {
 
 func TestCutPacketsAreMarked(t *testing.T) {
 	r := expect(t, 0, "", []string{"decode", "--json", samples + "made/editcap-snap70.pcap"}, "1 packet cut by the snap length", "--pkt-size 0")
-	if got := parse[record](t, r.stdout); !got[0].Cut || got[0].Size != 28 || got[1].Cut {
+	if got := parse[jsonRecord](t, r.stdout); !got[0].Cut || got[0].Size != 28 || got[1].Cut {
 		t.Errorf("%+v", got)
 	}
 	again := filepath.Join(t.TempDir(), "again.pcap")

@@ -43,7 +43,7 @@ func FuzzCommands(f *testing.F) {
 				t.Fatalf("%v: exit %d\n%q\n%q", args, r.code, r.stdout, r.stderr)
 			}
 		}
-		before, after := parse[record](t, ok(t, "", "decode", "--json", in, profile)), parse[record](t, ok(t, "", "decode", "--json", out, profile))
+		before, after := parse[jsonRecord](t, ok(t, "", "decode", "--json", in, profile)), parse[jsonRecord](t, ok(t, "", "decode", "--json", out, profile))
 		for i, r := range before {
 			if want, got := structure(r), structure(after[i]); r.Error == nil && want != got {
 				t.Errorf("packet %d was %s, and is %s once scrubbed", r.N, want, got)
@@ -53,7 +53,7 @@ func FuzzCommands(f *testing.F) {
 }
 
 // structure is all of a record that scrub must not change.
-func structure(r record) string {
+func structure(r jsonRecord) string {
 	s := fmt.Sprint(r.Size, r.ID, r.Error)
 	for _, it := range r.Items {
 		s += fmt.Sprintf(" [%s %d %d %d %d %d %d]", it.Kind, it.ID, it.Channel, it.Seq, it.Bits, len(it.Messages), it.UnreadBits)

@@ -12,9 +12,9 @@ var games = map[string]string{
 	"tribes-ascend": "tribes-ascend", "rs2-datagrams": "rs2", "rs2-control": "rs2", "rs2-actor-opens": "rs2", "ut99": "ut99", "paladins": "paladins",
 }
 
-func decodeGame(t *testing.T, name, profile string) []record {
+func decodeGame(t *testing.T, name, profile string) []jsonRecord {
 	t.Helper()
-	return parse[record](t, ok(t, "", "decode", "--json", "--strict", "--profile", profile, shared(t, "games/"+name+".hex")))
+	return parse[jsonRecord](t, ok(t, "", "decode", "--json", "--strict", "--profile", profile, shared(t, "games/"+name+".hex")))
 }
 
 func TestRealGamesDecodeAndReencode(t *testing.T) {
@@ -69,7 +69,7 @@ func TestRealActorOpens(t *testing.T) {
 		// Our encoder must choose the size of vector that the game chose.
 		if location != "" {
 			text := fmt.Sprintf(`{"id":0,"items":[{"kind":"bunch","open":true,"channel":1,"actor":{"archetype":%d,"location":[%s]}}]}`, it.Actor.Archetype, location)
-			if built := parse[record](t, ok(t, text, "decode", "--json", "-"))[0].Items[0]; built.Bits != it.Bits-it.UnreadBits {
+			if built := parse[jsonRecord](t, ok(t, text, "decode", "--json", "-"))[0].Items[0]; built.Bits != it.Bits-it.UnreadBits {
 				t.Errorf("%s takes %d bits, and the game's %d", location, built.Bits, it.Bits-it.UnreadBits)
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/bounds"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 func formatFlag() cli.Flag {
@@ -126,7 +127,7 @@ func (j *job) finish(err error) error {
 }
 
 // each calls do with every record, until the input ends or either fails.
-func (j *job) each(do func(*replay.Record) error) error {
+func (j *job) each(do func(*record.Record) error) error {
 	defer j.clearBar()
 	advisor := bounds.New(&j.in.Profile().Game)
 	for {

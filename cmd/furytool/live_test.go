@@ -26,9 +26,11 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // process is the real tool, running beside the test.
@@ -195,6 +197,14 @@ func TestOnce(t *testing.T) {
 	}
 }
 
+func TestAJoinBeforeWelcomeDoesNotPassOnce(t *testing.T) {
+	t.Parallel()
+	server := listen(t, "serve", "--once")
+	hasty := write(t, "hasty.toml", "extends = 'fury'\n[[client_rule]]\non = 'CHALLENGE'\nsend = ['JOIN']")
+	ok(t, "", "replay", "--to", server.address, "--profile", hasty)
+	contains(t, server.end(nil, 1), "JOIN, but before WELCOME", "1 client, 0 reached JOIN")
+}
+
 func TestReloadKeepsClients(t *testing.T) {
 	t.Parallel()
 	script := write(t, "my.toml", "extends = 'fury'\n")
@@ -210,7 +220,7 @@ func TestReloadKeepsClients(t *testing.T) {
 	server.await("reloaded")
 	save("sned = ['BROKEN']")
 	contains(t, server.await("old rules stay"), `my.toml: line 4: unknown key "sned"`)
-	_, _ = client.Send(handshake.Line("PING"))
+	_, _ = client.Send(rules.Line("PING"))
 	client.until("PONG")
 }
 
@@ -360,7 +370,7 @@ func TestLikeUnreliableCallsAreLoggedAtATrickle(t *testing.T) {
 	fury, _ := profile.Open("fury", profile.Options{})
 	out := (&tool{stdout: &stdout, stderr: io.Discard}).newLog(t.Context(), &fury.Game, logAsText, false)
 	decoder := replay.Decoder{Game: &fury.Game}
-	var r replay.Record
+	var r record.Record
 	for id := range 200 { // in two seconds
 		p := bunch.Packet{ID: id, Items: []bunch.Item{{Bunch: bunch.Bunch{Channel: 2, Bits: 8, Data: []byte{byte(id)}}}}}
 		data, _ := p.Append(nil, &fury.Client.Layout)

@@ -10,9 +10,11 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/live"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -26,7 +28,7 @@ type liveLog struct {
 	stdout, stderr *lineQueue
 	notes          io.Writer // stdout, unless that is kept for JSON
 	lines          render.Lines
-	records        *replay.JSONWriter
+	records        *record.JSONWriter
 	verbose        bool
 	checker        *check.Checker
 	findings       []check.Finding                // that wait for the line of their packet
@@ -77,7 +79,7 @@ func (t *tool) newLog(ctx context.Context, g *handshake.Game, mode logMode, verb
 	case logAsText:
 		c.notes, c.lines.Palette = c.stdout, paletteFor(t.stdout)
 	case logAsRecords:
-		c.records = replay.NewJSONWriter(c.stdout)
+		c.records = record.NewJSONWriter(c.stdout)
 	case logAside:
 	}
 	const trackedConns = 8 * live.DefaultMaxClients
@@ -106,7 +108,7 @@ func (c *liveLog) ended(s live.Summary) {
 	c.checker.End(s.Conn)
 	c.showFindings()
 	reached := s.Stage.String()
-	if s.Stage == handshake.StageJoin && !s.Joined {
+	if s.Stage == control.StageJoin && !s.Joined {
 		reached += ", but before WELCOME, so it never joined"
 	}
 	c.line(s.Time, s.Conn, render.Escape(fmt.Sprintf("%v got as far as %s; %s", s.Peer, reached, s.Reason)))
@@ -125,7 +127,7 @@ func (c *liveLog) showFindings() {
 	c.findings = c.findings[:0]
 }
 
-func (c *liveLog) record(r *replay.Record) {
+func (c *liveLog) record(r *record.Record) {
 	c.heard.Store(true)
 	c.now = r.Time
 	reloaded := c.game.Swap(nil)
@@ -145,7 +147,7 @@ func (c *liveLog) record(r *replay.Record) {
 		c.checker.Add(r)
 	}
 	c.showFindings()
-	if c.suggest != nil && r.From == capture.Client && (r.Error != nil || r.Stage == handshake.StageNone) {
+	if c.suggest != nil && r.From == capture.Client && (r.Error != nil || r.Stage == control.StageNone) {
 		name := c.suggest(r.Raw)
 		c.suggest = nil
 		if name != "" {
@@ -159,7 +161,7 @@ func (c *liveLog) folds(now time.Time) bool {
 	return c.records == nil && !c.verbose && len(c.shapes) >= maxShapes && c.allowedAt.After(now)
 }
 
-func (c *liveLog) worthShowing(r *replay.Record) bool {
+func (c *liveLog) worthShowing(r *record.Record) bool {
 	if r.Error == nil && !r.HasBunch() {
 		return false
 	}

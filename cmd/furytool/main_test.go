@@ -64,8 +64,8 @@ func contains(t *testing.T, text string, wanted ...string) {
 	}
 }
 
-// record is read by encoding/json, so that the tests do not rest on our own parser.
-type record struct {
+// jsonRecord is read by encoding/json, so that the tests do not rest on our own parser.
+type jsonRecord struct {
 	N, Frame, Conn, Size, ID          int
 	Time, Src, Dst, From, Raw, Prefix string
 	Comment                           string

@@ -6,12 +6,13 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/cmd/furytool/internal/lives"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // eachKept calls do with each record that the filter keeps, narrowed to the bunches
 // and fields that match. see is called with every record first; it may be nil.
-func (j *job) eachKept(f *filter, see func(*replay.Record), do func(*replay.Record) error) error {
-	pass := func(r *replay.Record, actorOf func(item int) int) error {
+func (j *job) eachKept(f *filter, see func(*record.Record), do func(*record.Record) error) error {
+	pass := func(r *record.Record, actorOf func(item int) int) error {
 		if see != nil {
 			see(r)
 		}
@@ -28,19 +29,19 @@ func (j *job) eachKept(f *filter, see func(*replay.Record), do func(*replay.Reco
 	}
 	defer f.reviewMessages(j)
 	if f.actors == nil {
-		return j.each(func(r *replay.Record) error { return pass(r, nil) })
+		return j.each(func(r *record.Record) error { return pass(r, nil) })
 	}
 	return j.eachWithActors(pass)
 }
 
 // eachWithActors calls do with each record, and a way to find the number of the actor that
 // an item is for. That is known only once it is delivered, so records may be held for a while.
-func (j *job) eachWithActors(do func(r *replay.Record, actorOf func(item int) int) error) error {
+func (j *job) eachWithActors(do func(r *record.Record, actorOf func(item int) int) error) error {
 	const maxHeld = 1 << 13
 	type place struct{ n, item int }
 	var (
 		follower lives.Follower
-		held     []*replay.Record
+		held     []*record.Record
 		numbers  = map[place]int{}
 	)
 	sequencer := replay.NewSequencer(&j.in.Profile().Game, func(d *replay.Delivery) {
@@ -72,7 +73,7 @@ func (j *job) eachWithActors(do func(r *replay.Record, actorOf func(item int) in
 		}
 		return nil
 	}
-	err := j.each(func(r *replay.Record) error {
+	err := j.each(func(r *record.Record) error {
 		held = append(held, r.Clone())
 		sequencer.Add(r)
 		if sequencer.Waiting() {
@@ -92,8 +93,8 @@ func (j *job) eachWithActors(do func(r *replay.Record, actorOf func(item int) in
 func (f *filter) narrows() bool { return f.classes != nil || f.fields != nil || f.actors != nil }
 
 // narrow returns a copy of r with only the bunches and fields that match, or nil if none does.
-func (f *filter) narrow(r *replay.Record, actorOf func(item int) int) *replay.Record {
-	var items []replay.Item
+func (f *filter) narrow(r *record.Record, actorOf func(item int) int) *record.Record {
+	var items []record.Item
 	position := map[int]int{}
 	for i := range r.Items {
 		it := r.Items[i]
@@ -126,7 +127,7 @@ func (f *filter) narrow(r *replay.Record, actorOf func(item int) int) *replay.Re
 }
 
 // narrowFields leaves an item the fields that match, and reports whether there are any.
-func (f *filter) narrowFields(it *replay.Item) bool {
+func (f *filter) narrowFields(it *record.Item) bool {
 	if it.Body == nil {
 		return false
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/gamefile/library"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -142,7 +143,7 @@ func (j *job) numbering(p *profile.Profile) (*library.Numbers, error) {
 		}
 	})
 	for !settled && err == nil {
-		var rec *replay.Record
+		var rec *record.Record
 		rec, err = in.Next()
 		if err == nil {
 			sequencer.Add(rec)

@@ -237,8 +237,8 @@ func TestCheckFindsWhatAClientIgnores(t *testing.T) {
 		"unopened-reference": open(1, controller, `{"name":"Pawn","value":{"channel":77}}`),
 		"wrong-way":          open(1, controller, `{"name":"ServerSay","args":{"Text":"x"}}`),
 	} {
-		last := parse[record](t, handshake)
-		server := slices.DeleteFunc(last, func(r record) bool { return r.From != "server" })
+		last := parse[jsonRecord](t, handshake)
+		server := slices.DeleteFunc(last, func(r jsonRecord) bool { return r.From != "server" })
 		r := server[len(server)-1]
 		line := fmt.Sprintf(`{"src":%q,"dst":%q,"time":%q,"conn":1,"from":"server","id":%d,"items":[%s]}`, r.Src, r.Dst, r.Time, r.ID+1, items)
 		t.Run(kind, func(t *testing.T) {
@@ -257,7 +257,7 @@ func TestActorsAsASheet(t *testing.T) {
 // The expected values were worked out by hand from the published bytes.
 func TestRisingStorm2Opens(t *testing.T) {
 	opens := shared(t, "games/rs2-actor-opens.hex")
-	raw := parse[record](t, ok(t, "", "decode", "--json", "--profile", "rs2", opens))
+	raw := parse[jsonRecord](t, ok(t, "", "decode", "--json", "--profile", "rs2", opens))
 	team, pawn := raw[11].Items[0].Actor.Archetype, raw[1].Items[0].Actor.Archetype
 	classes := write(t, "rs2.toml", fmt.Sprintf(`extends = "rs2"
 [[class]]

@@ -8,6 +8,7 @@ import (
 
 	"github.com/furytool/furytool/cmd/furytool/internal/report"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -37,7 +38,7 @@ func writeReport(j *job) error {
 		title += " and " + words.Count(j.c.NArg()-1, "more input")
 	}
 	page := report.New(title, &j.in.Profile().Game)
-	err = j.eachKept(f, page.See, func(r *replay.Record) error {
+	err = j.eachKept(f, page.See, func(r *record.Record) error {
 		err := page.Show(r)
 		if err != nil {
 			j.records = 0 // so that no page is written

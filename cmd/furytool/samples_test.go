@@ -61,7 +61,7 @@ func TestKnownFaults(t *testing.T) {
 
 func datagramsOf(t *testing.T, args ...string) (all []string) {
 	t.Helper()
-	for _, r := range parse[record](t, ok(t, "", append([]string{"decode", "--json", "--raw"}, args...)...)) {
+	for _, r := range parse[jsonRecord](t, ok(t, "", append([]string{"decode", "--json", "--raw"}, args...)...)) {
 		if !r.Duplicate {
 			all = append(all, fmt.Sprint(r.Conn, " ", r.Raw))
 		}
@@ -120,7 +120,7 @@ func TestCapturesFromTheWild(t *testing.T) {
 // lingers reports whether bytes are in any datagram of a capture, at any of the eight bit shifts.
 func lingers(t *testing.T, path, secret string) bool {
 	t.Helper()
-	for _, r := range parse[record](t, ok(t, "", "decode", "--json", "--raw", "--all", path)) {
+	for _, r := range parse[jsonRecord](t, ok(t, "", "decode", "--json", "--raw", "--all", path)) {
 		data, _ := hex.DecodeString(r.Raw)
 		for range 8 {
 			if bytes.Contains(data, []byte(secret)) {
@@ -175,7 +175,7 @@ func TestScrubRemovesPlantedSecrets(t *testing.T) {
 			raw(9, 1, "\x00\x00"+secret[:cut]), raw(9, 2, secret[cut:]+"\x00"), said(2, "LOGIN URL=map?MyToken="+secret+"?Team=1")))
 		out := filepath.Join(t.TempDir(), "out.pcap")
 		ok(t, "", "scrub", in, "-o", out)
-		before, after := parse[record](t, ok(t, "", "decode", "--json", in)), parse[record](t, ok(t, "", "decode", "--json", out))
+		before, after := parse[jsonRecord](t, ok(t, "", "decode", "--json", in)), parse[jsonRecord](t, ok(t, "", "decode", "--json", out))
 		for i, r := range after {
 			if r.Size != before[i].Size || r.Error != nil || r.Items[0].Bits != before[i].Items[0].Bits {
 				t.Errorf("seed %d: packet %d has changed its shape", seed, i+1)

@@ -11,6 +11,7 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/cmd/furytool/internal/scan"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -73,7 +74,7 @@ func (s *scanner) run(j *job) error {
 	if err != nil {
 		return err
 	}
-	err = j.eachKept(filter, nil, func(r *replay.Record) error {
+	err = j.eachKept(filter, nil, func(r *record.Record) error {
 		if r.Duplicate {
 			return nil
 		}
@@ -106,7 +107,7 @@ func (s *scanner) run(j *job) error {
 	return unmetIf(s.found == 0 && s.patterns != nil, err)
 }
 
-func (s *scanner) search(r *replay.Record, bits bitstream.Reader, at placedHit) {
+func (s *scanner) search(r *record.Record, bits bitstream.Reader, at placedHit) {
 	var hits, bare []scan.Hit
 	if s.patterns != nil {
 		hits = scan.Find(bits, s.patterns)

@@ -19,6 +19,7 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/scrub"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -70,7 +71,7 @@ func scrubInputs(j *job) error {
 			}
 		})
 	}
-	pass := func(do func(*replay.Record) error) error {
+	pass := func(do func(*record.Record) error) error {
 		err := open()
 		if err != nil {
 			return err

@@ -6,7 +6,7 @@ import (
 	"github.com/urfave/cli/v2"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/stats"
-	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 func (t *tool) statsCommand() *cli.Command {
@@ -24,7 +24,7 @@ func sumUp(j *job) error {
 		return err
 	}
 	collector := stats.New(&j.in.Profile().Game)
-	err = j.eachKept(filter, nil, func(r *replay.Record) error {
+	err = j.eachKept(filter, nil, func(r *record.Record) error {
 		collector.Add(r)
 		return nil
 	})

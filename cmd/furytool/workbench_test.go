@@ -110,7 +110,7 @@ func TestScrubLeavesChanceMatchesAlone(t *testing.T) {
 	)
 	out := filepath.Join(t.TempDir(), "out.pcap")
 	ok(t, records, "scrub", "-", "-o", out)
-	before, after := parse[record](t, records), parse[record](t, ok(t, "", "decode", "--json", out))
+	before, after := parse[jsonRecord](t, records), parse[jsonRecord](t, ok(t, "", "decode", "--json", out))
 	if want, got := before[2].Items[0].Data, after[2].Items[0].Data; got != want {
 		t.Errorf("the payload %s became %s", want, got)
 	}

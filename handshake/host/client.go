@@ -8,14 +8,15 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // Client is one connection of a host.
 type Client struct {
 	ID      int
 	Address netip.AddrPort
-	Turn    int               // which value of each sweep it takes
-	Login   handshake.Message // its LOGIN, once that has come
+	Turn    int             // which value of each sweep it takes
+	Login   control.Message // its LOGIN, once that has come
 
 	host    *Host
 	session *handshake.Session
@@ -39,7 +40,7 @@ func (c *Client) Session() *handshake.Session {
 }
 
 // Stage returns how far the handshake has come.
-func (c *Client) Stage() handshake.Stage { return c.session.Stage() }
+func (c *Client) Stage() control.Stage { return c.session.Stage() }
 
 // Joined reports whether the client has joined, and has not left.
 func (c *Client) Joined() bool { return c.view != nil }

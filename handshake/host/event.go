@@ -1,11 +1,10 @@
 package host
 
 import (
-	"time"
-
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // EventKind says what an [Event] reports.
@@ -28,7 +27,7 @@ const (
 type Event struct {
 	Kind    EventKind
 	Client  *Client
-	Message *handshake.Message
+	Message *control.Message
 	Actor   *world.Actor
 	// Call has the arguments, with zeros for those that are absent. Its references
 	// are the host's: an actor's number in the world, and an object's in [Host.Codec].
@@ -68,40 +67,10 @@ func (h *Host) emit(e Event) {
 
 // Rules returns the handler that answers clients by the game's rules. Without
 // it, or another that does its work, no client gets past HELLO.
-func Rules() Handler { return rules{} }
-
-type rules map[*Client]*clientRules
-
-type clientRules struct {
-	*handshake.Rules
-	timer *Timer
-	at    time.Time
-}
-
-func (all rules) Handle(h *Host, e *Event) {
-	switch e.Kind {
-	case Connected:
-		all[e.Client] = &clientRules{Rules: handshake.NewRules(e.Client.session)}
-	case Heard, Called:
-		all[e.Client].Handle(h.now, e.Detail)
-		all[e.Client].schedule(h, e.Client)
-	case Disconnected:
-		delete(all, e.Client)
-	default:
-	}
-}
-
-func (r *clientRules) schedule(h *Host, c *Client) {
-	next := r.Deadline()
-	if next.IsZero() || next.Equal(r.at) {
-		return
-	}
-	r.timer.Stop()
-	r.at = next
-	r.timer = h.startTimer(next, c, func() {
-		r.at = time.Time{}
-		r.Run(h.now)
-		r.schedule(h, c)
-		c.touch()
+func Rules() Handler {
+	return HandlerFunc(func(_ *Host, e *Event) {
+		if e.Kind == Heard || e.Kind == Called {
+			e.Client.session.Answer(e.Detail)
+		}
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/rules"
 )
 
 // SetGame switches every client, present and future, to g's rules and classes. The
@@ -20,7 +21,7 @@ func (h *Host) SetGame(g *handshake.Game) error {
 	if err != nil {
 		return err
 	}
-	if !slices.EqualFunc(g.Vars, old.Vars, func(a, b handshake.Var) bool { return slices.Equal(a.Values, b.Values) }) {
+	if !slices.EqualFunc(g.Vars, old.Vars, func(a, b rules.Var) bool { return slices.Equal(a.Values, b.Values) }) {
 		h.turn = 0
 	}
 	h.reserve()

@@ -28,10 +28,6 @@ func (h *Host) After(d time.Duration, c *Client, f func()) (*Timer, error) {
 	case c != nil && c.left:
 		return new(Timer), nil
 	}
-	return h.startTimer(h.now.Add(d), c, f), nil
-}
-
-func (h *Host) startTimer(at time.Time, c *Client, f func()) *Timer {
 	h.stamp++
 	t := &Timer{host: h, client: c, serial: h.stamp}
 	t.run = func() {
@@ -45,8 +41,8 @@ func (h *Host) startTimer(at time.Time, c *Client, f func()) *Timer {
 		}
 		c.timers[t] = true
 	}
-	h.timers.set(t, at)
-	return t
+	h.timers.set(t, h.now.Add(d))
+	return t, nil
 }
 
 // Stop cancels the timer, unless it has fired. t may be nil.

@@ -14,6 +14,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // Options changes what is compared. The zero value compares packets.
@@ -118,7 +119,7 @@ type comparison struct {
 
 // Compare reads both streams to their ends. g is their dialect. If a stream
 // fails, it returns what was found until then, with the error.
-func Compare(want, got replay.Source, g *handshake.Game, opts Options) (*Result, error) {
+func Compare(want, got record.Source, g *handshake.Game, opts Options) (*Result, error) {
 	c := &comparison{Options: opts, game: g, result: Result{Differences: []Difference{}}}
 	compare := c.packets
 	if opts.ByMessages {

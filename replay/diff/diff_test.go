@@ -13,6 +13,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 var fury, _ = profile.Open("fury", profile.Options{})
@@ -21,10 +22,10 @@ var fury, _ = profile.Open("fury", profile.Options{})
 type packets struct {
 	list    []bunch.Packet
 	decoder replay.Decoder
-	record  replay.Record
+	record  record.Record
 }
 
-func (p *packets) Next() (*replay.Record, error) {
+func (p *packets) Next() (*record.Record, error) {
 	if len(p.list) == 0 {
 		return nil, io.EOF
 	}

@@ -14,10 +14,10 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
-	"github.com/furytool/furytool/handshake"
-	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/internal/keys"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // identical is the quick test that spares nearly every pair the field-by-field one.
@@ -34,7 +34,7 @@ func (c *comparison) identical(w, g packet) bool {
 	return true
 }
 
-func (c *comparison) sameItem(a, b *replay.Item) bool {
+func (c *comparison) sameItem(a, b *record.Item) bool {
 	if a.IsAck != b.IsAck || a.Ack != b.Ack || a.Open != b.Open || a.Close != b.Close || a.Reliable != b.Reliable ||
 		a.BareControl != b.BareControl || a.Channel != b.Channel || a.Seq != b.Seq || a.Type != b.Type || a.Extra != b.Extra ||
 		a.Bits != b.Bits || !bytes.Equal(a.Data, b.Data) || !slices.EqualFunc(a.Messages, b.Messages, sameMessage) {
@@ -49,11 +49,11 @@ func (c *comparison) sameItem(a, b *replay.Item) bool {
 
 // spelt is an item with its actor as records spell it.
 type spelt struct {
-	*replay.Item
+	*record.Item
 	Actor *actor.Payload
 }
 
-func (c *comparison) spell(it *replay.Item) spelt {
+func (c *comparison) spell(it *record.Item) spelt {
 	p, err := it.Actor()
 	if err != nil && !keys.IsUnknown(err) && c.err == nil {
 		c.err = &storedError{c.at, err}
@@ -69,7 +69,7 @@ type storedError struct {
 
 func (e *storedError) Error() string { return fmt.Sprintf("packet %d: `actor`: %v", e.packet, e.cause) }
 
-func sameMessage(a, b handshake.Message) bool {
+func sameMessage(a, b control.Message) bool {
 	return a.Name == b.Name && a.Text == b.Text && slices.Equal(a.Fields, b.Fields)
 }
 
@@ -87,7 +87,7 @@ type bunchView struct {
 	Seq, Type, Extra               string
 }
 
-func viewOfPacket(p packet) (v packetView, bunches []*replay.Item) {
+func viewOfPacket(p packet) (v packetView, bunches []*record.Item) {
 	v = packetView{Conn: p.conn, From: p.From.String(), Prefix: hex.EncodeToString(p.Prefix)}
 	if p.ID >= 0 {
 		v.ID = strconv.Itoa(p.ID)
@@ -109,14 +109,14 @@ func viewOfPacket(p packet) (v packetView, bunches []*replay.Item) {
 	return v, bunches
 }
 
-func ackText(it *replay.Item) string {
+func ackText(it *record.Item) string {
 	if it.Extra != 0 {
 		return fmt.Sprintf("%d (extra %d)", it.Ack, it.Extra)
 	}
 	return strconv.Itoa(it.Ack)
 }
 
-func viewOfBunch(it *replay.Item) bunchView {
+func viewOfBunch(it *record.Item) bunchView {
 	v := bunchView{Control: it.BareControl, Open: it.Open, Close: it.Close, Reliable: it.Reliable, Channel: it.Channel}
 	if it.Reliable {
 		v.Seq = strconv.Itoa(it.Seq)
@@ -187,11 +187,11 @@ func (c *comparison) packetFields(w, g packet) []Field {
 }
 
 // payloadFields compares two payloads, and their meaning wherever want has it.
-func (c *comparison) payloadFields(wantItem, gotItem *replay.Item, from capture.Sender) []Field {
+func (c *comparison) payloadFields(wantItem, gotItem *record.Item, from capture.Sender) []Field {
 	if c.sameItem(wantItem, gotItem) {
 		return nil
 	}
-	for _, it := range [...]*replay.Item{gotItem, wantItem} {
+	for _, it := range [...]*record.Item{gotItem, wantItem} {
 		if it.Body != nil {
 			c.codec = it.Body.Codec
 		}
@@ -284,7 +284,7 @@ func fieldAt(p *actor.Payload, path string) string {
 
 // masked returns a line without the values of its ignored keys.
 func (c *comparison) masked(line string) string {
-	for _, f := range handshake.Parse(line).Fields {
+	for _, f := range control.Parse(line).Fields {
 		if c.ignores(f.Name) {
 			line = strings.NewReplacer(" "+f.Name+`="`+f.Value+`"`, " "+f.Name+"=", " "+f.Name+"="+f.Value, " "+f.Name+"=").Replace(line)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // maxWaiting bounds the units of one side that wait for their like, over all lanes.
@@ -35,7 +35,7 @@ type messageComparison struct {
 	gaveUp    bool
 }
 
-func (c *comparison) messages(wantSource, gotSource replay.Source) error {
+func (c *comparison) messages(wantSource, gotSource record.Source) error {
 	m := &messageComparison{comparison: c, lanes: map[laneKey]*lane{}, runs: map[channelKey]run{}}
 	c.sorts = true
 	m.want = c.newUnitReader(wantSource, func(key laneKey, u *unit) { m.add(key, []*unit{u}, nil) })

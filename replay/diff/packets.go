@@ -9,17 +9,18 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // packet is a record, with its connection's place in the order of appearance.
 type packet struct {
-	*replay.Record
+	*record.Record
 	conn int
 }
 
 // packetQueue is a source with lookahead. While the streams agree, no record is copied.
 type packetQueue struct {
-	source   replay.Source
+	source   record.Source
 	conns    ordinals
 	openIDs  replay.Table[lastID]
 	waiting  []packet
@@ -36,7 +37,7 @@ func (q *packetQueue) peek(i int) (packet, bool) {
 		} else if q.borrowed {
 			q.waiting[n-1].Record = q.waiting[n-1].Clone()
 		}
-		var rec *replay.Record
+		var rec *record.Record
 		rec, q.err = q.source.Next()
 		// A packet recorded twice is the capture's doing, and was on the wire once.
 		q.borrowed = q.err == nil && !rec.Duplicate && !q.echoes(rec)
@@ -52,7 +53,7 @@ func (q *packetQueue) peek(i int) (packet, bool) {
 
 // echoes reports whether rec repeats its connection's open under the same id. The decoder
 // calls that a duplicate only in some cases, and a golden may have it either way.
-func (q *packetQueue) echoes(rec *replay.Record) bool {
+func (q *packetQueue) echoes(rec *record.Record) bool {
 	for i := range rec.Items {
 		it := &rec.Items[i]
 		if it.OpensConnection() && !it.Resend {
@@ -103,7 +104,7 @@ func (c *comparison) packetKey(p packet) packetKey {
 }
 
 // contentOf returns a hash of a packet's payloads.
-func contentOf(rec *replay.Record) (hash uint64) {
+func contentOf(rec *record.Record) (hash uint64) {
 	for i := range rec.Items {
 		if !rec.Items[i].IsAck {
 			hash = 31*hash + maphash.Bytes(hashSeed, rec.Items[i].Data)
@@ -120,7 +121,7 @@ func (p packet) place() *Place {
 	return &Place{N: p.N, Frame: p.Frame, Conn: p.Conn, From: p.From.String(), What: what}
 }
 
-func (c *comparison) packets(wantSource, gotSource replay.Source) error {
+func (c *comparison) packets(wantSource, gotSource record.Source) error {
 	want, got := &packetQueue{source: wantSource}, &packetQueue{source: gotSource}
 	for c.err == nil {
 		w, hasW := want.peek(0)

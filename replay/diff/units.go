@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/furytool/furytool/bunch/link"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // unit is one thing delivered: a control message, or any other bunch. A control
@@ -15,7 +16,7 @@ import (
 type unit struct {
 	replay.Origin
 	conn int
-	item replay.Item
+	item record.Item
 	key  uint64
 }
 
@@ -47,7 +48,7 @@ func (u *unit) pairsWith(v *unit) bool {
 // unitReader cuts one source's deliveries into units.
 type unitReader struct {
 	c         *comparison
-	source    replay.Source
+	source    record.Source
 	sequencer *replay.Sequencer
 	conns     ordinals
 	use       func(laneKey, *unit)
@@ -55,7 +56,7 @@ type unitReader struct {
 	err       error
 }
 
-func (c *comparison) newUnitReader(source replay.Source, use func(laneKey, *unit)) *unitReader {
+func (c *comparison) newUnitReader(source record.Source, use func(laneKey, *unit)) *unitReader {
 	r := &unitReader{c: c, source: source, use: use}
 	r.sequencer = replay.NewSequencer(c.game, r.cut)
 	return r
@@ -81,7 +82,7 @@ func (r *unitReader) cut(d *replay.Delivery) {
 	}
 	b := d.Item
 	key := laneKey{channelKey{r.conns.of(d.Conn), d.Side, b.Channel}, b.Reliable || b.IsControl()}
-	add := func(it replay.Item) {
+	add := func(it record.Item) {
 		it.Reliable, it.BareControl = false, false
 		it.Seq = 0
 		r.waiting++
@@ -92,9 +93,9 @@ func (r *unitReader) cut(d *replay.Delivery) {
 		return
 	}
 	for _, m := range b.Messages {
-		add(replay.Item{Messages: []handshake.Message{m}})
+		add(record.Item{Messages: []control.Message{m}})
 	}
-	var rest replay.Item
+	var rest record.Item
 	rest.Channel, rest.Close = b.Channel, b.Close
 	rest.Bits = b.UnreadBits
 	if b.Messages == nil {
@@ -106,7 +107,7 @@ func (r *unitReader) cut(d *replay.Delivery) {
 	}
 }
 
-func (c *comparison) unitKey(it *replay.Item) uint64 {
+func (c *comparison) unitKey(it *record.Item) uint64 {
 	if len(it.Messages) > 0 {
 		return maphash.String(hashSeed, c.masked(it.Messages[0].String()))
 	}

@@ -12,9 +12,10 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
-	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/diff"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // DefaultTimeout is how long a replay waits for each message, unless told otherwise.
@@ -46,7 +47,7 @@ type Bot interface {
 
 // Outcome says how a replay went.
 type Outcome struct {
-	Stage   handshake.Stage
+	Stage   control.Stage
 	Waiting string       // what had not come when the replay stopped, or ""
 	Reason  string       // why it stopped, if something had not come
 	Diff    *diff.Result // nil without a recording
@@ -92,12 +93,11 @@ type replayer struct {
 
 	session  *handshake.Session // nil if verbatim
 	player   *player            // nil without a recording
-	rules    *handshake.Rules   // nil with one
 	verbatim []scheduled        // yet to be sent
-	answers  []*replay.Record
+	answers  []*record.Record
 	lines    map[string]bool // heard so far, without a recording
 	progress time.Time       // when something last happened that the timeout counts from
-	stage    handshake.Stage
+	stage    control.Stage
 	reason   string
 	heard    bool      // anything at all from the server
 	leaveAt  time.Time // once it has joined
@@ -132,13 +132,10 @@ func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, writ
 	}
 	var err error
 	r.session, err = handshake.NewClient(cfg.Game, now, handshake.Options{Turn: cfg.Turn, Manual: r.player != nil, Handler: r, OwnRules: true})
-	if err == nil && r.player == nil {
-		r.rules = handshake.NewRules(r.session)
-	}
 	return r, err
 }
 
-func (r *replayer) see(now time.Time, data []byte, from capture.Sender) *replay.Record {
+func (r *replayer) see(now time.Time, data []byte, from capture.Sender) *record.Record {
 	d := capture.Datagram{Data: data, Time: now, Src: r.local, Dst: r.to, From: from}
 	if from == capture.Server {
 		d.Src, d.Dst = d.Dst, d.Src
@@ -205,7 +202,7 @@ type scheduled struct {
 
 // schedule returns the client's datagrams. Their times count from the start, so
 // that small delays do not add up. Where the recording's clock steps back, no time passes.
-func schedule(records []*replay.Record, start time.Time, speed float64) []scheduled {
+func schedule(records []*record.Record, start time.Time, speed float64) []scheduled {
 	const never = float64(1 << 62)
 	var all []scheduled
 	offset := 0.0
@@ -223,12 +220,9 @@ func schedule(records []*replay.Record, start time.Time, speed float64) []schedu
 	return all
 }
 
-// act runs the rules and the bot, and leaves when all is done. next is when the
+// act runs the bot, and leaves when all is done. next is when the
 // recording's next step is due; it returns that, or something sooner.
 func (r *replayer) act(now, next time.Time) time.Time {
-	if r.rules != nil {
-		r.rules.Run(now)
-	}
 	r.advance(now)
 	arrived := r.waiting() == "" && next.IsZero() && r.session.Settled()
 	if arrived && r.leaveAt.IsZero() {
@@ -238,9 +232,6 @@ func (r *replayer) act(now, next time.Time) time.Time {
 		var due time.Time
 		due, r.failure = r.cfg.Bot.Tick(now, r.session)
 		next = earliest(next, due)
-	}
-	if r.rules != nil {
-		next = earliest(next, r.rules.Deadline())
 	}
 	if r.leaveAt.After(now) {
 		return earliest(next, r.leaveAt)
@@ -271,6 +262,7 @@ func (r *replayer) tick(now time.Time) (time.Time, bool) {
 	if r.session != nil {
 		next = r.act(now, next)
 		r.flush(now)
+		r.advance(now)
 		next = earliest(next, r.session.Deadline())
 	}
 	expiry := latest(r.progress, r.leaveAt).Add(r.cfg.Timeout)
@@ -313,8 +305,8 @@ func (r *replayer) Handle(now time.Time, e *handshake.Event) {
 	case e.Kind == handshake.Ended:
 		r.reason = cmp.Or(r.reason, e.Text)
 	}
-	if r.rules != nil {
-		r.rules.Handle(now, e)
+	if r.session != nil { // it is nil while it queues its HELLO
+		r.session.Answer(e)
 	}
 	if r.cfg.Bot != nil {
 		r.cfg.Bot.Handle(now, e)
@@ -328,10 +320,10 @@ func (r *replayer) waiting() string {
 		return "the end of the recording"
 	case r.player != nil:
 		return r.player.waiting()
-	case r.stage < handshake.StageChallenge:
-		return handshake.StageChallenge.String()
-	case r.stage < handshake.StageJoin:
-		return handshake.StageWelcome.String()
+	case r.stage < control.StageChallenge:
+		return control.StageChallenge.String()
+	case r.stage < control.StageJoin:
+		return control.StageWelcome.String()
 	}
 	return ""
 }
@@ -361,8 +353,8 @@ func (r *replayer) finish(now time.Time) (*Outcome, error) {
 	return o, err
 }
 
-func closes(rec *replay.Record) bool {
-	return slices.ContainsFunc(rec.Items, func(it replay.Item) bool { return it.ClosesConnection() })
+func closes(rec *record.Record) bool {
+	return slices.ContainsFunc(rec.Items, func(it record.Item) bool { return it.ClosesConnection() })
 }
 
 // awaitsAck reports whether the server has yet to ack something that it must.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/host"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/capture"
 )
 
@@ -163,7 +164,7 @@ func (h *hub) setGame(now time.Time, g *handshake.Game) error {
 	})
 }
 
-func (h *hub) send(now time.Time, conn int, send handshake.Send) error {
+func (h *hub) send(now time.Time, conn int, send rules.Send) error {
 	return h.locked(now, func() error {
 		clients := h.host.Clients()
 		i := len(clients) - 1

@@ -20,9 +20,12 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 var (
@@ -79,7 +82,7 @@ func newWorld(cfg ServerConfig) *world {
 	w := &world{now: epoch, clients: map[netip.AddrPort]*replayer{}, sent: map[netip.AddrPort]int{}, dice: rand.New(rand.NewPCG(1, 1))}
 	cfg.Log.Note = func(n Note) { fmt.Fprintf(&w.log, "#%d %s\n", n.Conn, n.Text) }
 	cfg.Log.Ended = func(s Summary) { w.ended = append(w.ended, s) }
-	cfg.Log.Record = func(r *replay.Record) {
+	cfg.Log.Record = func(r *record.Record) {
 		for _, it := range r.Items {
 			for _, m := range it.Messages {
 				if !it.Resend && !r.Duplicate {
@@ -163,7 +166,7 @@ func TestAThousandReliableLinesCrossALossyLink(t *testing.T) {
 	g := game(t, "[[rule]]\non = 'LOGIN'\nsend = ["+strings.Join(lines, ",")+", 'WELCOME']\n[[rule]]\non = 'HAVE'\nsend = ['GOT ${msg.VERSIONID}']")
 	w := newWorld(ServerConfig{Game: g})
 	w.loss = 0.3
-	w.join(1, ReplayConfig{Game: g, Timeout: 5 * time.Second, Log: Log{Record: func(r *replay.Record) {
+	w.join(1, ReplayConfig{Game: g, Timeout: 5 * time.Second, Log: Log{Record: func(r *record.Record) {
 		for _, it := range r.Items {
 			if len(it.Messages) > 0 && it.Messages[0].Is("HAVE") && !it.Resend {
 				haves = append(haves, it.Messages[0].Fields[0].Value)
@@ -171,7 +174,7 @@ func TestAThousandReliableLinesCrossALossyLink(t *testing.T) {
 		}
 	}}})
 	w.run(2 * time.Minute)
-	if len(haves) != 1000 || !slices.IsSorted(haves) || len(w.ended) != 1 || w.ended[0].Stage != handshake.StageJoin {
+	if len(haves) != 1000 || !slices.IsSorted(haves) || len(w.ended) != 1 || w.ended[0].Stage != control.StageJoin {
 		t.Errorf("%d lines were answered; %+v", len(haves), w.ended)
 	}
 }
@@ -274,7 +277,7 @@ func TestSweep(t *testing.T) {
 
 func TestReloadAndTypedLines(t *testing.T) {
 	w := newWorld(ServerConfig{Game: game(t, "")})
-	if err := w.hub.send(w.now, 0, handshake.Line("X")); err == nil {
+	if err := w.hub.send(w.now, 0, rules.Line("X")); err == nil {
 		t.Error("sent to nobody")
 	}
 	w.join(1, stay(t))
@@ -282,11 +285,11 @@ func TestReloadAndTypedLines(t *testing.T) {
 	if err := w.hub.setGame(w.now, game(t, "layout.channels = 2048")); err == nil {
 		t.Error("the layout changed under a client")
 	}
-	if err := errors.Join(w.hub.setGame(w.now, game(t, "[[rule]]\non = 'PONG'\nsend = ['NEW RULE']")), w.hub.send(w.now, 1, handshake.Line("PING"))); err != nil {
+	if err := errors.Join(w.hub.setGame(w.now, game(t, "[[rule]]\non = 'PONG'\nsend = ['NEW RULE']")), w.hub.send(w.now, 1, rules.Line("PING"))); err != nil {
 		t.Fatal(err)
 	}
 	w.run(time.Second)
-	must(w.clients[address(1)].session.Send(handshake.Line("PONG")))
+	must(w.clients[address(1)].session.Send(rules.Line("PONG")))
 	w.run(time.Second)
 	w.logged(t, "JOIN", "#1 1000ms PING", "#1 acked after 1ms: PING", "PONG", "#1 2001ms NEW RULE")
 }
@@ -424,7 +427,7 @@ func TestAnUnackedCloseAfterJoinIsNoFailure(t *testing.T) {
 	}
 	w.air, w.loss = nil, 1
 	w.run(time.Minute)
-	if o := must(client.finish(w.now)); !o.OK() || o.Stage != handshake.StageJoin || len(w.clients) > 0 {
+	if o := must(client.finish(w.now)); !o.OK() || o.Stage != control.StageJoin || len(w.clients) > 0 {
 		t.Errorf("%+v", o)
 	}
 }
@@ -460,7 +463,7 @@ func TestALogMayCallTheServer(t *testing.T) {
 	sent := errors.New("no note came")
 	s = NewServer(conn, ServerConfig{Game: g, Once: true, Log: Log{Note: func(n Note) {
 		if strings.HasPrefix(n.Text, "new client") {
-			sent = s.Send(n.Conn, handshake.Line("PING"))
+			sent = s.Send(n.Conn, rules.Line("PING"))
 		}
 	}}})
 	var serving sync.WaitGroup

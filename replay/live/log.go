@@ -12,8 +12,10 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // Log says where traffic and events go. Any field may be nil. The functions
@@ -22,7 +24,7 @@ import (
 type Log struct {
 	// Recorders store every datagram. An error from one ends the run.
 	Recorders []capture.Writer
-	Record    func(*replay.Record)   // valid only during the call
+	Record    func(*record.Record)   // valid only during the call
 	Delivery  func(*replay.Delivery) // likewise; it comes before the Record that holds it
 	Note      func(Note)
 	Ended     func(Summary)
@@ -44,7 +46,7 @@ type Summary struct {
 	Time   time.Time
 	Conn   int
 	Peer   netip.AddrPort
-	Stage  handshake.Stage
+	Stage  control.Stage
 	Joined bool   // a JOIN counts only after WELCOME
 	Reason string // why it ended
 	Trial  *Trial // with a sweep
@@ -63,7 +65,7 @@ type Trial struct {
 type tap struct {
 	Log
 	decoder  replay.Decoder
-	record   replay.Record
+	record   record.Record
 	part     capture.Datagram // these three for abridge
 	packet   bunch.Packet
 	abridged []byte
@@ -79,7 +81,7 @@ func newTap(log Log, g *handshake.Game, clients int) tap {
 }
 
 // see takes a datagram, whose connection the decoder is to work out.
-func (t *tap) see(d capture.Datagram) *replay.Record {
+func (t *tap) see(d capture.Datagram) *record.Record {
 	t.decoder.Decode(t.shown(&d), &t.record)
 	t.keep(&d)
 	return &t.record

@@ -8,6 +8,7 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/host"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/capture"
 )
 
@@ -129,7 +130,7 @@ func (p *peer) play(h *host.Host) {
 }
 
 // sendWatched sends a bunch by hand, and says in the log when it is acked.
-func (all *peers) sendWatched(c *host.Client, send handshake.Send) error {
+func (all *peers) sendWatched(c *host.Client, send rules.Send) error {
 	p := all.byHost[c]
 	p.typing = true
 	_, err := c.Session().Send(send)

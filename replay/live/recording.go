@@ -10,8 +10,10 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // maxRecords bounds a conversation that is held in memory.
@@ -20,7 +22,7 @@ const maxRecords = 500_000
 // Recording is one recorded connection, ready to be played from either end.
 type Recording struct {
 	game    *handshake.Game
-	records []*replay.Record
+	records []*record.Record
 	bunches []*delivered
 }
 
@@ -32,9 +34,9 @@ type delivered struct {
 
 // Load reads connection number conn from source. With 0 it takes the first
 // in which the server says anything or, failing that, the first.
-func Load(source replay.Source, g *handshake.Game, conn int) (*Recording, error) {
+func Load(source record.Source, g *handshake.Game, conn int) (*Recording, error) {
 	r := &Recording{game: g}
-	other := func(rec *replay.Record) bool { return rec.Conn != conn }
+	other := func(rec *record.Record) bool { return rec.Conn != conn }
 	for {
 		rec, err := source.Next()
 		if errors.Is(err, io.EOF) {
@@ -91,7 +93,7 @@ func (r *Recording) deliver() error {
 // had joined and said nothing of leaving, as when the server is stopped.
 func (r *Recording) stopped() bool {
 	i := slices.IndexFunc(r.bunches, func(b *delivered) bool { return b.ClosesConnection() })
-	return i >= 0 && r.bunches[i].From == capture.Server && r.bunches[i].Bits == 0 && r.records[len(r.records)-1].Stage == handshake.StageJoin
+	return i >= 0 && r.bunches[i].From == capture.Server && r.bunches[i].Bits == 0 && r.records[len(r.records)-1].Stage == control.StageJoin
 }
 
 // Bunches returns how many bunches one end delivered in the recording.
@@ -105,9 +107,9 @@ func (r *Recording) Bunches(from capture.Sender) int {
 	return n
 }
 
-type recordList struct{ records []*replay.Record }
+type recordList struct{ records []*record.Record }
 
-func (l *recordList) Next() (*replay.Record, error) {
+func (l *recordList) Next() (*record.Record, error) {
 	if len(l.records) == 0 {
 		return nil, io.EOF
 	}
@@ -118,15 +120,15 @@ func (l *recordList) Next() (*replay.Record, error) {
 
 // serverSide returns the server's records, after a bare open that says that
 // its sequences start at 1.
-func serverSide(records []*replay.Record, withClose bool) *recordList {
-	open := replay.Item{Item: bunch.Item{Bunch: bunch.Bunch{Open: true, Reliable: true, Seq: 1, Type: bunch.Control}}}
-	list := []*replay.Record{{Conn: 1, From: capture.Client, Items: []replay.Item{open}}}
+func serverSide(records []*record.Record, withClose bool) *recordList {
+	open := record.Item{Item: bunch.Item{Bunch: bunch.Bunch{Open: true, Reliable: true, Seq: 1, Type: bunch.Control}}}
+	list := []*record.Record{{Conn: 1, From: capture.Client, Items: []record.Item{open}}}
 	for _, rec := range records {
 		if rec.From == capture.Server {
 			same := *rec
 			same.Conn, same.Replaces = 1, 0
 			if !withClose {
-				same.Items = slices.DeleteFunc(slices.Clone(same.Items), func(it replay.Item) bool { return it.ClosesConnection() })
+				same.Items = slices.DeleteFunc(slices.Clone(same.Items), func(it record.Item) bool { return it.ClosesConnection() })
 			}
 			list = append(list, &same)
 		}

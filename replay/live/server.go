@@ -9,6 +9,7 @@ import (
 
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/host"
+	"github.com/furytool/furytool/handshake/rules"
 )
 
 // DefaultMaxClients is how many clients a server or a relay takes at once, unless told otherwise.
@@ -75,7 +76,7 @@ func (s *Server) SetGame(g *handshake.Game) error {
 
 // Send sends a bunch on connection conn, or to the newest client if conn is 0.
 // The log says when it is acked.
-func (s *Server) Send(conn int, send handshake.Send) error {
+func (s *Server) Send(conn int, send rules.Send) error {
 	defer s.loop.wake()
 	return s.hub.send(time.Now(), conn, send)
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/gamefile/library"
 )
 
@@ -177,8 +179,8 @@ func varValues(n *node) []string {
 }
 
 func (l *loader) setVar(name string, values []string) {
-	l.p.Vars = slices.DeleteFunc(l.p.Vars, func(v handshake.Var) bool { return v.Name == name })
-	l.p.Vars = append(l.p.Vars, handshake.Var{Name: name, Values: values})
+	l.p.Vars = slices.DeleteFunc(l.p.Vars, func(v rules.Var) bool { return v.Name == name })
+	l.p.Vars = append(l.p.Vars, rules.Var{Name: name, Values: values})
 }
 
 // addMessage adds a table in place of any inherited one of the same id or name.
@@ -187,7 +189,7 @@ func (l *loader) addMessage(n *node, inherited int) int {
 	if n.table("id", "name", "fields", "partial") == nil {
 		return inherited
 	}
-	var t handshake.Table
+	var t control.Table
 	id := -1
 	n.get("id").integer(&id)
 	n.get("name").str(&t.Name)
@@ -197,16 +199,16 @@ func (l *loader) addMessage(n *node, inherited int) int {
 		n.failf("a [[message]] needs an id from 0 to 255 and a name of one word")
 	}
 	for _, f := range n.get("fields").list() {
-		var c handshake.Column
+		var c control.Column
 		f.table("name", "type").get("name").str(&c.Name)
 		f.get("type").str(&c.Type)
 		f.check(c.Validate())
-		if c.Name == "" || slices.ContainsFunc(t.Fields, func(o handshake.Column) bool { return strings.EqualFold(o.Name, c.Name) }) {
+		if c.Name == "" || slices.ContainsFunc(t.Fields, func(o control.Column) bool { return strings.EqualFold(o.Name, c.Name) }) {
 			f.failf("each field of %s needs a name of its own", t.Name)
 		}
 		t.Fields = append(t.Fields, c)
 	}
-	same := func(o handshake.Table) bool { return o.ID == t.ID || strings.EqualFold(o.Name, t.Name) }
+	same := func(o control.Table) bool { return o.ID == t.ID || strings.EqualFold(o.Name, t.Name) }
 	tables := l.p.Codec.Tables
 	if slices.ContainsFunc(tables[inherited:], same) {
 		n.failf("another [[message]] has the id %d or the name %s", t.ID, t.Name)
@@ -234,7 +236,7 @@ func (l *loader) finish() {
 	for i, layout := range []*bunch.Layout{&p.Client.Layout, &p.Server.Layout} {
 		n := l.lines[i]
 		if n != nil && n.text != "" {
-			line := handshake.Line(n.text)
+			line := rules.Line(n.text)
 			l.checkSend(n, &line, layout)
 		}
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/gamefile/library"
 )
 
@@ -112,7 +113,7 @@ func (l *loader) readType(n *node) actor.Field {
 
 // binaryUses returns a line that fills in the game's binary Uses, if it has one.
 func (l *loader) binaryUses() string {
-	i := slices.IndexFunc(l.p.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, "Uses") })
+	i := slices.IndexFunc(l.p.Codec.Tables, func(t control.Table) bool { return strings.EqualFold(t.Name, "Uses") })
 	if !l.p.Codec.Binary || i < 0 {
 		return ""
 	}
@@ -134,13 +135,13 @@ func (l *loader) answerUses() {
 	if l.p.Packages == nil || i < 0 || !slices.Contains(Builtins(), l.clientRules[i].doc.path) {
 		return
 	}
-	form := handshake.Parse(l.p.Packages.Rules().Uses)
-	id := slices.IndexFunc(form.Fields, func(f handshake.Field) bool { return f.Value == "${id}" })
+	form := control.Parse(l.p.Packages.Rules().Uses)
+	id := slices.IndexFunc(form.Fields, func(f control.Field) bool { return f.Value == "${id}" })
 	_, hasGeneration := form.Field("GEN")
 	for i := range l.p.Client.Rules {
 		rule := &l.p.Client.Rules[i]
 		if strings.EqualFold(rule.On, "USES") && id >= 0 && hasGeneration {
-			rule.Send = []handshake.Send{handshake.Line(fmt.Sprintf("HAVE %s=${msg.%[1]s} GEN=${msg.GEN}", form.Fields[id].Name))}
+			rule.Send = []rules.Send{rules.Line(fmt.Sprintf("HAVE %s=${msg.%[1]s} GEN=${msg.GEN}", form.Fields[id].Name))}
 		}
 	}
 }

@@ -21,6 +21,7 @@ import (
 
 	"github.com/furytool/furytool/bunch/literal"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/gamefile/library"
 	"github.com/furytool/furytool/replay/internal/textfile"
 )
@@ -243,7 +244,7 @@ func (l *loader) override(assignment string) error {
 	if !ok || name == "" {
 		return fmt.Errorf("%q does not set a variable: write NAME=VALUE", assignment)
 	}
-	known := slices.ContainsFunc(l.p.Vars, func(v handshake.Var) bool { return v.Name == name })
+	known := slices.ContainsFunc(l.p.Vars, func(v rules.Var) bool { return v.Name == name })
 	if !known && name != "level" && !slices.ContainsFunc(l.text, func(s string) bool { return strings.Contains(s, "${"+name+"}") }) {
 		return fmt.Errorf("profile %s has no variable %q", l.p.Name, name)
 	}
@@ -261,14 +262,14 @@ func (l *loader) override(assignment string) error {
 
 // ParseSend reads one entry of a rule's send list as it would be typed: a
 // message's line, or a bunch as a TOML inline table.
-func ParseSend(line string) (handshake.Send, error) {
+func ParseSend(line string) (rules.Send, error) {
 	if !strings.HasPrefix(line, "{") {
-		return handshake.Line(line), nil
+		return rules.Line(line), nil
 	}
 	var fault error
 	n := parseTOML("typed bunch", []byte("send = "+line), &fault).get("send")
 	if fault != nil {
-		return handshake.Send{}, fault
+		return rules.Send{}, fault
 	}
 	s := readSend(n)
 	return s, fault

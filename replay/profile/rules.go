@@ -11,7 +11,8 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/internal/keys"
 	"github.com/furytool/furytool/replay/words"
 )
@@ -22,7 +23,7 @@ func (l *loader) inherited(n *node) bool {
 	return l.p.Codec.Binary && slices.Contains(Builtins(), n.doc.path) && n.doc.path != l.p.Name
 }
 
-func (l *loader) checkSend(n *node, s *handshake.Send, layout *bunch.Layout) {
+func (l *loader) checkSend(n *node, s *rules.Send, layout *bunch.Layout) {
 	if l.inherited(n) {
 		return
 	}
@@ -39,10 +40,10 @@ func (l *loader) warn(n *node, format string, args ...any) {
 	l.p.Warnings = append(l.p.Warnings, fmt.Sprintf("%s: line %d: ", n.doc.path, n.line)+fmt.Sprintf(format, args...))
 }
 
-func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rule {
-	var rules []handshake.Rule
+func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []rules.Rule {
+	var all []rules.Rule
 	for _, n := range nodes {
-		var r handshake.Rule
+		var r rules.Rule
 		n.table("on", "match", "after", "every", "times", "send", "close")
 		n.get("on").str(&r.On)
 		n.get("after").duration(&r.After, 0)
@@ -60,11 +61,11 @@ func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rul
 			n.get("on").failf("on is one word, a message's name; match its fields with match")
 		case l.p.Codec.Binary && !l.isTrigger(r.On):
 			n.get("on").failf("%q is neither a [[message]] nor a call of a class%s", r.On, words.Nearest(r.On, l.triggers()))
-		case !l.p.Catalog.Empty() && !l.p.HasMessage(r.On) && !l.isTrigger(r.On):
+		case !l.p.Catalog.Empty() && !l.p.Codec.Has(r.On) && !l.isTrigger(r.On):
 			l.warn(n.get("on"), "%q is neither a handshake message nor a call of a class, so only a line of that name fires the rule%s", r.On, words.Nearest(r.On, l.triggers()))
 		}
 		for _, m := range n.get("match").children(literal.Table) {
-			r.Match = append(r.Match, handshake.Field{Name: m.key, Value: m.scalar()})
+			r.Match = append(r.Match, control.Field{Name: m.key, Value: m.scalar()})
 		}
 		entries := []*node{n.get("send")}
 		if entries[0] == nil || entries[0].kind == literal.List {
@@ -77,13 +78,13 @@ func (l *loader) buildRules(nodes []*node, layout *bunch.Layout) []handshake.Rul
 				r.Send = append(r.Send, s)
 			}
 		}
-		rules = append(rules, r)
+		all = append(all, r)
 	}
-	return rules
+	return all
 }
 
 func (l *loader) isTrigger(name string) bool {
-	return slices.ContainsFunc(l.p.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, name) }) || l.isCall(name)
+	return slices.ContainsFunc(l.p.Codec.Tables, func(t control.Table) bool { return strings.EqualFold(t.Name, name) }) || l.isCall(name)
 }
 
 func (l *loader) isCall(name string) bool {
@@ -93,16 +94,16 @@ func (l *loader) isCall(name string) bool {
 // triggers returns every name that a rule can be on.
 func (l *loader) triggers() []string {
 	calls := slices.DeleteFunc(l.p.Catalog.FieldNames(), func(name string) bool { return !l.isCall(name) })
-	return append(calls, l.p.Messages()...)
+	return append(calls, l.p.Codec.Names()...)
 }
 
 // readSend reads a line, or a bunch in a record's keys. A record's kind and seq
 // are allowed, so that one can be pasted, and mean nothing.
-func readSend(n *node) handshake.Send {
+func readSend(n *node) rules.Send {
 	if n.kind == literal.Text {
-		return handshake.Line(n.text)
+		return rules.Line(n.text)
 	}
-	var s handshake.Send
+	var s rules.Send
 	if n.table("channel", "open", "close", "reliable", "control", "type", "bits", "data", "write", "messages", "actor", "kind", "seq") == nil {
 		return s
 	}
@@ -143,7 +144,7 @@ func readSend(n *node) handshake.Send {
 	}
 	n.get("write").strs(&s.Write)
 	for _, m := range n.get("messages").list() {
-		message := handshake.Message{Text: m.text}
+		message := control.Message{Text: m.text}
 		if m.kind != literal.Text {
 			message, err = keys.Message(m.value())
 			m.check(err)

@@ -11,11 +11,11 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // Message reads {name, text, fields}.
-func Message(v literal.Value) (m handshake.Message, err error) {
+func Message(v literal.Value) (m control.Message, err error) {
 	if v.Kind != literal.Table {
 		return m, errors.New("a message is a table of name, text and fields")
 	}
@@ -30,7 +30,7 @@ func Message(v literal.Value) (m handshake.Message, err error) {
 				if f.Kind == literal.List || f.Kind == literal.Table {
 					return m, fmt.Errorf("the message's field %q must be a single value", f.Name)
 				}
-				m.Fields = append(m.Fields, handshake.Field{Name: f.Name, Value: f.Text, Number: f.Kind == literal.Number})
+				m.Fields = append(m.Fields, control.Field{Name: f.Name, Value: f.Text, Number: f.Kind == literal.Number})
 			}
 		default:
 			err = worse(err, badKey("a message", it.Name, "name", "text", "fields"))

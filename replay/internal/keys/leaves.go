@@ -6,7 +6,7 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // Leaf is one scalar of a bunch's messages or actor.
@@ -17,7 +17,7 @@ type Leaf struct {
 }
 
 // Leaves lists the scalars of a bunch's messages and actor.
-func Leaves(messages []handshake.Message, p *actor.Payload) []Leaf {
+func Leaves(messages []control.Message, p *actor.Payload) []Leaf {
 	var leaves []Leaf
 	var walk func(path, key string, v literal.Value)
 	walk = func(path, key string, v literal.Value) {

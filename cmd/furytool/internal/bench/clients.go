@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/profile"
 )
 
@@ -97,7 +98,7 @@ func playClient(ctx context.Context, g *handshake.Game, address string, joined f
 		for out, ok := s.AppendNext(nil, time.Now()); ok && err == nil; out, ok = s.AppendNext(nil, time.Now()) {
 			_, err = conn.Write(out)
 		}
-		if s.Stage() == handshake.StageJoin && s.Settled() {
+		if s.Stage() == control.StageJoin && s.Settled() {
 			joined()
 		}
 		err = errors.Join(err, conn.SetReadDeadline(s.Deadline()))
@@ -108,7 +109,7 @@ func playClient(ctx context.Context, g *handshake.Game, address string, joined f
 			err = readErr
 		}
 	}
-	if err == nil && s.Stage() != handshake.StageJoin {
+	if err == nil && s.Stage() != control.StageJoin {
 		err = fmt.Errorf("a client got only as far as %v", s.Stage())
 	}
 	return replies, err

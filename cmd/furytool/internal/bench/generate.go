@@ -108,7 +108,7 @@ type turn struct {
 	bunch.Bunch
 }
 
-func control(line string, open bool) bunch.Bunch {
+func controlBunch(line string, open bool) bunch.Bunch {
 	var text bitstream.Writer
 	text.String(line, bitstream.Int32)
 	return bunch.Bunch{Open: open, Reliable: true, Type: bunch.Control, Bits: text.Len(), Data: text.Bytes()}
@@ -121,7 +121,7 @@ func rawPlay() *play {
 		"HELLO P=1 REVISION=0 MINVER=2327 VER=2797", "CHALLENGE NONCE=0 VER=2797 MINVER=2327",
 		"LOGIN RESPONSE=-1812032818 URL=entry.fmap?Name=Alicia?Password=hunter22", "WELCOME LEVEL=EL1_Mortem", "JOIN",
 	} {
-		game.start = append(game.start, turn{i % 2, control(line, i == 0)})
+		game.start = append(game.start, turn{i % 2, controlBunch(line, i == 0)})
 	}
 	return game
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 const arena = "corpus/arena"
@@ -74,7 +75,7 @@ func refersToAnActor(body *actor.Body) (found bool) {
 }
 
 // withoutFields returns an open that only spawns its actor.
-func withoutFields(it *replay.Item) bunch.Bunch {
+func withoutFields(it *record.Item) bunch.Bunch {
 	open := it.Bunch
 	for _, change := range it.Body.Changes {
 		open.Bits -= change.Bits

@@ -14,7 +14,7 @@ func (s *session) timeScrub(dir string) error {
 	many := rawPlay()
 	for i := range logins {
 		line := fmt.Sprintf("LOGIN URL=entry.fmap?Name=Player%d?Password=%x", i, uint32(i)*2654435761)
-		many.start = append(many.start, turn{0, control(line, false)})
+		many.start = append(many.start, turn{0, controlBunch(line, false)})
 	}
 	match, names := filepath.Join(dir, "match.pcap"), filepath.Join(dir, "logins.pcap")
 	err := errors.Join(generate(match, matchPackets, rawPlay()), generateFor(1, names, len(many.start), many))

@@ -13,6 +13,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 const (
@@ -43,7 +44,7 @@ func New(g *handshake.Game) *Advisor {
 }
 
 // Add samples a record's bunches.
-func (a *Advisor) Add(r *replay.Record) {
+func (a *Advisor) Add(r *record.Record) {
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.Body == nil || it.Body.Class == nil || it.Resend || it.Behind {

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/furytool/furytool/bunch/link"
-	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -28,7 +28,7 @@ type earlyAck struct {
 }
 
 // addAck takes acker's ack of one of e's packets.
-func (k *conn) addAck(e, acker *end, ack *replay.Item) {
+func (k *conn) addAck(e, acker *end, ack *record.Item) {
 	const lastFew = 3 // packets that a capture may well lack at its end
 	id := ack.Unwrapped
 	if e.packets == 0 || k.restarted != nil && (id > e.newest || id < 0) {
@@ -74,7 +74,7 @@ func (c *Checker) reviewAcks(k *conn, e *end, final bool) {
 	})
 }
 
-func (c *Checker) addReliable(k *conn, e, peer *end, it *replay.Item, id int) {
+func (c *Checker) addReliable(k *conn, e, peer *end, it *record.Item, id int) {
 	if it.Changed {
 		c.report(k, Error, ResendChanged, k.now, "channel %d sequence %d came again with another payload", it.Channel, it.Seq)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 const (
@@ -151,7 +152,7 @@ func clock(t time.Time) time.Duration {
 }
 
 // Add checks a record.
-func (c *Checker) Add(r *replay.Record) {
+func (c *Checker) Add(r *record.Record) {
 	if r.Duplicate {
 		return
 	}

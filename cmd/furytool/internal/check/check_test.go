@@ -10,9 +10,12 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 const (
@@ -83,7 +86,7 @@ func faults(datagrams []capture.Datagram) (found []Finding) {
 			found = append(found, f)
 		}
 	})
-	var rec replay.Record
+	var rec record.Record
 	for i := range datagrams {
 		decoder.Decode(&datagrams[i], &rec)
 		checker.Add(&rec)
@@ -206,7 +209,7 @@ func TestALiveCheckerDoesNotWaitForTheEnd(t *testing.T) {
 	checker := NewLive(&game.Game, 1, func(f Finding) { kinds = append(kinds, f.Kind) })
 	decoder := replay.Decoder{Game: &game.Game, Deliver: checker.Deliver}
 	for i := range c.datagrams {
-		var rec replay.Record
+		var rec record.Record
 		decoder.Decode(&c.datagrams[i], &rec)
 		checker.Add(&rec)
 	}
@@ -246,9 +249,9 @@ func play(t *testing.T, dice *rand.Rand, loss float64) (seen []capture.Datagram)
 	opened := false
 	for now := epoch; now.Sub(epoch) < 30*time.Second; now = now.Add(10 * time.Millisecond) {
 		for _, from := range []capture.Sender{client, server} {
-			if ends[from].Stage() == handshake.StageJoin && (opened || from == server) && dice.IntN(10) == 0 {
+			if ends[from].Stage() == control.StageJoin && (opened || from == server) && dice.IntN(10) == 0 {
 				b := bunch.Bunch{Channel: 5, Open: !opened, Reliable: !opened || dice.IntN(2) == 0, Type: bunch.File, Bits: 8, Data: []byte{byte(dice.Uint32())}}
-				_, err = ends[from].Send(handshake.Send{Bunch: b})
+				_, err = ends[from].Send(rules.Send{Bunch: b})
 				opened = true
 			}
 			if out, ok := ends[from].AppendNext(nil, now); ok && dice.Float64() >= loss/2 {

@@ -4,7 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay"
 )
 
@@ -13,7 +14,7 @@ const loadPatience = 30
 
 // talk follows a connection's control messages.
 type talk struct {
-	stage      handshake.Stage
+	stage      control.Stage
 	line       string // the last one before JOIN, other than FAILURE
 	lineAt     moment
 	uses       []uses // not yet answered
@@ -43,13 +44,13 @@ func (c *Checker) addMessages(k *conn, d *replay.Delivery, at moment) {
 			k.answer(m.Use().ID)
 		}
 		if !k.joined {
-			k.joined = m.Stage() == handshake.StageJoin
+			k.joined = m.Stage() == control.StageJoin
 			k.line, k.lineAt = m.String(), at
 		}
 	}
 }
 
-func (c *Checker) addUses(k *conn, d *replay.Delivery, m *handshake.Message, at moment) {
+func (c *Checker) addUses(k *conn, d *replay.Delivery, m *control.Message, at moment) {
 	const maxUses = 1 << 14
 	if len(k.uses) < maxUses {
 		k.uses = append(k.uses, uses{at, m.Use().ID, m.String()})
@@ -74,14 +75,14 @@ func (t *talk) answer(id string) {
 
 // knows reports whether the profile could name a message, if it came.
 func (c *Checker) knows(name string) bool {
-	return !c.game.Codec.Binary || slices.ContainsFunc(c.game.Codec.Tables, func(t handshake.Table) bool { return strings.EqualFold(t.Name, name) })
+	return !c.game.Codec.Binary || slices.ContainsFunc(c.game.Codec.Tables, func(t control.Table) bool { return strings.EqualFold(t.Name, name) })
 }
 
 func (c *Checker) reviewUses(k *conn, final bool) {
 	// Not every game's client answers USES; the profile or the capture must show that this one does.
 	// In engines 1 and 2 a client may answer only where its generation differs.
 	answers := k.haves && c.game.Catalog.Engine == 3 || c.game.Codec.Binary && c.knows("HAVE") ||
-		slices.ContainsFunc(c.game.Client.Rules, func(r handshake.Rule) bool { return strings.EqualFold(r.On, "USES") })
+		slices.ContainsFunc(c.game.Client.Rules, func(r rules.Rule) bool { return strings.EqualFold(r.On, "USES") })
 	k.uses = slices.DeleteFunc(k.uses, func(u uses) bool {
 		// HAVE comes before JOIN, unless the USES came after it.
 		passed := k.ended || k.joined && u.at.n < k.lineAt.n
@@ -95,11 +96,11 @@ func (c *Checker) reviewUses(k *conn, final bool) {
 
 func (c *Checker) reviewStall(k *conn, final bool) {
 	patience := ackPatience
-	if k.stage == handshake.StageWelcome {
+	if k.stage == control.StageWelcome {
 		patience = loadPatience
 	}
 	switch {
-	case k.stage == handshake.StageJoin || k.line == "" || !c.knows("JOIN"):
+	case k.stage == control.StageJoin || k.line == "" || !c.knows("JOIN"):
 	case !k.incomplete && (k.ended || c.intervals(k, k.lineAt, patience)):
 		c.report(k, Warning, Stalled, k.lineAt, "the handshake stalled after %q", k.line)
 		k.line = ""

@@ -7,6 +7,7 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // end is what one sender has sent.
@@ -33,7 +34,7 @@ type loop struct {
 	lastID   int
 }
 
-func (c *Checker) addPacket(k *conn, r *replay.Record) {
+func (c *Checker) addPacket(k *conn, r *record.Record) {
 	side := r.Sender()
 	e, peer := &k.ends[side], &k.ends[side.Peer()]
 	l := replay.Layout(c.game, r.From)
@@ -134,7 +135,7 @@ type reuse struct {
 }
 
 // addReuse reports a reused id, unless the client may have started again: its open may yet come.
-func (c *Checker) addReuse(k *conn, e *end, r *replay.Record) {
+func (c *Checker) addReuse(k *conn, e *end, r *record.Record) {
 	found := reuse{k.now, e.name, r.ID}
 	if r.From == capture.Client && r.Link.ID < e.newest && len(k.reuses) < maxSuspects {
 		k.reuses = append(k.reuses, found)

@@ -8,6 +8,7 @@ import (
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -47,7 +48,7 @@ func (k *conn) checkReference(ref *actor.Value, d *replay.Delivery, at moment) {
 	}
 }
 
-func (c *Checker) checkLeftover(k *conn, it *replay.Item, at moment) {
+func (c *Checker) checkLeftover(k *conn, it *record.Item, at moment) {
 	body := it.Body
 	stopped := body != nil && body.Stopped != actor.None
 	severity := Warning
@@ -68,7 +69,7 @@ func (c *Checker) checkLeftover(k *conn, it *replay.Item, at moment) {
 	c.report(k, severity, LeftoverBits, at, "%s", leftOver(it))
 }
 
-func leftOver(it *replay.Item) string {
+func leftOver(it *record.Item) string {
 	return fmt.Sprintf("channel %d: %s left over: %s", it.Channel, words.Count(it.UnreadBits, "bit"), it.Note)
 }
 

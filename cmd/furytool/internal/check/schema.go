@@ -4,7 +4,7 @@ import (
 	"fmt"
 
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -27,7 +27,7 @@ type misfit struct {
 
 func (e *evidence) sound() bool { return e.doubts == nil || e.doubts.Sound() }
 
-func (c *Checker) addMisfit(k *conn, it *replay.Item, at moment) {
+func (c *Checker) addMisfit(k *conn, it *record.Item, at moment) {
 	m := misfit{at, it.Body.Doubt, fmt.Sprintf("channel %d: %s", it.Channel, it.Note)}
 	switch {
 	case m.doubt == actor.NoActor:

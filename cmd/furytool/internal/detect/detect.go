@@ -17,6 +17,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // Result is what the evidence says of a game.
@@ -71,7 +72,7 @@ func (l *Layout) ranges() [3]Range { return [3]Range{l.Channels, l.Sequences, l.
 // Detect samples source, whose flows must not have been filtered by any
 // profile. port is the server's, or 0. If source fails, what came before is
 // still used, and the error is returned with the result.
-func Detect(source replay.Source, port int) (*Result, error) {
+func Detect(source record.Source, port int) (*Result, error) {
 	flows, err := collect(source, port)
 	r := &Result{Layouts: []Layout{}, Ties: []string{}, Builtins: []string{}}
 	var s searcher

@@ -14,11 +14,12 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
-type source []replay.Record
+type source []record.Record
 
-func (s *source) Next() (*replay.Record, error) {
+func (s *source) Next() (*record.Record, error) {
 	if len(*s) == 0 {
 		return nil, io.EOF
 	}
@@ -82,7 +83,7 @@ func converse(t *testing.T, dice *rand.Rand, layouts [2]bunch.Layout, text bool,
 		if err != nil {
 			t.Fatal(err)
 		}
-		records = append(records, replay.Record{Raw: data, From: capture.Client + capture.Sender(side)})
+		records = append(records, record.Record{Raw: data, From: capture.Client + capture.Sender(side)})
 	}
 	return records
 }
@@ -143,7 +144,7 @@ func TestNoiseFitsNothing(t *testing.T) {
 				if seed >= 6 { // encrypted, after a counter in the clear
 					data = append([]byte{byte(i), byte(i >> 8), 0, 0}, append(data, randomBytes(dice, 16)...)...)
 				}
-				records = append(records, replay.Record{Raw: data})
+				records = append(records, record.Record{Raw: data})
 			}
 			if r, _ := Detect(&records, 0); r.Found {
 				t.Error(r.Text())

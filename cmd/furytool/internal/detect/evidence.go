@@ -13,6 +13,7 @@ import (
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // How much evidence is kept. The figures are our choice.
@@ -27,13 +28,13 @@ const (
 
 // Memory is a source that keeps its first datagrams, so that they can be read under other rules.
 type Memory struct {
-	replay.Source
+	record.Source
 	datagrams []capture.Datagram
 	bytes     int
 }
 
 // Next passes on the source's next record.
-func (m *Memory) Next() (*replay.Record, error) {
+func (m *Memory) Next() (*record.Record, error) {
 	r, err := m.Source.Next()
 	if err == nil && !r.Duplicate && len(m.datagrams) < maxRemembered && m.bytes < maxKept {
 		d := r.Datagram()
@@ -104,7 +105,7 @@ func gather(datagrams []capture.Datagram, game handshake.Game, ends [2]netip.Add
 	game.Catalog = actor.Compile(actor.Build{Engine: 1}, nil, nil)
 	g := gatherer{game: &game, byVersion: map[int]*evidence{}, lives: map[lifeKey]*life{}, uses: map[int]*[]actor.Use{}}
 	decoder, sequencer := replay.Decoder{Game: &game, Port: int(ends[1].Port())}, replay.NewSequencer(&game, g.add)
-	var r replay.Record
+	var r record.Record
 	for i := range datagrams {
 		decoder.Decode(&datagrams[i], &r)
 		if g.chosen == 0 && (r.Src == ends[0] && r.Dst == ends[1] || r.Src == ends[1] && r.Dst == ends[0]) {

@@ -9,7 +9,7 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/cmd/furytool/internal/scan"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 )
 
 // Evidence is counted in bits: roughly, minus log2 of the chance that random
@@ -184,7 +184,7 @@ func (v *verdict) judgeBunch(b *bunch.Bunch, me *sender, bounds Range, note func
 // isText reports whether a payload is all strings that close, and that start with a name.
 func isText(b *bunch.Bunch, form bitstream.StringForm) bool {
 	r := b.Payload()
-	messages, err := new(handshake.Codec).Decode(nil, &r, form)
+	messages, err := new(control.Codec).Decode(nil, &r, form)
 	return err == nil && len(messages) > 0 && messages[0].Name != "" && !strings.ContainsFunc(messages[0].Name, func(c rune) bool { return !unicode.IsPrint(c) })
 }
 

@@ -10,8 +10,8 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // How much of a large input is looked at.
@@ -50,7 +50,7 @@ type flowKey struct {
 
 // collect sorts datagrams into flows, the likeliest first. Of each record it
 // uses only the bytes, the addresses and a sender that the input itself marks.
-func collect(source replay.Source, port int) ([]*flow, error) {
+func collect(source record.Source, port int) ([]*flow, error) {
 	var (
 		flows []*flow
 		byKey = map[flowKey]*flow{}
@@ -59,7 +59,7 @@ func collect(source replay.Source, port int) ([]*flow, error) {
 		err   error
 	)
 	for range maxRead {
-		var r *replay.Record
+		var r *record.Record
 		r, err = source.Next()
 		if err != nil {
 			break

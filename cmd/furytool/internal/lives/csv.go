@@ -10,6 +10,7 @@ import (
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -56,7 +57,7 @@ func (c *CSV) start(d *replay.Delivery, a *world.Actor) {
 	c.numbers = d.Item.Body.Numbers()
 	b := append(appendNumber(c.line[:0], "", d.Number()), ',')
 	if !d.Time.IsZero() {
-		b = replay.AppendTime(b, d.Time)
+		b = record.AppendTime(b, d.Time)
 	}
 	b = appendNumber(b, ",", d.Conn)
 	b = appendNumber(b, ",", a.Number)

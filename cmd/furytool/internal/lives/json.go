@@ -8,6 +8,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -29,7 +30,7 @@ func appendKnown(b []byte, key string, n int) []byte {
 
 func appendString(b []byte, key, s string) []byte {
 	text := actor.TextOf(s)
-	return replay.AppendJSON(append(b, key...), nil, &text)
+	return record.AppendJSON(append(b, key...), nil, &text)
 }
 
 // FieldName returns a field's name, with the index of an element.
@@ -52,10 +53,10 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 		b = appendNumber(b, `,"archetype":`, a.Archetype)
 	}
 	if a.Location.Kind() != actor.Absent {
-		b = replay.AppendJSON(append(b, `,"location":`...), nil, &a.Location)
+		b = record.AppendJSON(append(b, `,"location":`...), nil, &a.Location)
 	}
 	if a.Rotation.Kind() == actor.IsTriple {
-		b = replay.AppendJSON(append(b, `,"rotation":`...), nil, &a.Rotation)
+		b = record.AppendJSON(append(b, `,"rotation":`...), nil, &a.Rotation)
 	}
 	b = appendKnown(b, `,"opened":`, a.Opened)
 	b = appendKnown(b, `,"closed":`, a.Closed)
@@ -72,7 +73,7 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 	var notes []string
 	for v := range a.Values() {
 		if keep.has(v.Field) {
-			b = replay.AppendJSON(append(appendString(b, comma, FieldName(v)), ':'), v.Field, &v.Value)
+			b = record.AppendJSON(append(appendString(b, comma, FieldName(v)), ':'), v.Field, &v.Value)
 			comma, objects = ",", v.Value.AppendObjects(objects, c.Numbers)
 			if note := v.Note(); note != "" && !slices.Contains(notes, note) {
 				notes = append(notes, note)
@@ -87,7 +88,7 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 			comma = ","
 		}
 	}
-	b = replay.AppendPaths(append(b, '}'), objects, c.Numbers)
+	b = record.AppendPaths(append(b, '}'), objects, c.Numbers)
 	return append(appendNote(b, strings.Join(notes, "; ")), "}\n"...)
 }
 
@@ -95,7 +96,7 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 func AppendChangeJSON(b []byte, d *replay.Delivery, a *world.Actor, c *actor.Change) []byte {
 	b = appendNumber(b, `{"frame":`, d.Number())
 	if !d.Time.IsZero() {
-		b = append(replay.AppendTime(append(b, `,"time":"`...), d.Time), '"')
+		b = append(record.AppendTime(append(b, `,"time":"`...), d.Time), '"')
 	}
 	b = appendNumber(b, `,"conn":`, d.Conn)
 	b = appendNumber(b, `,"actor":`, a.Number)
@@ -109,10 +110,10 @@ func AppendChangeJSON(b []byte, d *replay.Delivery, a *world.Actor, c *actor.Cha
 	if c.Field.Type == actor.Call {
 		key = `,"args":`
 	}
-	b = replay.AppendJSON(append(b, key...), c.Field, &c.Value)
+	b = record.AppendJSON(append(b, key...), c.Field, &c.Value)
 	var few [8]int
 	numbers := d.Item.Body.Numbers()
-	b = replay.AppendPaths(b, c.Value.AppendObjects(few[:0], numbers), numbers)
+	b = record.AppendPaths(b, c.Value.AppendObjects(few[:0], numbers), numbers)
 	return append(appendNote(b, c.Note()), "}\n"...)
 }
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -33,7 +33,7 @@ type Lines struct {
 }
 
 // Number returns what people call a record: its frame or, outside captures, its count.
-func Number(r *replay.Record) int { return cmp.Or(r.Frame, r.N) }
+func Number(r *record.Record) int { return cmp.Or(r.Frame, r.N) }
 
 // AppendLead appends the columns that every line starts with. A number or conn of 0 is left blank.
 func (l *Lines) AppendLead(b []byte, number int, at time.Time, conn int) []byte {
@@ -64,7 +64,7 @@ func (l *Lines) AppendLead(b []byte, number int, at time.Time, conn int) []byte 
 
 var senderStyles = [...]Style{capture.Unknown: Plain, capture.Client: Cyan, capture.Server: Magenta}
 
-func (l *Lines) appendSender(b []byte, r *replay.Record) []byte {
+func (l *Lines) appendSender(b []byte, r *record.Record) []byte {
 	mark := r.From.Mark()
 	if mark == "" {
 		mark = " ? "
@@ -76,7 +76,7 @@ func (l *Lines) appendSender(b []byte, r *replay.Record) []byte {
 }
 
 // AppendPacket appends a record's line.
-func (l *Lines) AppendPacket(b []byte, r *replay.Record) []byte {
+func (l *Lines) AppendPacket(b []byte, r *record.Record) []byte {
 	b = l.appendSender(b, r)
 	start := len(b)
 	if r.ID != bunch.NoID {
@@ -93,7 +93,7 @@ func (l *Lines) AppendPacket(b []byte, r *replay.Record) []byte {
 }
 
 // appendAcks appends the acked ids, with runs as first-last.
-func appendAcks(b []byte, r *replay.Record) []byte {
+func appendAcks(b []byte, r *record.Record) []byte {
 	const minRun = 3
 	first := -1
 	last := -1
@@ -126,7 +126,7 @@ func appendAcks(b []byte, r *replay.Record) []byte {
 }
 
 // appendAckExtras appends the unknown bits of each ack that has any set.
-func appendAckExtras(b []byte, r *replay.Record) []byte {
+func appendAckExtras(b []byte, r *record.Record) []byte {
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.IsAck && it.Extra != 0 {
@@ -138,10 +138,10 @@ func appendAckExtras(b []byte, r *replay.Record) []byte {
 }
 
 // Acks returns the ids that a record acks, or "".
-func Acks(r *replay.Record) string { return string(appendAcks(nil, r)) }
+func Acks(r *record.Record) string { return string(appendAcks(nil, r)) }
 
 // AppendContent appends what a record holds besides its id and acks.
-func (l *Lines) AppendContent(b []byte, r *replay.Record) []byte {
+func (l *Lines) AppendContent(b []byte, r *record.Record) []byte {
 	p, start := l.Palette, len(b)
 	gap := func() {
 		if len(b) > start {
@@ -186,7 +186,7 @@ func appendBytes(b, data []byte) []byte {
 	return words.AppendHex(b, data)
 }
 
-func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte {
+func (l *Lines) appendBunch(b []byte, r *record.Record, it *record.Item) []byte {
 	p := l.Palette
 	b = words.AppendInt(append(p.on(b, Dim), "[ch "...), it.Channel)
 	if it.Reliable {
@@ -235,14 +235,14 @@ func (l *Lines) appendBunch(b []byte, r *replay.Record, it *replay.Item) []byte 
 var doubtMarks = [...]string{actor.Misfit: " DOUBTFUL:", actor.NoActor: " DOUBTFUL:", actor.Suspect: " DOUBTFUL (many like it do not fit):"}
 
 // appendExtra appends a header's unknown bits, in reading order.
-func appendExtra(b []byte, it *replay.Item) []byte {
+func appendExtra(b []byte, it *record.Item) []byte {
 	return words.AppendBits(append(b, "extra "...), uint64(it.Extra), int(it.ExtraBits))
 }
 
 type connChannel struct{ conn, channel int }
 
 // appendClosed says what a close closes. Without classes, that is the archetype of the channel's last open.
-func (l *Lines) appendClosed(b []byte, r *replay.Record, it *replay.Item) []byte {
+func (l *Lines) appendClosed(b []byte, r *record.Record, it *record.Item) []byte {
 	const maxRemembered = 1 << 16
 	key := connChannel{r.Conn, it.Channel}
 	if it.Open && !it.Resend {
@@ -265,7 +265,7 @@ func (l *Lines) appendClosed(b []byte, r *replay.Record, it *replay.Item) []byte
 	return b
 }
 
-func (l *Lines) appendUnread(b []byte, it *replay.Item) []byte {
+func (l *Lines) appendUnread(b []byte, it *record.Item) []byte {
 	understood := len(it.Messages) > 0 || it.Body != nil
 	switch {
 	case it.Bits == 0:
@@ -285,7 +285,7 @@ func (l *Lines) appendUnread(b []byte, it *replay.Item) []byte {
 
 // AppendMessages appends a line for each control message that a record says for the
 // first time. With fields, it also appends one for each property and call.
-func (l *Lines) AppendMessages(b []byte, r *replay.Record, fields bool) []byte {
+func (l *Lines) AppendMessages(b []byte, r *record.Record, fields bool) []byte {
 	for i := range r.Items {
 		it := &r.Items[i]
 		if it.IsAck || it.Resend || r.Duplicate {
@@ -310,7 +310,7 @@ func (l *Lines) AppendMessages(b []byte, r *replay.Record, fields bool) []byte {
 }
 
 // AppendBits appends a record's line, and under it a row for each of its spans.
-func (l *Lines) AppendBits(b []byte, r *replay.Record) []byte {
+func (l *Lines) AppendBits(b []byte, r *record.Record) []byte {
 	const rowBits = 32
 	b = l.AppendPacket(b, r)
 	b = l.Palette.append(b, Dim, fmt.Sprintf("%8s %5s  %-*s  %s\n", "offset", "width", rowBits, "bits, in reading order", "field"))
@@ -319,7 +319,7 @@ func (l *Lines) AppendBits(b []byte, r *replay.Record) []byte {
 		if s.Value != "" {
 			name += " = " + s.Value
 		}
-		if s.Name == replay.Unread {
+		if s.Name == record.Unread {
 			name, style = strings.Replace(name, " = ", ": ", 1), Yellow
 		}
 		bits := r.AppendBits(nil, s)
@@ -342,7 +342,7 @@ type Tally struct {
 }
 
 // Add counts a record.
-func (t *Tally) Add(r *replay.Record) {
+func (t *Tally) Add(r *record.Record) {
 	t.packets++
 	t.doubtful += r.Doubtful()
 	for len(t.seen) <= r.Conn/64 {

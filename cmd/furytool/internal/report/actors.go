@@ -11,6 +11,7 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/lives"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // life is one actor. Its packets are positions among those shown.
@@ -187,7 +188,7 @@ func eachNumber(f *actor.Field, d *actor.Value, suffix string, yield func(suffix
 }
 
 // locate notes at which of a shown record's spans each change starts.
-func (all *actors) locate(r *replay.Record) {
+func (all *actors) locate(r *record.Record) {
 	changes := map[int]int{} // by channel
 	channel := 0
 	for i, s := range r.Spans {

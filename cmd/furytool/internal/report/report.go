@@ -16,7 +16,9 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -141,7 +143,7 @@ func (p *Page) intern(s string) int {
 }
 
 // See takes every record, shown or not, for the findings and the actors.
-func (p *Page) See(r *replay.Record) {
+func (p *Page) See(r *record.Record) {
 	if p.start.IsZero() {
 		p.start = r.Time
 	}
@@ -152,7 +154,7 @@ func (p *Page) See(r *replay.Record) {
 }
 
 // Show puts a record on the page. It must have been seen, and have its spans.
-func (p *Page) Show(r *replay.Record) error {
+func (p *Page) Show(r *record.Record) error {
 	p.fields += len(r.Spans)
 	if r.Cut {
 		p.cut++
@@ -179,7 +181,7 @@ func (p *Page) Show(r *replay.Record) error {
 		}
 	}
 	p.actors.locate(r)
-	if r.Stage != handshake.StageNone {
+	if r.Stage != control.StageNone {
 		c.Stage = r.Stage.String()
 	}
 	c.climb(len(p.data.Packets), out.Kind)
@@ -187,7 +189,7 @@ func (p *Page) Show(r *replay.Record) error {
 	return nil
 }
 
-func kindOf(r *replay.Record) kind {
+func kindOf(r *record.Record) kind {
 	switch {
 	case r.Error != nil:
 		return malformed
@@ -195,13 +197,13 @@ func kindOf(r *replay.Record) kind {
 		return ordinary
 	case !r.HasBunch():
 		return keepAlive
-	case r.Duplicate || !slices.ContainsFunc(r.Items, func(it replay.Item) bool { return !it.IsAck && !it.Resend }):
+	case r.Duplicate || !slices.ContainsFunc(r.Items, func(it record.Item) bool { return !it.IsAck && !it.Resend }):
 		return resend
 	}
 	return ordinary
 }
 
-func (p *Page) conn(r *replay.Record) *conn {
+func (p *Page) conn(r *record.Record) *conn {
 	c := p.conns[r.Conn]
 	if c == nil {
 		c = (&conn{Number: r.Conn, Ends: [2]string{"client", "server"}})
@@ -302,7 +304,7 @@ func (p *Page) profileName() string {
 }
 
 // linesOf returns what a packet holds, with a line for each bunch and each later message of one.
-func (p *Page) linesOf(r *replay.Record) (lines []int) {
+func (p *Page) linesOf(r *record.Record) (lines []int) {
 	part := *r
 	part.Error, part.Comment = nil, ""
 	last := len(r.Items) - 1
@@ -327,7 +329,7 @@ func (p *Page) linesOf(r *replay.Record) (lines []int) {
 }
 
 // splitMessages ends a line before each message but the first, and returns what is left of text.
-func (p *Page) splitMessages(lines *[]int, text string, messages []handshake.Message) string {
+func (p *Page) splitMessages(lines *[]int, text string, messages []control.Message) string {
 	for _, m := range messages[min(1, len(messages)):] {
 		before, _, found := strings.Cut(text, " | "+render.Escape(m.String()))
 		if found {

@@ -15,6 +15,7 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/handshake/host"
 	"github.com/furytool/furytool/replay/profile"
 )
@@ -48,7 +49,7 @@ type botTimer struct {
 func NewBot(program *Program, p *profile.Profile, id int, show func(text string)) *Bot {
 	b := &Bot{program: program}
 	b.self = &client{
-		id: id, state: new(starlark.Dict), login: new(handshake.Message),
+		id: id, state: new(starlark.Dict), login: new(control.Message),
 		session: func() *handshake.Session { return b.session },
 		kick:    func(reason string) { b.session.Close(reason) },
 	}
@@ -99,7 +100,7 @@ func (b *Bot) Tick(now time.Time, s *handshake.Session) (time.Time, error) {
 }
 
 func (b *Bot) noteJoin() {
-	if !b.joined && b.session.Stage() == handshake.StageJoin {
+	if !b.joined && b.session.Stage() == control.StageJoin {
 		b.joined = true
 		b.engine.hook("on_join", b.self)
 	}

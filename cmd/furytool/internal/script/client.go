@@ -6,6 +6,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/handshake/host"
 )
 
@@ -14,7 +15,7 @@ type client struct {
 	id      int
 	hosted  *host.Client // nil in a bot
 	state   *starlark.Dict
-	login   *handshake.Message
+	login   *control.Message
 	session func() *handshake.Session
 	kick    func(reason string)
 }
@@ -69,7 +70,7 @@ func (c *client) leave(in call) (starlark.Value, error) {
 }
 
 // fieldsValue returns a frozen dictionary, in which a key's first value counts.
-func fieldsValue(fields []handshake.Field) *starlark.Dict {
+func fieldsValue(fields []control.Field) *starlark.Dict {
 	d := new(starlark.Dict)
 	for _, f := range fields {
 		_, known, _ := d.Get(starlark.String(f.Name)) // a string is always a key
@@ -85,8 +86,8 @@ func fieldsValue(fields []handshake.Field) *starlark.Dict {
 	return d
 }
 
-func messageValue(m *handshake.Message) record {
-	r := record{"a message", new(starlark.Dict)}
+func messageValue(m *control.Message) attributes {
+	r := attributes{"a message", new(starlark.Dict)}
 	put(r.Dict, "name", starlark.String(m.Name))
 	put(r.Dict, "text", starlark.String(m.String()))
 	put(r.Dict, "fields", fieldsValue(m.Fields))

@@ -222,7 +222,7 @@ func (e *engine) called(c *client, a *world.Actor, call *actor.Change) {
 	if own == nil && e.globals["on_call"] == nil {
 		return
 	}
-	args := record{call.Field.Name, e.members(call.Field, &call.Value)}
+	args := attributes{call.Field.Name, e.members(call.Field, &call.Value)}
 	if own == nil {
 		e.hook("on_call", c, actorValue{e, a}, starlark.String(call.Field.Name), args)
 		return

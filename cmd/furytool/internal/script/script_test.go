@@ -23,6 +23,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 const root = "../../../../"
@@ -60,13 +61,12 @@ type player struct {
 	*Bot
 	address netip.AddrPort
 	link    *handshake.Session
-	rules   *handshake.Rules
 	got     map[int][]string // reliable payloads, by channel
 }
 
 func (p *player) Handle(now time.Time, e *handshake.Event) {
-	if p.rules != nil {
-		p.rules.Handle(now, e)
+	if p.link != nil {
+		p.link.Answer(e)
 	}
 	if e.Kind == handshake.Delivered && e.Bunch.Reliable {
 		p.got[e.Bunch.Channel] = append(p.got[e.Bunch.Channel], string(e.Bunch.Data))
@@ -116,7 +116,6 @@ func (l *lab) start(id int, source string) *player {
 	p := &player{got: map[int][]string{}, address: netip.AddrPortFrom(serverAddress.Addr(), uint16(50000+id))}
 	p.Bot = NewBot(must(Compile("bot.star", source)), l.profile, id, func(text string) { l.log = append(l.log, fmt.Sprint(id, ": ", text)) })
 	p.link = must(handshake.NewClient(&l.profile.Game, l.now, handshake.Options{Handler: p, OwnRules: true}))
-	p.rules = handshake.NewRules(p.link)
 	l.players[id-1] = p
 	return p
 }
@@ -139,7 +138,6 @@ func (l *lab) run(d time.Duration) {
 		}
 		l.host.Tick(l.now)
 		for _, p := range l.players {
-			p.rules.Run(l.now)
 			if !p.link.Closing() {
 				_, _ = p.Tick(l.now, p.link)
 			}
@@ -278,7 +276,7 @@ func TestWorldsAgreeOnABadNetwork(t *testing.T) {
 			}
 		}
 		decoder, conns := replay.Decoder{Game: &arena.Game}, map[netip.AddrPort]int{}
-		var record replay.Record
+		var record record.Record
 		for i := range l.seen {
 			decoder.Decode(&l.seen[i], &record)
 			checker.Add(&record)
@@ -350,7 +348,7 @@ func TestAnOnlookerThatMissesPacketsMarksGaps(t *testing.T) {
 			next[s]++
 		}
 		decoder := replay.Decoder{Game: &arena.Game}
-		var record replay.Record
+		var record record.Record
 		for i := range l.seen {
 			young := slices.ContainsFunc(starts, func(start int) bool { return i >= start && i < start+50 })
 			if young || l.dice.Float64() > 0.1 {

@@ -307,19 +307,19 @@ func (e *engine) elements(f *actor.Field, v starlark.Value) ([]actor.Value, erro
 	return elements, nil
 }
 
-// record is a frozen dictionary whose keys may also be read as attributes.
-type record struct {
+// attributes is a frozen dictionary whose keys may also be read as attributes.
+type attributes struct {
 	name string
 	*starlark.Dict
 }
 
-func (r record) Type() string { return "record" }
+func (r attributes) Type() string { return "record" }
 
-func (r record) CompareSameType(op syntax.Token, y starlark.Value, depth int) (bool, error) {
-	return r.Dict.CompareSameType(op, y.(record).Dict, depth)
+func (r attributes) CompareSameType(op syntax.Token, y starlark.Value, depth int) (bool, error) {
+	return r.Dict.CompareSameType(op, y.(attributes).Dict, depth)
 }
 
-func (r record) AttrNames() []string {
+func (r attributes) AttrNames() []string {
 	var names []string
 	for _, key := range r.Keys() {
 		name, _ := starlark.AsString(key)
@@ -328,7 +328,7 @@ func (r record) AttrNames() []string {
 	return names
 }
 
-func (r record) Attr(name string) (starlark.Value, error) {
+func (r attributes) Attr(name string) (starlark.Value, error) {
 	for key, v := range r.Entries() {
 		text, _ := starlark.AsString(key)
 		if strings.EqualFold(text, name) {

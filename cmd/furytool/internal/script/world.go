@@ -198,12 +198,12 @@ func (e *engine) placed(in call) (starlark.Value, error) {
 	return starlark.NewList(found), nil
 }
 
-func placedValue(object library.Object) record {
+func placedValue(object library.Object) attributes {
 	var location [3]float64 // a map leaves out a value that is zero
 	if object.Location != nil {
 		location = *object.Location
 	}
-	r := record{object.Path, new(starlark.Dict)}
+	r := attributes{object.Path, new(starlark.Dict)}
 	put(r.Dict, "path", starlark.String(object.Path))
 	put(r.Dict, "location", tripleValue(location, false))
 	r.Freeze()
@@ -237,5 +237,5 @@ func (e *engine) classDefaults(in call) (starlark.Value, error) {
 		put(values, u.Field.Name, elements)
 	}
 	values.Freeze()
-	return record{class.Name, values}, nil
+	return attributes{class.Name, values}, nil
 }

@@ -9,13 +9,13 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // payload is a bunch's payload, and where it lies in its datagram.
 type payload struct {
-	*replay.Item
+	*record.Item
 	start  int
 	layout *bunch.Layout
 }
@@ -23,7 +23,7 @@ type payload struct {
 func (p payload) bits() bits { return bits{p.Data, p.Bits} }
 
 // payloads appends those of a record.
-func (s *Scrubber) payloads(dst []payload, r *replay.Record) []payload {
+func (s *Scrubber) payloads(dst []payload, r *record.Record) []payload {
 	l := &s.profile.Client.Layout
 	if r.From == capture.Server {
 		l = &s.profile.Server.Layout

@@ -17,6 +17,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // Report says what was replaced and what was kept. It never holds a value that was removed.
@@ -72,7 +73,7 @@ func New(p *profile.Profile, extra []string) *Scrubber {
 }
 
 // Pass reads the input from its start, and calls do with each record, which must have its typed values.
-type Pass func(do func(*replay.Record) error) error
+type Pass func(do func(*record.Record) error) error
 
 // Learn finds the private values. If the input is damaged, it learns what precedes that, and leaves the error to [Scrubber.Write].
 func (s *Scrubber) Learn(pass Pass) {
@@ -89,12 +90,12 @@ func (s *Scrubber) Learn(pass Pass) {
 		})
 	})
 	s.values.index(s.profile.Client.Layout.Strings, s.profile.Server.Layout.Strings)
-	s.follow(pass, func(*replay.Record) {}, s.mend)
+	s.follow(pass, func(*record.Record) {}, s.mend)
 }
 
-func (s *Scrubber) follow(pass Pass, see func(*replay.Record), deliver func(*replay.Delivery)) {
+func (s *Scrubber) follow(pass Pass, see func(*record.Record), deliver func(*replay.Delivery)) {
 	sequencer := replay.NewSequencer(&s.profile.Game, deliver)
-	_ = pass(func(r *replay.Record) error {
+	_ = pass(func(r *record.Record) error {
 		see(r)
 		sequencer.Add(r)
 		return nil
@@ -102,7 +103,7 @@ func (s *Scrubber) follow(pass Pass, see func(*replay.Record), deliver func(*rep
 	sequencer.Finish()
 }
 
-func (s *Scrubber) learnRecord(r *replay.Record) {
+func (s *Scrubber) learnRecord(r *record.Record) {
 	s.learnAddress(r.Src.Addr())
 	s.learnAddress(r.Dst.Addr())
 	s.within = s.payloads(s.within[:0], r)
@@ -151,7 +152,7 @@ func standIn(a netip.Addr, n int) netip.Addr {
 func (s *Scrubber) Write(pass Pass, w capture.Writer) error {
 	v := newVerifier(s)
 	var buf []byte
-	err := pass(func(r *replay.Record) error {
+	err := pass(func(r *record.Record) error {
 		d := r.Datagram()
 		buf = append(buf[:0], r.Raw...)
 		d.Data, d.Comment = buf, ""
@@ -171,7 +172,7 @@ func (s *Scrubber) Write(pass Pass, w capture.Writer) error {
 	return cmp.Or(v.err, err)
 }
 
-func (s *Scrubber) rewrite(r *replay.Record, out bits) {
+func (s *Scrubber) rewrite(r *record.Record, out bits) {
 	s.within = s.payloads(s.within[:0], r)
 	for _, p := range s.within {
 		if len(s.mended) > 0 {
@@ -201,7 +202,7 @@ func (s *Scrubber) applyMended(p payload, key bunchKey, out bits) {
 }
 
 // replaceMatches replaces the values that lie anywhere in a datagram, and reports whether there were any.
-func (s *Scrubber) replaceMatches(r *replay.Record, out bits) bool {
+func (s *Scrubber) replaceMatches(r *record.Record, out bits) bool {
 	found, _ := s.values.patterns.find(nil, out)
 	var edits []edit
 	for _, m := range found {
@@ -224,7 +225,7 @@ func (s *Scrubber) replaceMatches(r *replay.Record, out bits) bool {
 // isBrief reports whether a match is short enough to come about by chance in a long capture.
 func isBrief(m match[*pattern]) bool { return m.end-m.start < 6*8 }
 
-func (s *Scrubber) isChance(m match[*pattern], b bits, r *replay.Record, payloads []payload) bool {
+func (s *Scrubber) isChance(m match[*pattern], b bits, r *record.Record, payloads []payload) bool {
 	if !isBrief(m) || r.Error != nil {
 		return false
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/furytool/furytool/cmd/furytool/internal/scan"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // LeftError says that a private value would be left in the output.
@@ -28,7 +29,7 @@ type verifier struct {
 	decoder   replay.Decoder
 	sequencer *replay.Sequencer
 	joiner    joiner
-	record    replay.Record
+	record    record.Record
 	within    []payload
 	listed    map[string]bool
 	err       error
@@ -89,7 +90,7 @@ func (v *verifier) list(text string) {
 	}
 }
 
-func (v *verifier) listTexts(r *replay.Record) {
+func (v *verifier) listTexts(r *record.Record) {
 	// Among other bits, a short run of printable bytes is chance. A malformed datagram may well be plain text.
 	const amongBits, inMalformed = 12, 6
 	read := 0
@@ -111,10 +112,10 @@ func (v *verifier) listTexts(r *replay.Record) {
 	}
 }
 
-func isDoubtful(it *replay.Item) bool { return it.Body != nil && it.Body.Doubt != 0 }
+func isDoubtful(it *record.Item) bool { return it.Body != nil && it.Body.Doubt != 0 }
 
 // unreadBits counts the bits at a payload's end that nothing describes.
-func unreadBits(it *replay.Item) int {
+func unreadBits(it *record.Item) int {
 	if it.Body == nil && len(it.Messages) == 0 || isDoubtful(it) {
 		return it.Bits
 	}

@@ -4,16 +4,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/profile"
 )
 
 // vocabularyOf returns the words that give a game's messages their structure: the names of its
 // messages, and its keys with their equals signs. A password of "password" must not take its own key with it.
 func vocabularyOf(p *profile.Profile) []string {
-	all := p.Messages()
+	all := p.Codec.Names()
 	keys := slices.Concat(keywords, p.Private.Fields)
-	lines := []handshake.Message{handshake.Parse(p.Hello)}
+	lines := []control.Message{control.Parse(p.Hello)}
 	for _, rule := range slices.Concat(p.Client.Rules, p.Server.Rules) {
 		for _, send := range rule.Send {
 			lines = append(lines, send.Messages...)

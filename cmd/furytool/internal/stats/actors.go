@@ -8,8 +8,8 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
 )
 
@@ -74,7 +74,7 @@ type groups [3][2 << leadingBits]group
 // group keeps its shortest length inverted, so that zero is empty.
 type group struct{ count, notShortest, longest uint32 }
 
-func (a *actorCounter) add(r *replay.Record, it *replay.Item) {
+func (a *actorCounter) add(r *record.Record, it *record.Item) {
 	switch {
 	case it.Life.Type != bunch.Actor:
 	case it.Body != nil && it.Body.Class != nil && it.Body.Doubt != actor.NoActor:
@@ -86,7 +86,7 @@ func (a *actorCounter) add(r *replay.Record, it *replay.Item) {
 	}
 }
 
-func leading(it *replay.Item) int {
+func leading(it *record.Item) int {
 	n := min(it.Bits, leadingBits)
 	return 1<<n | int(it.Data[0])&(1<<n-1)
 }
@@ -100,7 +100,7 @@ func (a *actorCounter) groupsOf(archetype int) *groups {
 	return cmp.Or(g, &a.classless)
 }
 
-func (a *actorCounter) addBody(it *replay.Item) {
+func (a *actorCounter) addBody(it *record.Item) {
 	body := it.Body
 	if body.Class != a.lastClass {
 		if a.classes[body.Class] == nil {

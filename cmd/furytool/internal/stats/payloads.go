@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // Payload is a payload that came more than once, resends aside. In a large
@@ -45,7 +45,7 @@ type sample struct {
 }
 
 // hash is fixed, unlike maphash's, so that equal inputs give equal reports.
-func hash(it *replay.Item) uint64 {
+func hash(it *record.Item) uint64 {
 	const odd = 0x9e3779b97f4a7c15
 	mix := func(h, v uint64) uint64 {
 		high, low := bits.Mul64(h^v, odd)
@@ -63,7 +63,7 @@ func hash(it *replay.Item) uint64 {
 	return mix(h, binary.LittleEndian.Uint64(b[len(b)-8:]))
 }
 
-func (p *payloadCounter) add(it *replay.Item) {
+func (p *payloadCounter) add(it *record.Item) {
 	h := hash(it)
 	set, weakest := &p.slots[h%payloadSets], 0
 	for i := range set {

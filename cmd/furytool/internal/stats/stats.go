@@ -11,8 +11,10 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // maxNames bounds the rows of messages; later names share one row.
@@ -81,7 +83,7 @@ type Message struct {
 
 type conn struct {
 	first, last time.Time
-	stage       handshake.Stage
+	stage       control.Stage
 	ends        [2]end
 	known       bool // which end is the client
 }
@@ -115,7 +117,7 @@ func New(g *handshake.Game) *Collector {
 }
 
 // Add counts a record.
-func (c *Collector) Add(r *replay.Record) {
+func (c *Collector) Add(r *record.Record) {
 	c.report.Packets++
 	c.report.Bytes += r.Size
 	if r.Duplicate {
@@ -170,7 +172,7 @@ func (e *end) acked(id int, at time.Time) {
 	}
 }
 
-func (c *Collector) addBunch(r *replay.Record, it *replay.Item) {
+func (c *Collector) addBunch(r *record.Record, it *record.Item) {
 	for len(c.channels) <= it.Channel {
 		c.channels = append(c.channels, [3]Channel{})
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/profile"
+	"github.com/furytool/furytool/replay/record"
 )
 
 // report counts a packet of the server's for each bunch.
@@ -22,7 +23,7 @@ func report(t *testing.T, bunches ...bunch.Bunch) *Report {
 		t.Fatal(err)
 	}
 	c, decoder := New(&fury.Game), replay.Decoder{Game: &fury.Game}
-	var r replay.Record
+	var r record.Record
 	for id, b := range bunches {
 		data, err := (&bunch.Packet{ID: id, Items: []bunch.Item{{Bunch: b}}}).Append(nil, &fury.Server.Layout)
 		if err != nil {

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/furytool/furytool/bunch"
-	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/words"
 )
@@ -138,7 +138,7 @@ func appendExtra(b []byte, it *Item) []byte {
 	return append(b, '"')
 }
 
-func appendMessage(b []byte, m *handshake.Message) []byte {
+func appendMessage(b []byte, m *control.Message) []byte {
 	b = appendString(append(b, `{"name":`...), m.Name)
 	b = appendText(b, `,"text":`, m.Text)
 	if len(m.Fields) == 0 {

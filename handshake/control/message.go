@@ -1,8 +1,13 @@
-package handshake
+// Package control reads and writes the messages of a connection's control channel, as text or in binary.
+package control
 
 import (
 	"slices"
+	"strconv"
 	"strings"
+
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/literal"
 )
 
 // Message is one control message, text or binary.
@@ -150,9 +155,37 @@ func (m *Message) Stage() Stage {
 	return StageNone
 }
 
-// Response returns the answer that sibling games are reported to give to a
-// challenge. Whether Fury does is unknown: its one published answer is Response(0).
+// Response returns the answer to a challenge, as Unreal Tournament's server checks it. Whether
+// Fury's did is unknown: its one published answer is Response(0).
 func Response(challenge int32) int32 {
 	const key = 0x93FE92CE - 1<<32
 	return challenge*237 ^ key ^ challenge>>16 ^ challenge<<16
+}
+
+// Use returns the package that a USES, a HAVE or a SKIP is about, in text or in binary.
+func (m *Message) Use() actor.Use {
+	first := func(keys ...string) string {
+		for _, key := range keys {
+			value, ok := m.Field(key)
+			if ok {
+				return value
+			}
+		}
+		return ""
+	}
+	generation, _ := literal.Value{Text: first("GEN", "Generation")}.Whole()
+	return actor.Use{Name: first("PKG", "Package"), ID: strings.ToUpper(first("VERSIONID", "GUID")), Generation: int(max(0, generation))}
+}
+
+// Int returns the value of a key, if that is a whole number.
+func (m *Message) Int(key string) (int64, bool) {
+	text, _ := m.Field(key)
+	n, err := strconv.ParseInt(text, 10, 64)
+	return n, err == nil
+}
+
+// Challenge returns the value that a client answers: that of the key CHALLENGE, or 0 without one.
+func (m *Message) Challenge() (int32, bool) {
+	n, ok := m.Int("CHALLENGE")
+	return int32(n), ok
 }

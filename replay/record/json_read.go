@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"bytes"
@@ -23,8 +23,8 @@ const maxItems = 1 << 17
 
 var errNotUTF8 = errors.New("the line is not UTF-8; save the file as UTF-8, and not as ANSI")
 
-// jsonReader reads records: one a line, or spread over lines by a pretty-printer.
-type jsonReader struct {
+// JSONReader reads records: one a line, or spread over lines by a pretty-printer.
+type JSONReader struct {
 	in     *capture.Reader
 	line   int    // where the last record, or the fault, is
 	rest   []byte // of the current line
@@ -35,7 +35,14 @@ type jsonReader struct {
 	addresses map[string]netip.AddrPort
 }
 
-func (j *jsonReader) next(rec *Record) (err error) {
+// NewJSONReader returns a reader of the records in a text input.
+func NewJSONReader(in *capture.Reader) *JSONReader { return &JSONReader{in: in} }
+
+// Line returns the number of the line on which the last record, or the fault, is.
+func (j *JSONReader) Line() int { return j.line }
+
+// Read fills rec with the next record, or returns io.EOF.
+func (j *JSONReader) Read(rec *Record) (err error) {
 	for j.rest = bytes.TrimSpace(j.rest); textfile.IsAside(j.rest); j.rest = bytes.TrimSpace(j.rest) {
 		j.rest, j.line, err = j.in.NextLine()
 		if err != nil {
@@ -74,7 +81,7 @@ func (j *jsonReader) next(rec *Record) (err error) {
 }
 
 // join gathers lines until the brackets that the current one opens are closed.
-func (j *jsonReader) join() error {
+func (j *JSONReader) join() error {
 	j.joined = j.joined[:0]
 	depth := 0
 	for line := j.rest; ; {
@@ -113,13 +120,13 @@ func (j *jsonReader) join() error {
 	}
 }
 
-func (j *jsonReader) begin(b []byte, r *Record) {
+func (j *JSONReader) begin(b []byte, r *Record) {
 	j.scanner = scanner{b: b, keys: j.keys[:0]}
 	r.reset()
 }
 
 // parse reads one record from the start of b, and returns its format version.
-func (j *jsonReader) parse(b []byte, r *Record) (version int) {
+func (j *JSONReader) parse(b []byte, r *Record) (version int) {
 	j.begin(b, r)
 	known := false
 	var seen keySet
@@ -181,14 +188,14 @@ func (j *jsonReader) parse(b []byte, r *Record) (version int) {
 	return version
 }
 
-func (j *jsonReader) unknown(r *Record) {
-	if r.unknownKey == "" {
-		r.unknownKey = string(j.key)
+func (j *JSONReader) unknown(r *Record) {
+	if r.UnknownKey == "" {
+		r.UnknownKey = string(j.key)
 	}
 	j.skip()
 }
 
-func (j *jsonReader) item(r *Record, it *Item) {
+func (j *JSONReader) item(r *Record, it *Item) {
 	var hasKind, hasID, hasChannel, hasSeq, hasType, hasBits bool
 	var seen keySet
 	for first := true; j.nextKey(first); first = false {
@@ -229,7 +236,7 @@ func (j *jsonReader) item(r *Record, it *Item) {
 				j.limit()
 			}
 		case "actor":
-			it.actorJSON = r.keep(j.object())
+			it.actorJSON = r.Keep(j.object())
 		case "extra":
 			it.Extra, it.ExtraBits = j.extra()
 		case "unread_bits":
@@ -274,12 +281,12 @@ func (r *Record) tolerate(err error) error {
 	if !ok {
 		return err
 	}
-	r.unknownKey = cmp.Or(r.unknownKey, unknown.Key)
+	r.UnknownKey = cmp.Or(r.UnknownKey, unknown.Key)
 	return nil
 }
 
 // extra reads a header's unknown bits, in reading order.
-func (j *jsonReader) extra() (value uint16, bits uint8) {
+func (j *JSONReader) extra() (value uint16, bits uint8) {
 	const maxBits = 16
 	digits := j.plain()
 	if len(digits) > maxBits || len(bytes.Trim(digits, "01")) > 0 {
@@ -292,7 +299,7 @@ func (j *jsonReader) extra() (value uint16, bits uint8) {
 	return value, uint8(len(digits))
 }
 
-func (j *jsonReader) fault(r *Record) *Error {
+func (j *JSONReader) fault(r *Record) *Error {
 	e := new(Error)
 	var seen keySet
 	for first := true; j.nextKey(first); first = false {
@@ -312,7 +319,7 @@ func (j *jsonReader) fault(r *Record) *Error {
 }
 
 // stored reads hex into r's own memory.
-func (j *jsonReader) stored(r *Record) []byte {
+func (j *JSONReader) stored(r *Record) []byte {
 	start := len(r.store)
 	var err error
 	r.store, err = hex.AppendDecode(r.store, j.plain())
@@ -322,7 +329,7 @@ func (j *jsonReader) stored(r *Record) []byte {
 	return r.store[start:len(r.store):len(r.store)]
 }
 
-func (j *jsonReader) profileName() string {
+func (j *JSONReader) profileName() string {
 	name := j.bytes()
 	if string(name) != j.profile {
 		j.profile = string(name)
@@ -330,7 +337,7 @@ func (j *jsonReader) profileName() string {
 	return j.profile
 }
 
-func (j *jsonReader) sender() capture.Sender {
+func (j *JSONReader) sender() capture.Sender {
 	name := j.plain()
 	for s := capture.Unknown; s <= capture.Server; s++ {
 		if string(name) == s.String() {
@@ -341,7 +348,7 @@ func (j *jsonReader) sender() capture.Sender {
 	return capture.Unknown
 }
 
-func (j *jsonReader) address() netip.AddrPort {
+func (j *JSONReader) address() netip.AddrPort {
 	const maxRemembered = 1024
 	text := j.plain()
 	a, ok := j.addresses[string(text)]
@@ -361,7 +368,7 @@ func (j *jsonReader) address() netip.AddrPort {
 }
 
 // time reads seconds since 1970, with up to nine decimals.
-func (j *jsonReader) time() time.Time {
+func (j *JSONReader) time() time.Time {
 	const decimals = 9
 	text := j.plain()
 	s := scanner{b: text}

@@ -1,4 +1,4 @@
-package handshake
+package control
 
 import (
 	"fmt"
@@ -177,4 +177,21 @@ func (c *Codec) Encode(w *bitstream.Writer, m Message, form bitstream.StringForm
 		}
 	}
 	return w.Err()
+}
+
+// handshakeNames are the control messages that docs/protocol.md describes.
+var handshakeNames = strings.Fields("HELLO CHALLENGE UPGRADE NETSPEED LOGIN USES HAVE SKIP DLMGR WELCOME CRC JOIN FAILURE")
+
+// Names returns the names of the handshake's messages, and of the game's binary ones.
+func (c *Codec) Names() []string {
+	names := slices.Clone(handshakeNames)
+	for _, t := range c.Tables {
+		names = append(names, t.Name)
+	}
+	return names
+}
+
+// Has reports whether name is among [Codec.Names], ignoring case.
+func (c *Codec) Has(name string) bool {
+	return slices.ContainsFunc(c.Names(), func(known string) bool { return strings.EqualFold(known, name) })
 }

@@ -1,4 +1,4 @@
-package replay
+package record
 
 import "github.com/furytool/furytool/bunch"
 
@@ -6,7 +6,7 @@ import "github.com/furytool/furytool/bunch"
 // one with no control message or fault, spelt exactly as [JSONWriter] spells it. Knowing
 // which key comes next halves the time. It reports false for anything else, and leaves
 // the reading, and the words for what is wrong, to parse.
-func (j *jsonReader) parseOrdinary(b []byte, r *Record) bool {
+func (j *JSONReader) parseOrdinary(b []byte, r *Record) bool {
 	j.begin(b, r)
 	if !j.word(`{"v":1,"n":`) {
 		return false
@@ -54,7 +54,7 @@ func (j *jsonReader) parseOrdinary(b []byte, r *Record) bool {
 	return j.err == nil
 }
 
-func (j *jsonReader) ordinaryItem(r *Record, it *Item) bool {
+func (j *JSONReader) ordinaryItem(r *Record, it *Item) bool {
 	it.IsAck = j.word(`{"kind":"ack","id":`)
 	if it.IsAck {
 		it.Ack = j.integer()
@@ -85,7 +85,7 @@ func (j *jsonReader) ordinaryItem(r *Record, it *Item) bool {
 		it.Data = j.stored(r)
 	}
 	if j.word(`,"actor":`) {
-		it.actorJSON = r.keep(j.object())
+		it.actorJSON = r.Keep(j.object())
 	}
 	return j.word(`}`)
 }

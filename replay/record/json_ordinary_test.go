@@ -1,4 +1,4 @@
-package replay
+package record
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ import (
 
 func goldenLines(t testing.TB) [][]byte {
 	t.Helper()
-	golden, err := os.ReadFile("../corpus/arena/golden.jsonl")
+	golden, err := os.ReadFile("../../corpus/arena/golden.jsonl")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -24,7 +24,7 @@ func goldenLines(t testing.TB) [][]byte {
 func parseBothWays(t *testing.T, line []byte) bool {
 	t.Helper()
 	var quick, general Record
-	a, b := jsonReader{}, jsonReader{}
+	a, b := JSONReader{}, JSONReader{}
 	if !a.parseOrdinary(line, &quick) {
 		return false
 	}

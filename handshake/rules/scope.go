@@ -1,4 +1,4 @@
-package handshake
+package rules
 
 import (
 	"errors"
@@ -9,23 +9,31 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/literal"
+	"github.com/furytool/furytool/handshake/control"
 )
 
-// errUnbound marks a value that only a live trigger can give.
-var errUnbound = errors.New("depends on the trigger")
-
-// scope gives the ${variables} of one bunch their values.
-type scope struct {
-	vars     []Var
-	turn     int      // which value of each sweep to take
-	trigger  *trigger // nil outside a rule
-	checking bool     // there is no trigger yet, but there will be
-	swept    bool     // a sweep's value was used
-	err      error
+// Var is a variable of the rules. With more than one value it is a sweep.
+type Var struct {
+	Name   string
+	Values []string
 }
 
-// expand replaces each ${name} in s. $${ is a literal ${.
-func (sc *scope) expand(s string) string {
+// ErrUnbound marks a value that only a live trigger can give.
+var ErrUnbound = errors.New("depends on the trigger")
+
+// Scope gives the ${variables} of one bunch their values.
+type Scope struct {
+	Vars     []Var
+	Turn     int      // which value of each sweep to take
+	Trigger  *Trigger // nil outside a rule
+	Checking bool     // there is no trigger yet, but there will be
+
+	Swept bool  // a sweep's value was used
+	Err   error // why a variable had no value
+}
+
+// Expand replaces each ${name} in s. $${ is a literal ${.
+func (sc *Scope) Expand(s string) string {
 	var out strings.Builder
 	for {
 		before, after, found := strings.Cut(s, "${")
@@ -47,47 +55,47 @@ func (sc *scope) expand(s string) string {
 	}
 }
 
-func (sc *scope) lookup(name string) string {
-	for _, v := range sc.vars {
+func (sc *Scope) lookup(name string) string {
+	for _, v := range sc.Vars {
 		if v.Name == name && len(v.Values) > 0 {
-			sc.swept = sc.swept || len(v.Values) > 1
-			return v.Values[sc.turn%len(v.Values)]
+			sc.Swept = sc.Swept || len(v.Values) > 1
+			return v.Values[sc.Turn%len(v.Values)]
 		}
 	}
 	key, isField := strings.CutPrefix(name, "msg.")
 	switch {
-	case !isField && name != "response", sc.trigger == nil && !sc.checking:
+	case !isField && name != "response", sc.Trigger == nil && !sc.Checking:
 		sc.fail(fmt.Errorf("${%s} is not a variable here", name))
-	case sc.checking:
-		sc.fail(errUnbound)
+	case sc.Checking:
+		sc.fail(ErrUnbound)
 	case isField:
-		value, ok := sc.trigger.Field(key)
-		if !ok && sc.trigger.isCall() {
-			part := partOf(sc.trigger.args, key)
+		value, ok := sc.Trigger.Field(key)
+		if !ok && sc.Trigger.isCall() {
+			part := partOf(sc.Trigger.args, key)
 			value, ok = part.String(), part.Kind != literal.None
 		}
 		if !ok {
-			sc.fail(fmt.Errorf("${%s}: %s has no such field", name, sc.trigger.Name))
+			sc.fail(fmt.Errorf("${%s}: %s has no such field", name, sc.Trigger.Name))
 		}
 		return value
 	default:
-		challenge, _ := challengeOf(&sc.trigger.Message)
-		return strconv.Itoa(int(Response(challenge)))
+		challenge, _ := sc.Trigger.Challenge()
+		return strconv.Itoa(int(control.Response(challenge)))
 	}
 	return ""
 }
 
-// fail keeps the first real error, in preference to errUnbound.
-func (sc *scope) fail(err error) {
-	if sc.err == nil || errors.Is(sc.err, errUnbound) {
-		sc.err = err
+// fail keeps the first real error, in preference to ErrUnbound.
+func (sc *Scope) fail(err error) {
+	if sc.Err == nil || errors.Is(sc.Err, ErrUnbound) {
+		sc.Err = err
 	}
 }
 
-func (sc *scope) message(m Message) Message {
-	out := Message{Name: m.Name, Text: sc.expand(m.Text)}
+func (sc *Scope) message(m control.Message) control.Message {
+	out := control.Message{Name: m.Name, Text: sc.Expand(m.Text)}
 	for _, f := range m.Fields {
-		out.Fields = append(out.Fields, Field{Name: f.Name, Value: sc.expand(f.Value)})
+		out.Fields = append(out.Fields, control.Field{Name: f.Name, Value: sc.Expand(f.Value)})
 	}
 	return out
 }
@@ -113,30 +121,30 @@ func partOf(v literal.Value, path string) literal.Value {
 }
 
 // argument returns the argument that text is nothing but a variable for, so that it keeps its shape.
-func (sc *scope) argument(text string) (literal.Value, bool) {
+func (sc *Scope) argument(text string) (literal.Value, bool) {
 	path, isField := strings.CutPrefix(text, "${msg.")
 	path, closed := strings.CutSuffix(path, "}")
-	if !isField || !closed || sc.trigger == nil {
+	if !isField || !closed || sc.Trigger == nil {
 		return literal.Value{}, false
 	}
-	v := partOf(sc.trigger.args, path)
+	v := partOf(sc.Trigger.args, path)
 	return v, v.Kind != literal.None
 }
 
-func (sc *scope) value(v literal.Value) literal.Value {
+func (sc *Scope) value(v literal.Value) literal.Value {
 	arg, ok := sc.argument(v.Text)
 	if ok {
 		arg.Name = v.Name
 		return arg
 	}
-	out := literal.Value{Kind: v.Kind, Name: v.Name, Text: sc.expand(v.Text)}
+	out := literal.Value{Kind: v.Kind, Name: v.Name, Text: sc.Expand(v.Text)}
 	for _, it := range v.Items {
 		out.Items = append(out.Items, sc.value(it))
 	}
 	return out
 }
 
-func (sc *scope) payload(p actor.Payload) *actor.Payload {
+func (sc *Scope) payload(p actor.Payload) *actor.Payload {
 	p.Archetype = sc.value(p.Archetype)
 	p.Location = sc.value(p.Location)
 	p.Rotation = sc.value(p.Rotation)
@@ -148,14 +156,14 @@ func (sc *scope) payload(p actor.Payload) *actor.Payload {
 	return &p
 }
 
-// fill returns a copy of s with its variables replaced.
-func (sc *scope) fill(s *Send) *Send {
+// Fill returns a copy of s with its variables replaced.
+func (sc *Scope) Fill(s *Send) *Send {
 	filled := &Send{Bunch: s.Bunch}
 	for _, m := range s.Messages {
 		filled.Messages = append(filled.Messages, sc.message(m))
 	}
 	for _, field := range s.Write {
-		filled.Write = append(filled.Write, sc.expand(field))
+		filled.Write = append(filled.Write, sc.Expand(field))
 	}
 	if s.Actor != nil {
 		filled.Actor = sc.payload(*s.Actor)

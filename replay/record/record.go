@@ -1,12 +1,5 @@
-// Package replay turns datagrams into records, and records into deliveries. It
-// finds a game's flows, follows connections, marks resends, and decodes messages
-// and actors. It also writes records as JSON, reads them back, and encodes them
-// as datagrams.
-//
-// [Open] reads any input as a stream of records: one for each packet, in order of
-// arrival. A [Sequencer] works out from those what each receiver was handed.
-// docs/records.md describes the JSON.
-package replay
+// Package record holds a decoded datagram, and reads and writes it as JSON. docs/records.md describes that.
+package record
 
 import (
 	"bytes"
@@ -20,6 +13,7 @@ import (
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/handshake"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
 )
 
@@ -48,17 +42,18 @@ type Record struct {
 	Spans     []Span // with Options.Trace: every bit of the datagram, once
 
 	// These are not in the JSON, and so only in a record that has been decoded.
-	Link     link.Sighting   // the id unwrapped, unless the datagram is malformed
-	Stage    handshake.Stage // that the connection has reached
-	Over     bool            // the connection has been closed, given up or has timed out
-	Replaces int             // the connection that this one follows on the same addresses
-	Doubts   *actor.Doubts   // that has judged its bunches
+	Link     link.Sighting // the id unwrapped, unless the datagram is malformed
+	Stage    control.Stage // that the connection has reached
+	Over     bool          // the connection has been closed, given up or has timed out
+	Replaces int           // the connection that this one follows on the same addresses
+	Doubts   *actor.Doubts // that has judged its bunches
+	Decoded  bool          // it comes from its datagram, and is not as it was stored
 
-	decoded    bool
-	store      []byte  // backs Raw, Prefix and each Data
-	bodies     *bodies // backs each Body
-	lent       bool    // bodies belongs to a batch of records, which has them read later
-	unknownKey string  // the first key of a stored record that this format lacks
+	UnknownKey string // the first key of a stored record that this format lacks
+
+	store    []byte       // backs Raw, Prefix and each Data
+	values   *actor.Store // backs each Body
+	borrowed bool         // values is shared with other records
 }
 
 // Item is an ack, or a bunch with what is understood of its payload.
@@ -67,7 +62,7 @@ type Item struct {
 	Resend   bool
 	Changed  bool // it is a resend with another payload. This is not in the JSON
 	Behind   bool // it was read by the class last known, as Note says
-	Messages []handshake.Message
+	Messages []control.Message
 	Body     *actor.Body  // in a record that has been decoded; see also [Item.Actor]
 	Life     channel.Life // likewise, in the order of arrival
 	// Occupant is the actor that it is for. Of an open it has only the class.
@@ -100,7 +95,7 @@ type Span struct {
 	Payload bool   // it lies in that item's payload
 }
 
-// Source is a stream of records, such as a [Reader].
+// Source is a stream of records, such as a replay.Reader.
 type Source interface {
 	// Next returns the next record, valid until the following call, or io.EOF.
 	Next() (*Record, error)
@@ -128,15 +123,15 @@ func (r *Record) HasBunch() bool {
 // Doubtful counts the record's bunches whose values are in doubt, and that say something of the schema.
 func (r *Record) Doubtful() (n int) {
 	for i := range r.Items {
-		if it := &r.Items[i]; r.testifies(it) && it.Body.Doubt != 0 {
+		if it := &r.Items[i]; r.Testifies(it) && it.Body.Doubt != 0 {
 			n++
 		}
 	}
 	return n
 }
 
-// testifies reports whether a bunch is an actor's, and is neither a repeat nor read by a class that may be out of date.
-func (r *Record) testifies(it *Item) bool {
+// Testifies reports whether a bunch is an actor's, and is neither a repeat nor read by a class that may be out of date.
+func (r *Record) Testifies(it *Item) bool {
 	return it.Body != nil && !it.Resend && !it.Behind && !r.Duplicate
 }
 
@@ -151,8 +146,7 @@ func (r *Record) Datagram() capture.Datagram {
 // Clone returns a copy that stays valid when r is reused.
 func (r *Record) Clone() *Record {
 	c := *r
-	c.store, c.bodies = nil, nil
-	c.lent = false
+	c.store, c.values, c.borrowed = nil, nil, false
 	c.Prefix, c.Raw = bytes.Clone(r.Prefix), bytes.Clone(r.Raw)
 	c.Items, c.Spans = slices.Clone(r.Items), slices.Clone(r.Spans)
 	for i := range c.Items {
@@ -177,7 +171,7 @@ func (it *Item) Tail(n int) []byte {
 }
 
 // Said returns the messages without the empty ones that padding reads as.
-func (it *Item) Said() []handshake.Message {
+func (it *Item) Said() []control.Message {
 	said := it.Messages
 	for len(said) > 1 && said[len(said)-1].Name == "" && said[len(said)-1].Text == "" {
 		said = said[:len(said)-1]
@@ -211,42 +205,56 @@ func (it *Item) Padding() int {
 func (r *Record) reset() {
 	items, spans := r.Items[:0], r.Spans[:0]
 	store := r.store[:0]
-	bodies, lent := r.bodies, r.lent
+	values, borrowed := r.values, r.borrowed
 	*r = Record{} // a literal with fields would be built elsewhere and copied
 	r.Items, r.Spans = items, spans
 	r.ID, r.store = bunch.NoID, store
-	r.bodies, r.lent = bodies, lent
+	r.values, r.borrowed = values, borrowed
 }
 
-// start resets r, and fills in what the capture says of a datagram.
-func (r *Record) start(in *capture.Datagram, n int, profile string) {
+// Start resets r, and fills in what the capture says of a datagram.
+func (r *Record) Start(in *capture.Datagram, n int, profile string) {
 	r.reset()
 	switch {
-	case r.bodies == nil:
-		r.bodies = new(bodies)
-	case !r.lent:
-		r.bodies.reset()
+	case r.values == nil:
+		r.values = new(actor.Store)
+	case !r.borrowed:
+		r.values.Reset()
 	}
-	r.decoded = true
+	r.Decoded = true
 	r.N, r.Frame = n, in.Frame
 	r.Time = in.Time
 	r.Src, r.Dst = in.Src, in.Dst
 	r.Profile, r.Comment = profile, in.Comment
 	r.Size, r.Cut = len(in.Data), in.Cut
-	r.Raw = r.keep(in.Data)
+	r.Raw = r.Keep(in.Data)
 }
 
-// keep returns a copy of b in r's own memory.
-func (r *Record) keep(b []byte) []byte {
+// Keep returns a copy of b in r's own memory.
+func (r *Record) Keep(b []byte) []byte {
 	start := len(r.store)
 	r.store = append(r.store, b...)
 	return r.store[start:len(r.store):len(r.store)]
 }
 
-// Layout returns the layout in which from sends. An unknown sender is taken for the client.
-func Layout(g *handshake.Game, from capture.Sender) *bunch.Layout {
-	if from == capture.Server {
-		return &g.Server.Layout
+// Unread is the name of a span whose meaning is not known. Its kind is [bitstream.Raw].
+const Unread = "unread"
+
+// AppendBits appends the bits of s as 0s and 1s, in the order in which they are read.
+func (r *Record) AppendBits(dst []byte, s Span) []byte {
+	for i := max(0, s.Bit); i < min(s.Bit+s.Len, 8*len(r.Raw)); i++ {
+		dst = append(dst, '0'+r.Raw[i/8]>>(i%8)&1)
 	}
-	return &g.Client.Layout
+	return dst
 }
+
+// Values returns the memory for the bodies of a record that has been started.
+func (r *Record) Values() *actor.Store { return r.values }
+
+// Borrow has r use the given memory, which its caller resets, for as far as that goes.
+func (r *Record) Borrow(items []Item, store []byte, values *actor.Store) {
+	r.Items, r.Spans, r.store, r.values, r.borrowed = items[:0], nil, store[:0], values, true
+}
+
+// Kept returns how many bytes r has kept.
+func (r *Record) Kept() int { return len(r.store) }
