@@ -105,8 +105,7 @@ func (r *Reader) Int(field string, bound int) int {
 		return 0
 	}
 	v := r.word(r.pos) & (1<<(n&63) - 1)
-	top := uint64(1) << (n & 63) >> 1
-	if v|top >= uint64(bound) {
+	if top := uint64(1) << (n & 63) >> 1; v|top >= uint64(bound) {
 		v &^= top
 		n--
 	}

@@ -43,8 +43,7 @@ func (r *Reader) AppendString(dst []byte, field string, form StringForm) []byte 
 	if count < 0 {
 		width, kind = 16, WideText
 	}
-	need := int64(header) + chars*int64(width)
-	if need > int64(r.Left()) {
+	if need := int64(header) + chars*int64(width); need > int64(r.Left()) {
 		r.short(field, need)
 		return dst
 	}
@@ -69,8 +68,7 @@ func (r *Reader) appendChars(dst []byte, n, width int) []byte {
 	for ; n > 0; n-- {
 		c := rune(r.Bits("", width))
 		if utf16.IsSurrogate(c) && n > 1 {
-			pair := utf16.DecodeRune(c, rune(uint16(r.word(r.pos))))
-			if pair != unicode.ReplacementChar {
+			if pair := utf16.DecodeRune(c, rune(uint16(r.word(r.pos)))); pair != unicode.ReplacementChar {
 				c = pair
 				r.pos += width
 				n--

@@ -88,8 +88,7 @@ func (w *Writer) put(v uint64, n int) {
 		return
 	}
 	left := n
-	used := w.n & 7
-	if used != 0 {
+	if used := w.n & 7; used != 0 {
 		w.buf[len(w.buf)-1] |= byte(v << used)
 		v >>= 8 - used
 		left -= 8 - used

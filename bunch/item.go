@@ -31,8 +31,7 @@ func (t ChannelType) String() string {
 
 // ParseChannelType is the inverse of [ChannelType.String].
 func ParseChannelType(s string) (ChannelType, error) {
-	i := slices.Index(typeNames, s)
-	if i > 0 {
+	if i := slices.Index(typeNames, s); i > 0 {
 		return ChannelType(i), nil
 	}
 	n, err := strconv.ParseUint(s, 10, 8)

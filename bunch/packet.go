@@ -114,8 +114,7 @@ func (p *Packet) Append(dst []byte, l *Layout) ([]byte, error) {
 		p.Items[i].write(&w, l)
 	}
 	w.Bit(true)
-	err := w.Err()
-	if err != nil {
+	if err := w.Err(); err != nil {
 		return dst, err
 	}
 	return w.Bytes(), nil

@@ -172,8 +172,7 @@ func WriteGolden(golden, input string, read replay.Options) error {
 		return err
 	}
 	defer os.Remove(f.Name())
-	err = errors.Join(copyRecords(f, in), f.Chmod(0o644), f.Close())
-	if err != nil {
+	if err = errors.Join(copyRecords(f, in), f.Chmod(0o644), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), golden)

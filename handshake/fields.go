@@ -25,8 +25,7 @@ func (w *Wire) appendFields(b *bunch.Bunch, fields []string, l *bunch.Layout) er
 	codec.Dialect = codec.Dialect.Or(codec.Catalog.Engine)
 	appender := actor.Appender{Codec: &codec, Writer: &out, Layout: l}
 	for _, field := range fields {
-		err := writeField(&appender, field)
-		if err != nil {
+		if err := writeField(&appender, field); err != nil {
 			return fmt.Errorf("write %q: %w", field, err)
 		}
 	}

@@ -56,8 +56,7 @@ func (s *Session) hear(m *control.Message, before control.Stage) {
 
 func (s *Session) takeNetspeed(m *control.Message) {
 	words := strings.FieldsFunc(m.String(), func(c rune) bool { return c == ' ' || c == '=' })
-	n, err := strconv.Atoi(words[len(words)-1])
-	if err == nil && n > 0 {
+	if n, err := strconv.Atoi(words[len(words)-1]); err == nil && n > 0 {
 		s.netspeed = max(n, minRate)
 		s.pace()
 	}
@@ -82,8 +81,7 @@ func (s *Session) reviewHello(m *control.Message) {
 	want := s.ownLine(g.Hello)
 	var differences []string
 	for _, f := range want.Fields {
-		got, ok := m.Field(f.Name)
-		if !ok {
+		if got, ok := m.Field(f.Name); !ok {
 			differences = append(differences, f.Name+" is missing")
 		} else if got != f.Value {
 			differences = append(differences, fmt.Sprintf("%s is %s, not %s", f.Name, got, f.Value))
@@ -105,8 +103,7 @@ func (s *Session) missesVersions(hello *control.Message) bool {
 
 func (s *Session) turnAway() {
 	line := s.ownLine(s.wire.game.Upgrade).Text
-	_, err := s.Say(line)
-	if err != nil {
+	if _, err := s.Say(line); err != nil {
 		s.remark("could not send UPGRADE: %v", err)
 	}
 	s.Close("its version range misses ours, so it was sent " + line)
@@ -130,8 +127,7 @@ func (s *Session) reviewResponse(m *control.Message) {
 	if !sent {
 		basis = "a challenge of 0 (no CHALLENGE= was sent)"
 	}
-	want := control.Response(challenge)
-	if int32(got) == want {
+	if want := control.Response(challenge); int32(got) == want {
 		s.remark("RESPONSE=%d fits the formula for %s", got, basis)
 	} else {
 		s.remark("RESPONSE=%d does not fit the formula for %s, which gives %d", got, basis, want)

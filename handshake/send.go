@@ -119,8 +119,7 @@ func (s *Session) announceBefore(messages []control.Message) error {
 		return nil
 	}
 	for _, line := range s.wire.game.Announce() {
-		_, err := s.Say(line)
-		if err != nil {
+		if _, err := s.Say(line); err != nil {
 			return err
 		}
 	}

@@ -259,8 +259,7 @@ func (s *Session) end(reason string) {
 // Deadline returns when [Session.AppendNext] next has work. It may lie in the past.
 func (s *Session) Deadline() time.Time {
 	due := s.conn.Deadline()
-	next := s.runner.Deadline()
-	if !next.IsZero() && next.Before(due) {
+	if next := s.runner.Deadline(); !next.IsZero() && next.Before(due) {
 		return next
 	}
 	return due

@@ -246,8 +246,7 @@ func (d *Decoder) readPacket(rec *record.Record, l *bunch.Layout) {
 		return
 	}
 	rec.Error = &record.Error{Bit: 8 * len(rec.Raw), Field: "end"}
-	stop, ok := errors.AsType[*bitstream.Error](err)
-	if ok {
+	if stop, ok := errors.AsType[*bitstream.Error](err); ok {
 		rec.Error = &record.Error{Bit: stop.Bit, Field: stop.Field, Message: stop.Err.Error()}
 	}
 	if rec.Cut {

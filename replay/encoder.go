@@ -47,8 +47,7 @@ func (e *encoder) encode(rec *record.Record, d *capture.Datagram) (err error) {
 	l := Layout(e.decoder.Game, rec.From)
 	e.packet = bunch.Packet{Prefix: rec.Prefix, ID: rec.ID, Items: e.packet.Items[:0]}
 	for i := range rec.Items {
-		err = e.payload(rec, i, d, l)
-		if err != nil {
+		if err = e.payload(rec, i, d, l); err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
 		e.packet.Items = append(e.packet.Items, rec.Items[i].Item)
@@ -84,8 +83,7 @@ func (e *encoder) payload(rec *record.Record, i int, d *capture.Datagram, l *bun
 		return fmt.Errorf("%d bits of the payload were only in `data`; restore it, or delete `unread_bits` to leave them out", it.UnreadBits)
 	}
 	for _, m := range it.Messages {
-		err := checkText(m)
-		if err != nil {
+		if err := checkText(m); err != nil {
 			return err
 		}
 	}
@@ -139,8 +137,7 @@ func checkText(m control.Message) error {
 		return nil
 	}
 	leaves := func(m control.Message) []keys.Leaf { return keys.Leaves([]control.Message{m}, nil) }
-	bad := keys.Mismatches(leaves(m), leaves(control.Parse(m.Text)))
-	if bad != nil {
+	if bad := keys.Mismatches(leaves(m), leaves(control.Parse(m.Text))); bad != nil {
 		return fmt.Errorf("`text` does not say %s = %q; delete `text` to use `name` and `fields`, or those to use `text`", bad[0].Key, bad[0].Value.Text)
 	}
 	return nil
@@ -153,8 +150,7 @@ func (e *encoder) verify(stored, fresh *record.Record) error {
 		if i >= len(fresh.Items) {
 			break
 		}
-		err := e.verifyItem(stored, &stored.Items[i], g.actor, &fresh.Items[i])
-		if err != nil {
+		if err := e.verifyItem(stored, &stored.Items[i], g.actor, &fresh.Items[i]); err != nil {
 			return fmt.Errorf("items[%d]: %w", i, err)
 		}
 	}

@@ -155,8 +155,7 @@ func (t *flowTable) evict() {
 		slices.SortFunc(t.idle, func(a, b idleFlow) int { return b.since - a.since })
 	}
 	last := len(t.idle) - 1
-	old := t.idle[last]
-	if old.used == old.since {
+	if old := t.idle[last]; old.used == old.since {
 		delete(t.byKey, old.key)
 	}
 	t.idle = slices.Delete(t.idle, last, last+1)

@@ -74,8 +74,7 @@ func FuzzRecords(f *testing.F) {
 		stored.Stored = true
 		asStored, _ := readAll(data, stored)
 		toJSON(t, asStored...)
-		first, _ := readAll(data, opts)
-		if len(first) > 0 {
+		if first, _ := readAll(data, opts); len(first) > 0 {
 			roundTrip(t, opts.Profile, first)
 		}
 	})

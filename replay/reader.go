@@ -152,8 +152,7 @@ func (r *Reader) readStored(rec *record.Record) error {
 	switch {
 	case err != nil, r.opts.Profile != nil, rec.Profile == "":
 	case r.profile == nil && slices.Contains(profile.Builtins(), rec.Profile):
-		err := r.load(rec.Profile)
-		if err != nil {
+		if err := r.load(rec.Profile); err != nil {
 			return err
 		}
 	case r.profile == nil:
@@ -239,14 +238,12 @@ func (r *Reader) nextStored(rec *record.Record) error {
 func (r *Reader) nextEncoded(rec *record.Record) error {
 	in := r.in
 	if !in.pending {
-		err := r.readStored(&in.stored)
-		if err != nil {
+		if err := r.readStored(&in.stored); err != nil {
 			return err
 		}
 	}
 	in.pending, in.datagram = false, in.stored.Datagram()
-	err := r.encoder.encode(&in.stored, &in.datagram)
-	if err != nil {
+	if err := r.encoder.encode(&in.stored, &in.datagram); err != nil {
 		return in.atRecord(err)
 	}
 	r.decode(&in.datagram, rec)

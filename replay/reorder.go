@@ -99,8 +99,7 @@ func (s *Sequencer) Waiting() bool { return len(s.waiting) > 0 }
 func (s *Sequencer) expire(now time.Time) {
 	for len(s.waiting) > 0 {
 		t := s.waiting[0]
-		c := s.conns.Find(t.conn)
-		if c != nil && c.lines.holdsUpTo(t.number) {
+		if c := s.conns.Find(t.conn); c != nil && c.lines.holdsUpTo(t.number) {
 			overdue := len(s.waiting) > maxInLine || c.lines.packets-t.packets >= maxOvertaking || now.Sub(t.at) >= s.game.Timing.Resend
 			if !overdue {
 				return

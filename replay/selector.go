@@ -129,8 +129,7 @@ func (s *selector) settle() {
 	isAll := !s.found
 	s.settling = true
 	for e := s.byUse.Back(); e != nil; e = e.Prev() {
-		c := e.Value.(*candidate)
-		if c.onPort && !c.taken && (isAll || c.isPlausible()) {
+		if c := e.Value.(*candidate); c.onPort && !c.taken && (isAll || c.isPlausible()) {
 			s.take(c)
 		}
 	}
@@ -311,8 +310,7 @@ func (s *selector) others() (string, *candidate) {
 	for _, c := range flows[:min(len(flows), shown)] {
 		fmt.Fprintf(&b, "\n  %v <-> %v  %s", c.key.a, c.key.b, words.Count(c.packets, "datagram"))
 	}
-	more := len(flows) + s.forgotten - shown
-	if more > 0 {
+	if more := len(flows) + s.forgotten - shown; more > 0 {
 		fmt.Fprintf(&b, "\n  and %d more", more)
 	}
 	return b.String(), flows[0]

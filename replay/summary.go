@@ -57,8 +57,7 @@ func (r *Reader) finish() error {
 
 // tellDoubts says, once, how many of the bunches so far were doubtful.
 func (r *Reader) tellDoubts() {
-	n := r.Doubtful()
-	if n > 0 && !r.summary.doubted && r.opts.Notice != nil {
+	if n := r.Doubtful(); n > 0 && !r.summary.doubted && r.opts.Notice != nil {
 		r.summary.doubted = true
 		r.opts.Notice(fmt.Sprintf("%s: %s%s", r.summary.name, DoubtNotice(n), r.advice(Problem{Kind: Doubtful})))
 	}
@@ -79,8 +78,7 @@ func (r *Reader) reviewDecoding(t *tally, packets int) {
 	case t.irregular > packets/10:
 		r.say("the packet ids suggest two senders, but nothing says which sent what" + r.advice(Problem{Kind: NoSenders}))
 	}
-	packages := r.profile.Packages
-	if t.classless > 0 && packages != nil {
+	if packages := r.profile.Packages; t.classless > 0 && packages != nil {
 		r.say(fmt.Sprintf("%s came on channels whose opens the capture lacks, and no class is guessed%s", words.Count(t.classless, "bunch"), r.advice(Problem{Kind: NoOpens})))
 	} else if t.blind && packages != nil && packages.Rules().Order == nil {
 		r.say("a connection has no USES, so its objects are numbered by the default order of packages, which may not be its own" + r.advice(Problem{Kind: NoOpens}))

@@ -25,8 +25,7 @@ type entry[T any] struct {
 func (t *Table[T]) slot(conn int) **entry[T] { return &t.recent[uint(conn)%uint(len(t.recent))] }
 
 func (t *Table[T]) lookUp(conn int) *entry[T] {
-	e := *t.slot(conn)
-	if e != nil && e.conn == conn {
+	if e := *t.slot(conn); e != nil && e.conn == conn {
 		return e
 	}
 	return t.byConn[conn]

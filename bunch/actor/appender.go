@@ -138,8 +138,7 @@ func (a *Appender) write(f *Field, d *Value) error {
 
 // whole writes n, which must be among the 2^width numbers from lowest up.
 func (a *Appender) whole(n, lowest int64, width int) error {
-	highest := lowest + 1<<width - 1
-	if n < lowest || n > highest {
+	if highest := lowest + 1<<width - 1; n < lowest || n > highest {
 		return fmt.Errorf("%w: %d does not fit in %d bits, which hold %d to %d", bitstream.ErrRange, n, width, lowest, highest)
 	}
 	a.Writer.Bits("", uint64(n)&(1<<width-1), width)

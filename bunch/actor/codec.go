@@ -66,8 +66,7 @@ func (c *Codec) Archetype(number, channel int) Archetype {
 		return a
 	}
 	if c.Numbers != nil {
-		a, ok := c.Numbers.Archetype(number)
-		if ok {
+		if a, ok := c.Numbers.Archetype(number); ok {
 			return a
 		}
 	}
@@ -145,8 +144,7 @@ func (c *Codec) Read(r *bitstream.Reader, b *bunch.Bunch, class *Class, l *bunch
 func (c *Codec) Write(w *bitstream.Writer, body *Body, l *bunch.Layout) error {
 	a := Appender{Codec: c, Writer: w, Layout: l, Class: body.Class}
 	if body.Spawn != nil {
-		err := a.Open(body.Spawn)
-		if err != nil {
+		if err := a.Open(body.Spawn); err != nil {
 			return err
 		}
 	}
@@ -154,8 +152,7 @@ func (c *Codec) Write(w *bitstream.Writer, body *Body, l *bunch.Layout) error {
 		return fmt.Errorf("%w: name one with `class`", ErrNoClass)
 	}
 	for i := range body.Changes {
-		err := a.Append(&body.Changes[i])
-		if err != nil {
+		if err := a.Append(&body.Changes[i]); err != nil {
 			return err
 		}
 	}

@@ -56,14 +56,12 @@ func (c *Cursor) Open(s *Spawn, channel int) error {
 	c.Class = a.Class
 	c.noActor = c.Codec.archetypeFault(s.Archetype, a.Class)
 	if !a.Placed && (a.Class != nil || c.Reader.More()) {
-		err := c.whole(&s.Location, &locationField)
-		if err != nil {
+		if err := c.whole(&s.Location, &locationField); err != nil {
 			return err
 		}
 	}
 	if !a.Placed && a.Rotation != nil {
-		err := c.whole(&s.Rotation, a.Rotation)
-		if err != nil {
+		if err := c.whole(&s.Rotation, a.Rotation); err != nil {
 			return err
 		}
 		s.RotatedBy = a.Rotation
@@ -133,8 +131,7 @@ func (c *Cursor) Next(change *Change) error {
 		return fmt.Errorf("%s has %d elements, but the index is %d", f.Name, f.Count, change.Index)
 	}
 	c.value(&change.Value, f)
-	err = r.Err()
-	if err != nil {
+	if err = r.Err(); err != nil {
 		c.err = nil // what was read after the payload's end says nothing
 		r.Rewind(start)
 		return fmt.Errorf("handle %d: %w", c.handle, err)

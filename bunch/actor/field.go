@@ -91,8 +91,7 @@ func (f *Field) Needs() (things Things) {
 
 // Validate reports why f cannot be decoded, or nil.
 func (f *Field) Validate() error {
-	fault := f.fault()
-	if fault != "" {
+	if fault := f.fault(); fault != "" {
 		return fmt.Errorf("field %q: %s", f.Name, fault)
 	}
 	for i := range f.Members {

@@ -74,8 +74,7 @@ func (c *Codec) parseScalar(f *Field, v literal.Value) (Value, bool) {
 			b, err := hex.DecodeString(v.Text)
 			return Value{kind: IsText, text: b}, err == nil
 		}
-		unsigned, err := strconv.ParseUint(v.Text, 10, 64)
-		if err == nil {
+		if unsigned, err := strconv.ParseUint(v.Text, 10, 64); err == nil {
 			return IntOf(int64(unsigned)), true
 		}
 		n, ok := v.Whole()
@@ -169,8 +168,7 @@ func (c *Codec) parseMembers(f *Field, v literal.Value) (Value, error) {
 			continue
 		}
 		var err error
-		parts[i], err = c.parseMember(m, f, given)
-		if err != nil {
+		if parts[i], err = c.parseMember(m, f, given); err != nil {
 			return Value{}, err
 		}
 	}
@@ -187,8 +185,7 @@ func (c *Codec) parseMember(m, of *Field, v literal.Value) (Value, error) {
 	elements := make([]Value, m.Count)
 	for i, it := range v.Items {
 		var err error
-		elements[i], err = c.Parse(m, it)
-		if err != nil {
+		if elements[i], err = c.Parse(m, it); err != nil {
 			return Value{}, err
 		}
 	}

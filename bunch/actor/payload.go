@@ -115,8 +115,7 @@ func (c *Codec) Body(p *Payload, open bool, channel int, current *Class) (*Body,
 		}
 	}
 	if open {
-		err := c.parseSpawn(body, p, channel)
-		if err != nil {
+		if err := c.parseSpawn(body, p, channel); err != nil {
 			return nil, err
 		}
 	} else if p.Archetype.Kind != literal.None || p.Location.Kind != literal.None || p.Rotation.Kind != literal.None || p.PlayerIndex.Kind != literal.None {
@@ -165,8 +164,7 @@ func (c *Codec) archetypeOf(p *Payload, class *Class, channel int) (int, Archety
 			class = c.Archetype(None, channel).Class
 		}
 		if class != nil {
-			n, ok := c.Spawns(class)
-			if ok {
+			if n, ok := c.Spawns(class); ok {
 				return n, Archetype{class, class.Placed, class.Rotation}, nil
 			}
 			return 0, Archetype{}, fmt.Errorf("archetype: no object number is known for %s", class.Name)

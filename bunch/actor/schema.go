@@ -38,8 +38,7 @@ func (c *Class) Validate() error {
 	}
 	for i := range c.Fields {
 		f := &c.Fields[i]
-		err := f.Validate()
-		if err != nil {
+		if err := f.Validate(); err != nil {
 			return fmt.Errorf("class %q: %w", c.Name, err)
 		}
 		if f.Handle < 0 || f.Handle >= c.Handles {
@@ -76,8 +75,7 @@ func (c *Class) Field(handle int) *Field {
 // Named returns the field of that name, ignoring case, or nil. A class's own hides an inherited one.
 func (c *Class) Named(name string) *Field {
 	for ; c != nil; c = c.Parent {
-		f := named(c.Fields, name)
-		if f != nil {
+		if f := named(c.Fields, name); f != nil {
 			return f
 		}
 	}
@@ -129,8 +127,7 @@ func (c *Class) each(heir *Class, yield func(*Class, *Field) bool) bool {
 	}
 	for i := range c.Fields {
 		f := &c.Fields[i]
-		hidden := heir.Missing == "" && heir.Field(f.Handle) != f
-		if !hidden && !yield(c, f) {
+		if hidden := heir.Missing == "" && heir.Field(f.Handle) != f; !hidden && !yield(c, f) {
 			return false
 		}
 	}

@@ -103,8 +103,7 @@ func (t *tenancy[T]) back(n int) *life[T] {
 // age returns how many lives began after a bunch was sent.
 func (t *tenancy[T]) age(at link.Place, reliable bool) int {
 	for n := range t.len() {
-		opened := &t.back(n).opened
-		if !opened.known || opened.side != at.Side || opened.compare(at, reliable) <= 0 {
+		if opened := &t.back(n).opened; !opened.known || opened.side != at.Side || opened.compare(at, reliable) <= 0 {
 			return n
 		}
 	}

@@ -83,8 +83,7 @@ func NewConn(cfg Config, now time.Time) *Conn {
 // valid until the next call. Each comes once, and reliable ones in order. A
 // malformed datagram changes nothing and is not acked.
 func (c *Conn) Take(now time.Time, datagram []byte) ([]Arrival, error) {
-	err := c.in.Decode(datagram, &c.cfg.In)
-	if err != nil {
+	if err := c.in.Decode(datagram, &c.cfg.In); err != nil {
 		return nil, err
 	}
 	opens := c.in.OpensConnection()

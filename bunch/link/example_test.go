@@ -23,7 +23,7 @@ func ExampleConn() {
 	now = now.Add(time.Second)
 	datagram, _ := a.AppendNext(nil, now)
 	delivered, _ := b.Take(now, datagram)
-	fmt.Println(delivered[0].Bunch.Seq, delivered[0].Bunch.Data[0])
+	fmt.Println(delivered[0].Seq, delivered[0].Data[0])
 
 	ack, _ := b.AppendNext(nil, now)
 	_, err := a.Take(now, ack)

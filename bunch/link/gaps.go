@@ -88,8 +88,7 @@ func (o *Observer) judgeAck(e, acker *watched, wire int) {
 		l.doubts++
 	}
 	// A client that starts again may still hear, and ack, a packet of its last connection.
-	stray := o.life.opened && o.clock() < restartAfter && id > e.ids.newest+maxBurst
-	if id <= l.newestAck || stray {
+	if stray := o.life.opened && o.clock() < restartAfter && id > e.ids.newest+maxBurst; id <= l.newestAck || stray {
 		return
 	}
 	if id > l.newestAck+1 && e.lacksBetween(l.newestAck, id) {

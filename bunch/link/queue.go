@@ -75,8 +75,7 @@ type queue struct {
 // head returns the next bunch that may go, with its sequence, or nil.
 func (q *queue) head(l *bunch.Layout) *Receipt {
 	for _, channel := range q.stalled {
-		box := q.outboxes.Find(channel)
-		if !box.stalls(box.parked[0], l) {
+		if box := q.outboxes.Find(channel); !box.stalls(box.parked[0], l) {
 			return box.numbered(box.parked[0], l)
 		}
 	}
@@ -149,8 +148,7 @@ func Check(b bunch.Bunch, l *bunch.Layout) error {
 // Send queues a copy of b, ignoring its Seq. Bunches first go out in the order
 // given, except that an actor's channel that waits for acks holds up no other.
 func (c *Conn) Send(b bunch.Bunch) (*Receipt, error) {
-	err := Check(b, &c.cfg.Out)
-	if err != nil {
+	if err := Check(b, &c.cfg.Out); err != nil {
 		return nil, err
 	}
 	q := &c.queue

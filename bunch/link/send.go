@@ -152,8 +152,7 @@ func (c *Conn) Deadline() time.Time {
 			due = earliest(due, latest(c.resendAt(r), c.paceAt))
 		}
 	}
-	r := c.queue.head(&c.cfg.Out)
-	if r != nil && r.item.Len(&c.cfg.Out) <= c.room() {
+	if r := c.queue.head(&c.cfg.Out); r != nil && r.item.Len(&c.cfg.Out) <= c.room() {
 		due = earliest(due, latest(c.spoke, c.paceAt))
 	}
 	return due
@@ -178,8 +177,7 @@ func (c *Conn) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
 	}
 	// Acks that crowd out a bunch go ahead of it.
 	needed := len(c.out.Items) > acks || c.ackNow || load.crowded && acks > 0
-	keepAlive := now.Sub(c.spoke) >= c.cfg.Timing.KeepAlive && c.idleRoom() >= 0
-	if !needed && !keepAlive {
+	if keepAlive := now.Sub(c.spoke) >= c.cfg.Timing.KeepAlive && c.idleRoom() >= 0; !needed && !keepAlive {
 		return dst, false
 	}
 
@@ -243,8 +241,7 @@ func (c *Conn) packResends(now time.Time, load *packing) {
 		if !r.item.Reliable || now.Before(c.resendAt(r)) {
 			continue
 		}
-		size := r.item.Len(&c.cfg.Out)
-		if size+load.resentBits <= room && c.carry(r, now, load) {
+		if size := r.item.Len(&c.cfg.Out); size+load.resentBits <= room && c.carry(r, now, load) {
 			load.resentBits += size
 		}
 	}

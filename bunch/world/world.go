@@ -67,8 +67,7 @@ func (w *World) Spawn(class *actor.Class) *Actor {
 
 // Destroy removes an actor. It keeps its values.
 func (w *World) Destroy(a *Actor) {
-	i, ok := w.index(a.Number)
-	if ok {
+	if i, ok := w.index(a.Number); ok {
 		w.living = slices.Delete(w.living, i, i+1)
 	}
 	a.gone = true
@@ -162,8 +161,7 @@ func (w *World) change(a *Actor, c *actor.Change, at link.Place) {
 	case c.Field.Type == actor.Call:
 		a.count(c.Field)
 	default:
-		v, existed := a.slot(c.Field, c.Index)
-		if !existed || v.side != at.Side || v.packet <= at.Packet {
+		if v, existed := a.slot(c.Field, c.Index); !existed || v.side != at.Side || v.packet <= at.Packet {
 			into = v.Change
 			v.side, v.packet = at.Side, at.Packet
 		}
@@ -196,8 +194,7 @@ func refersToActors(d *actor.Value) bool {
 }
 
 func (w *World) resolve(ref *actor.Value) {
-	number, _ := ref.Actor()
-	if ref.Kind() == actor.IsActor && w.On(number) != nil {
+	if number, _ := ref.Actor(); ref.Kind() == actor.IsActor && w.On(number) != nil {
 		*ref = actor.ReferenceTo(number, w.On(number).Number)
 	}
 }

@@ -109,8 +109,7 @@ func (l *actorList) sumUp(changes bool) {
 
 func (l *actorList) write(row []byte) {
 	l.rows++
-	_, err := l.out.Write(row)
-	if err != nil {
+	if _, err := l.out.Write(row); err != nil {
 		l.err = err
 	}
 }

@@ -58,8 +58,7 @@ func listClasses(j *job) error {
 	all := p.Catalog.Classes()
 	var numbers *library.Numbers
 	if p.Packages != nil && (asProfile || j.c.IsSet("capture")) {
-		numbers, err = j.numbering(p)
-		if err != nil {
+		if numbers, err = j.numbering(p); err != nil {
 			return err
 		}
 		all = slices.DeleteFunc(all, func(c *actor.Class) bool { return c.Package != "" })

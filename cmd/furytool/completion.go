@@ -70,10 +70,8 @@ func completionWords(commands []*cli.Command) completionLists {
 }
 
 func choicesOf(f cli.Flag) string {
-	generic, ok := f.(*cli.GenericFlag)
-	if ok {
-		c, ok := generic.Value.(*choice)
-		if ok {
+	if generic, ok := f.(*cli.GenericFlag); ok {
+		if c, ok := generic.Value.(*choice); ok {
 			return strings.Join(c.options, " ")
 		}
 	}

@@ -42,16 +42,14 @@ func (s *serving) obey(lines iter.Seq[string]) {
 }
 
 func (s *serving) send(line string) error {
-	err := s.sendLine(line)
-	if err != nil {
+	if err := s.sendLine(line); err != nil {
 		return fmt.Errorf("not sent: %w", err)
 	}
 	return nil
 }
 
 func (s *serving) sendLine(line string) error {
-	note, isNote := strings.CutPrefix(line, "#")
-	if isNote {
+	if note, isNote := strings.CutPrefix(line, "#"); isNote {
 		return s.server.Comment(strings.TrimSpace(note))
 	}
 	conn := 0
@@ -112,8 +110,7 @@ func clientRows(h *host.Host) (rows [][]string) {
 func actorRows(h *host.Host) (rows [][]string) {
 	for _, a := range h.World().Actors() {
 		row := []string{strconv.Itoa(a.Number), a.Class.Name, ""}
-		owner := h.Owner(a)
-		if owner != nil {
+		if owner := h.Owner(a); owner != nil {
 			row[2] = strconv.Itoa(owner.ID)
 		}
 		rows = append(rows, row)

@@ -36,8 +36,7 @@ func newCrowd(c *cli.Context, p *profile.Profile) (*crowd, error) {
 		return all, nil
 	}
 	var err error
-	all.program, err = script.Open(c.String("script"))
-	if err != nil {
+	if all.program, err = script.Open(c.String("script")); err != nil {
 		return nil, err
 	}
 	return all, script.TryBot(all.program, p)

@@ -23,8 +23,7 @@ func frameFormat(path string) capture.Format {
 }
 
 func namesFolder(path string) bool {
-	info, err := os.Stat(path)
-	if err == nil {
+	if info, err := os.Stat(path); err == nil {
 		return info.IsDir()
 	}
 	return path != "" && path != "-" && (filepath.Ext(path) == "" || os.IsPathSeparator(path[len(path)-1]))
@@ -36,8 +35,7 @@ func (j *job) writeDatagrams(path string, work func(capture.Writer) error) error
 	if namesFolder(path) {
 		return j.writeFolder(path, work)
 	}
-	ext := strings.ToLower(filepath.Ext(path))
-	if ext == ".bin" || ext == ".gz" {
+	if ext := strings.ToLower(filepath.Ext(path)); ext == ".bin" || ext == ".gz" {
 		return fmt.Errorf("%s: %s files are not written; name a .pcap, a .pcapng, a .hex or a folder", path, ext)
 	}
 	err := j.create(path)
@@ -56,8 +54,7 @@ func (j *job) writeDatagrams(path string, work func(capture.Writer) error) error
 }
 
 func (j *job) writeFolder(path string, work func(capture.Writer) error) error {
-	entries, _ := os.ReadDir(path)
-	if len(entries) > 0 {
+	if entries, _ := os.ReadDir(path); len(entries) > 0 {
 		return fmt.Errorf("%s is not empty; name a new or empty folder", path)
 	}
 	temp := j.tempBeside(path)

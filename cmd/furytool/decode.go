@@ -26,8 +26,7 @@ func (t *tool) decodeCommand() *cli.Command {
 			switchFlag("strict", "exit 1 if a packet is malformed or cut, or a bunch is doubtful"),
 		}, resultFlags(), filterFlags(), actorFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
-			err := exclusive(c, "messages", "bits")
-			if err != nil {
+			if err := exclusive(c, "messages", "bits"); err != nil {
 				return err
 			}
 			return t.reading(c, func(o *replay.Options) { o.Trace = c.Bool("bits") }, decode)

@@ -19,8 +19,7 @@ func (t *tool) detectCommand() *cli.Command {
 			examples("detect capture.pcap -o mygame.toml", "detect match.pcap --packages game -o mygame.toml"),
 		Flags: append([]cli.Flag{jsonFlag(), outputFlag("write a profile to `FILE`")}, inputFlags()...),
 		Action: func(c *cli.Context) error {
-			err := wantArgs(c, 1, -1)
-			if err != nil {
+			if err := wantArgs(c, 1, -1); err != nil {
 				return err
 			}
 			j := &job{tool: t, c: c}
@@ -46,8 +45,7 @@ func detectLayout(j *job) error {
 	j.clearBar()
 	j.records = result.Sampled
 	return unmetIf(!result.Found || result.Packages != nil && result.Packages.Misfits > 0, j.then(readErr, func() error {
-		path := j.c.String("output")
-		if path != "" && result.Found {
+		if path := j.c.String("output"); path != "" && result.Found {
 			err := j.create(path)
 			if err != nil {
 				return err

@@ -43,8 +43,7 @@ func (t *tool) diffCommand() *cli.Command {
 			switchFlag("update", "write the goldens, or WANT, instead of comparing"),
 		}, compareFlags(), resultFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
-			err := wantArgs(c, 1, 2)
-			if err != nil {
+			if err := wantArgs(c, 1, 2); err != nil {
 				return err
 			}
 			return t.printing(c, compare)

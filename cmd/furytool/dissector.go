@@ -18,8 +18,7 @@ func (t *tool) dissectorCommand() *cli.Command {
 		Flags: []cli.Flag{outputFlag("write to `FILE` instead of standard output"), portFlag("the server's UDP port `N`, if it is not 7777")},
 		Action: func(c *cli.Context) error {
 			p, err := t.loadProfile(c)
-			err = cmp.Or(wantArgs(c, 0, 0), err)
-			if err != nil {
+			if err = cmp.Or(wantArgs(c, 0, 0), err); err != nil {
 				return err
 			}
 			ports := portsOf(c)

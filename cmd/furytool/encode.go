@@ -54,8 +54,7 @@ func encodeRecords(j *job) error {
 	return j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
 		return j.each(func(r *record.Record) error {
 			d := r.Datagram()
-			err := w.Write(&d)
-			if err != nil {
+			if err := w.Write(&d); err != nil {
 				return fmt.Errorf("packet %d: %w", r.N, err)
 			}
 			return nil
@@ -65,8 +64,7 @@ func encodeRecords(j *job) error {
 
 func encodeText(j *job) error {
 	p, err := j.loadProfile(j.c)
-	err = cmp.Or(wantArgs(j.c, 0, 0), err)
-	if err != nil {
+	if err = cmp.Or(wantArgs(j.c, 0, 0), err); err != nil {
 		return err
 	}
 	var from capture.Sender
@@ -98,8 +96,7 @@ func textPacket(g *handshake.Game, from capture.Sender, id, seq int, line string
 	if err != nil {
 		return nil, err
 	}
-	err = link.Check(b, l)
-	if err != nil {
+	if err = link.Check(b, l); err != nil {
 		return nil, err
 	}
 	p := bunch.Packet{ID: id, Items: []bunch.Item{{Bunch: b}}}

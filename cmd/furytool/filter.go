@@ -108,8 +108,7 @@ type filter struct {
 func (j *job) newFilter() (*filter, error) {
 	c := j.c
 	list := func(name string) ranges {
-		r, ok := c.Generic(name).(*ranges)
-		if ok {
+		if r, ok := c.Generic(name).(*ranges); ok {
 			return *r
 		}
 		return nil

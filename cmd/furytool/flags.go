@@ -85,8 +85,7 @@ func (p *ports) String() string { return "" }
 func (p *ports) Set(s string) error {
 	for part := range strings.SplitSeq(s, ",") {
 		port := decimal{low: 1, high: math.MaxUint16}
-		err := port.Set(strings.TrimSpace(part))
-		if err != nil {
+		if err := port.Set(strings.TrimSpace(part)); err != nil {
 			return err
 		}
 		*p = append(*p, port.value)
@@ -96,8 +95,7 @@ func (p *ports) Set(s string) error {
 
 // portsOf returns the values of --port.
 func portsOf(c *cli.Context) []int {
-	p, ok := c.Generic("port").(*ports)
-	if ok {
+	if p, ok := c.Generic("port").(*ports); ok {
 		return *p
 	}
 	return nil
@@ -105,8 +103,7 @@ func portsOf(c *cli.Context) []int {
 
 // number returns the value of a decimal flag, or 0 if the command has none of that name.
 func number(c *cli.Context, name string) int {
-	d, ok := c.Generic(name).(*decimal)
-	if ok {
+	if d, ok := c.Generic(name).(*decimal); ok {
 		return d.value
 	}
 	return 0

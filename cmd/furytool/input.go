@@ -143,8 +143,7 @@ func (j *job) each(do func(*record.Record) error) error {
 		if advisor != nil {
 			advisor.Add(rec)
 		}
-		err = do(rec)
-		if err != nil {
+		if err = do(rec); err != nil {
 			return err
 		}
 	}
@@ -199,8 +198,7 @@ func (j *job) wrap(in io.Reader, size int64) io.Reader {
 		j.interrupts.allowDrain()
 		return readerFunc(func(p []byte) (int, error) {
 			if j.out != nil {
-				err := j.out.Flush()
-				if err != nil {
+				if err := j.out.Flush(); err != nil {
 					return 0, err
 				}
 			}

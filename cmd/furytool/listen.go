@@ -118,8 +118,7 @@ func (t *tool) logging(c *cli.Context, g *handshake.Game, mode logMode, work fun
 	t.tellNotices(func(text string) { out.warn("%s", text) })
 	err = cmp.Or(out.close(), err)
 	if r.file != nil {
-		closeErr := r.file.Close()
-		if closeErr != nil {
+		if closeErr := r.file.Close(); closeErr != nil {
 			return closeErr
 		}
 	}
@@ -133,8 +132,7 @@ type recorders struct {
 }
 
 func (r *recorders) open(j *job) error {
-	dir := j.c.String("dump")
-	if dir != "" {
+	if dir := j.c.String("dump"); dir != "" {
 		w, err := capture.NewFolderWriter(dir)
 		if err != nil {
 			return err
@@ -156,8 +154,7 @@ func (r *recorders) open(j *job) error {
 	if aside != "" {
 		j.warn(fmt.Sprintf("the earlier %s is now %s", path, aside))
 	}
-	r.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666)
-	if err != nil {
+	if r.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o666); err != nil {
 		return err
 	}
 	w, err := capture.NewFrameWriter(r.file, cmp.Or(frameFormat(path), capture.Pcapng))

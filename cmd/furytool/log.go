@@ -130,8 +130,7 @@ func (c *liveLog) showFindings() {
 func (c *liveLog) record(r *record.Record) {
 	c.heard.Store(true)
 	c.now = r.Time
-	reloaded := c.game.Swap(nil)
-	if reloaded != nil {
+	if reloaded := c.game.Swap(nil); reloaded != nil {
 		c.checker.SetGame(reloaded)
 	}
 	switch {
@@ -181,8 +180,7 @@ func (c *liveLog) worthShowing(r *record.Record) bool {
 			c.shapes[s], novel = true, true
 		}
 	}
-	earliest := r.Time.Add(-trickleBurst * trickle)
-	if c.allowedAt.Before(earliest) {
+	if earliest := r.Time.Add(-trickleBurst * trickle); c.allowedAt.Before(earliest) {
 		c.allowedAt = earliest
 	}
 	if r.Time.Sub(c.forgotAt) > shapesLast {

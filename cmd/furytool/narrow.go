@@ -48,8 +48,7 @@ func (j *job) eachWithActors(do func(r *record.Record, actorOf func(item int) in
 		if d.Kind == replay.Ended && len(held) > 0 {
 			return // the held records may still ask who is on a channel
 		}
-		a := follower.Add(d)
-		if a != nil && len(held) > 0 && d.N >= held[0].N {
+		if a := follower.Add(d); a != nil && len(held) > 0 && d.N >= held[0].N {
 			numbers[place{d.N, d.Index}] = a.Number
 		}
 	})
@@ -58,8 +57,7 @@ func (j *job) eachWithActors(do func(r *record.Record, actorOf func(item int) in
 			r := held[0]
 			err := do(r, func(item int) int {
 				number, delivered := numbers[place{r.N, item}]
-				a := follower.On(r.Conn, r.Items[item].Channel)
-				if !delivered && a != nil { // a resend, or one that still waits
+				if a := follower.On(r.Conn, r.Items[item].Channel); !delivered && a != nil { // a resend, or one that still waits
 					return a.Number
 				}
 				return number
@@ -117,8 +115,7 @@ func (f *filter) narrow(r *record.Record, actorOf func(item int) int) *record.Re
 	}
 	narrowed.Spans = nil
 	for _, s := range r.Spans {
-		i, kept := position[s.Item]
-		if kept && (f.fields == nil || !s.Payload || f.keepsPath(s.Path)) {
+		if i, kept := position[s.Item]; kept && (f.fields == nil || !s.Payload || f.keepsPath(s.Path)) {
 			s.Item = i
 			narrowed.Spans = append(narrowed.Spans, s)
 		}

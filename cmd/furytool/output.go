@@ -64,8 +64,7 @@ func (j *job) create(path string) error {
 		o.file, err = os.OpenFile(path, os.O_WRONLY, 0)
 	} else {
 		mode := fs.FileMode(0o666)
-		target, linkErr := filepath.EvalSymlinks(path)
-		if linkErr == nil && info != nil {
+		if target, linkErr := filepath.EvalSymlinks(path); linkErr == nil && info != nil {
 			o.path, mode = target, info.Mode().Perm()
 		}
 		o.temp = j.tempBeside(o.path)
@@ -97,8 +96,7 @@ func (o *output) writeFile(p []byte) (int, error) {
 
 // named puts the path that the user gave in place of a temporary one.
 func (o *output) named(err error) error {
-	pathErr, ok := errors.AsType[*fs.PathError](err)
-	if ok {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("writing %s: %w", o.path, pathErr.Err)
 	}
 	return err
@@ -119,8 +117,7 @@ func (j *job) guard(path string) error {
 	}
 	for _, input := range inputs {
 		info, err := os.Stat(input)
-		f, ok := j.stdin.(*os.File)
-		if ok && input == "-" {
+		if f, ok := j.stdin.(*os.File); ok && input == "-" {
 			info, err = f.Stat()
 		}
 		if err == nil && (os.SameFile(info, target) || os.SameFile(info, folder) && isCaptureName(path)) {

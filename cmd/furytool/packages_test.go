@@ -148,8 +148,7 @@ func TestMadeUpGames(t *testing.T) {
 				fields, _ := a.Actor["fields"].([]any)
 				changes += len(fields)
 			}
-			got := strings.Count(with("actors", match, "--changes", "--json"), "\n")
-			if got != changes {
+			if got := strings.Count(with("actors", match, "--changes", "--json"), "\n"); got != changes {
 				t.Errorf("%d changes, and the answers have %d", got, changes)
 			}
 			values := func(input string) (all []string) {

@@ -18,8 +18,7 @@ func (t *tool) profilesCommand() *cli.Command {
 		Description: examples("profiles", "profiles fury -o my.toml"),
 		Flags:       resultFlags(),
 		Action: func(c *cli.Context) error {
-			err := wantArgs(c, 0, 1)
-			if err != nil {
+			if err := wantArgs(c, 0, 1); err != nil {
 				return err
 			}
 			return t.printing(c, listProfiles)

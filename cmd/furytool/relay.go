@@ -31,8 +31,7 @@ func (t *tool) relayCommand() *cli.Command {
 func (t *tool) relay(c *cli.Context) error {
 	to, addressErr := resolve(c, "to")
 	p, err := t.loadProfile(c)
-	err = cmp.Or(wantArgs(c, 0, 0), addressErr, err)
-	if err != nil {
+	if err = cmp.Or(wantArgs(c, 0, 0), addressErr, err); err != nil {
 		return err
 	}
 	cfg := live.RelayConfig{

@@ -37,8 +37,7 @@ func (w *watch) follow(paths ...string) {
 func (w *watch) states() []fileState {
 	states := make([]fileState, len(w.paths))
 	for i, path := range w.paths {
-		info, err := os.Stat(path)
-		if err == nil {
+		if info, err := os.Stat(path); err == nil {
 			states[i] = fileState{info.Size(), info.ModTime()}
 		}
 	}
@@ -74,8 +73,7 @@ func (s *serving) reloadOnSave(c *cli.Context, p *profile.Profile) {
 			p = s.reloadProfile(c, p)
 			rules.follow(p.Files...)
 		}
-		path := scriptPath(c, p)
-		if path != "" && (path != source.paths[0] || source.saved()) {
+		if path := scriptPath(c, p); path != "" && (path != source.paths[0] || source.saved()) {
 			source.follow(path)
 			s.reloadScript(path)
 		}

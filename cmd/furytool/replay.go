@@ -31,8 +31,7 @@ func (t *tool) loadRecording(c *cli.Context, path string) (*profile.Profile, *li
 		return nil, nil, err
 	}
 	recording, err := live.Load(j.in, &j.in.Profile().Game, number(c, "conn"))
-	err = j.finish(err)
-	if err != nil {
+	if err = j.finish(err); err != nil {
 		return nil, nil, fmt.Errorf("cannot play %s: %w", path, err)
 	}
 	return j.in.Profile(), recording, nil
@@ -82,8 +81,7 @@ func (t *tool) replay(c *cli.Context) error {
 	if err != nil {
 		return err
 	}
-	speed := c.Float64("speed")
-	if math.IsNaN(speed) || speed <= 0 || c.Duration("timeout") <= 0 {
+	if speed := c.Float64("speed"); math.IsNaN(speed) || speed <= 0 || c.Duration("timeout") <= 0 {
 		return usageError(c.Command, "--speed and --timeout must be above 0")
 	}
 	if c.Duration("stay") < 0 || number(c, "clients") > maxBots {

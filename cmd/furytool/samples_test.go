@@ -53,8 +53,7 @@ func TestKnownFaults(t *testing.T) {
 		{"diff --by messages @diff-quiet-want.hex.gz @diff-quiet-got.hex.gz", 1, has("CHAT a", "packet 11", "2 differences")},
 		{"stats --json @stats-late-duplicates.pcap", 0, has(`"lost":10`)},
 	})
-	late := ok(t, "", "stats", shared(t, "faults/stats-late-start.pcap"))
-	if strings.Contains(late, "client") {
+	if late := ok(t, "", "stats", shared(t, "faults/stats-late-start.pcap")); strings.Contains(late, "client") {
 		t.Errorf("an end is called the client:\n%s", late)
 	}
 }
@@ -77,8 +76,7 @@ func TestCapturesFromTheWild(t *testing.T) {
 	} {
 		want := datagramsOf(t, filepath.Join(dir, base))
 		for name := range strings.FieldsSeq(names) {
-			got := datagramsOf(t, filepath.Join(dir, name))
-			if !slices.Equal(got, want) {
+			if got := datagramsOf(t, filepath.Join(dir, name)); !slices.Equal(got, want) {
 				t.Errorf("%s has %d datagrams, which are not the %d of %s", name, len(got), len(want), base)
 			}
 		}

@@ -84,8 +84,7 @@ func (s *scanner) run(j *job) error {
 			return s.err
 		}
 		for i := range r.Items {
-			it := &r.Items[i]
-			if !it.IsAck {
+			if it := &r.Items[i]; !it.IsAck {
 				at.Bunch++
 				if filter.keepsItem(it) {
 					at.Channel = new(it.Channel)

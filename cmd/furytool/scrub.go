@@ -35,12 +35,10 @@ func (t *tool) scrubCommand() *cli.Command {
 			switchFlag("json", "print the report as JSON"),
 		}, inputFlags()...),
 		Action: func(c *cli.Context) error {
-			err := wantArgs(c, 1, -1)
-			if err != nil {
+			if err := wantArgs(c, 1, -1); err != nil {
 				return err
 			}
-			out := c.String("output")
-			if out == "" || out == "-" || slices.Contains(c.StringSlice("string"), "") {
+			if out := c.String("output"); out == "" || out == "-" || slices.Contains(c.StringSlice("string"), "") {
 				return usageError(c.Command, "name the file to write with -o, and give no empty --string")
 			}
 			return scrubInputs(&job{tool: t, c: c})
@@ -72,14 +70,12 @@ func scrubInputs(j *job) error {
 		})
 	}
 	pass := func(do func(*record.Record) error) error {
-		err := open()
-		if err != nil {
+		if err := open(); err != nil {
 			return err
 		}
 		return j.each(do)
 	}
-	err = cmp.Or(open(), j.guard(j.c.String("output")))
-	if err != nil {
+	if err = cmp.Or(open(), j.guard(j.c.String("output"))); err != nil {
 		return j.finish(err)
 	}
 	s := scrub.New(j.in.Profile(), j.c.StringSlice("string"))
@@ -87,8 +83,7 @@ func scrubInputs(j *job) error {
 	quiet, j.records = false, 0
 	err = j.writeDatagrams(j.c.String("output"), func(w capture.Writer) error {
 		err := s.Write(pass, w)
-		_, left := errors.AsType[*scrub.LeftError](err)
-		if left {
+		if _, left := errors.AsType[*scrub.LeftError](err); left {
 			j.records = 0 // so that nothing is put in place
 		}
 		return err
@@ -99,8 +94,7 @@ func scrubInputs(j *job) error {
 // spool copies standard input to a file, if it is an input, since it is read more than once.
 func (j *job) spool() (*os.File, error) {
 	for _, path := range j.c.Args().Slice() {
-		info, err := os.Stat(path)
-		if err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 			return nil, fmt.Errorf("%s can be read only once; pipe it to scrub - instead", path)
 		}
 	}
@@ -111,8 +105,7 @@ func (j *job) spool() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	_, err = io.Copy(f, j.stdin)
-	if err != nil {
+	if _, err = io.Copy(f, j.stdin); err != nil {
 		return nil, errors.Join(err, f.Close())
 	}
 	return f, nil

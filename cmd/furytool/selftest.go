@@ -28,8 +28,7 @@ func (t *tool) selftestCommand() *cli.Command {
 		Description: "Each case of the embedded corpus is decoded and compared with its golden, and the golden is\nencoded and compared with the case's bytes.\n\n" + examples("selftest"),
 		Flags:       resultFlags(),
 		Action: func(c *cli.Context) error {
-			err := wantArgs(c, 0, 0)
-			if err != nil {
+			if err := wantArgs(c, 0, 0); err != nil {
 				return err
 			}
 			return t.printing(c, selftest)
@@ -50,8 +49,7 @@ func selftest(j *job) error {
 	}
 	j.interrupts.remove(dir)
 	defer os.RemoveAll(dir)
-	err = os.CopyFS(dir, corpus.Builtin())
-	if err != nil {
+	if err = os.CopyFS(dir, corpus.Builtin()); err != nil {
 		return err
 	}
 	cases, err := corpus.Find(dir)
@@ -110,8 +108,7 @@ func checkCase(c corpus.Case) (int, error) {
 	}
 	var sides [2][][]byte
 	for i, path := range []string{input, c.Golden} {
-		sides[i], err = readDatagrams(path, read)
-		if err != nil {
+		if sides[i], err = readDatagrams(path, read); err != nil {
 			return 0, err
 		}
 	}

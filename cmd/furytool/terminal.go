@@ -76,8 +76,7 @@ func (tty *terminal) above(w io.Writer) io.Writer {
 
 // typedLines yields the lines of standard input. On a terminal, Ctrl-C calls interrupt.
 func (t *tool) typedLines(interrupt func()) iter.Seq[string] {
-	tty := t.terminal
-	if tty != nil {
+	if tty := t.terminal; tty != nil {
 		return func(yield func(string) bool) {
 			tty.edit(yield)
 			interrupt()

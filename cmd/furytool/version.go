@@ -13,8 +13,7 @@ var commit string
 // Go records it from the checkout, or in the module's pseudo-version.
 func version() string {
 	id, module := commit, ""
-	info, ok := debug.ReadBuildInfo()
-	if ok {
+	if info, ok := debug.ReadBuildInfo(); ok {
 		for _, s := range info.Settings {
 			if s.Key == "vcs.revision" {
 				id = cmp.Or(id, s.Value)

@@ -31,8 +31,7 @@ type Column struct {
 
 // Validate reports an unknown type.
 func (c Column) Validate() error {
-	width, _ := c.integer()
-	if width == 0 && c.Type != "string" && c.Type != "guid" {
+	if width, _ := c.integer(); width == 0 && c.Type != "string" && c.Type != "guid" {
 		return fmt.Errorf("type %q is not one of u8 u16 u32 u64 i8 i16 i32 i64 string guid", c.Type)
 	}
 	return nil
@@ -171,8 +170,7 @@ func (c *Codec) Encode(w *bitstream.Writer, m Message, form bitstream.StringForm
 		if j < 0 {
 			return fmt.Errorf("%s needs %s=<%s>", t.Name, col.Name, col.Type)
 		}
-		value := m.Fields[j].Value
-		if !col.write(w, value, form) {
+		if value := m.Fields[j].Value; !col.write(w, value, form) {
 			return fmt.Errorf("%s: %s: %q is not a value of type %s", t.Name, col.Name, value, col.Type)
 		}
 	}

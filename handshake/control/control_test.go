@@ -93,8 +93,7 @@ func FuzzMessages(f *testing.F) {
 	f.Fuzz(func(t *testing.T, b []byte, binary bool) {
 		// Text may have two spellings, as Latin-1 in UTF-16 has. Ours must keep its bits.
 		first, canonical := again(t, b, binary)
-		second, same := again(t, canonical, binary)
-		if !cmp.Equal(first, second) || !bytes.Equal(same, canonical) {
+		if second, same := again(t, canonical, binary); !cmp.Equal(first, second) || !bytes.Equal(same, canonical) {
 			t.Errorf("%v in %x became %v in %x", first, canonical, second, same)
 		}
 	})

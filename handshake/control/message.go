@@ -52,10 +52,8 @@ func nextWord(s string) (word, rest string) {
 	if end < 0 {
 		return s, ""
 	}
-	eq := strings.IndexByte(s[:end], '=')
-	if eq > 0 && s[eq+1] == '"' {
-		n := strings.IndexByte(s[eq+2:], '"')
-		if n >= 0 {
+	if eq := strings.IndexByte(s[:end], '='); eq > 0 && s[eq+1] == '"' {
+		if n := strings.IndexByte(s[eq+2:], '"'); n >= 0 {
 			end = eq + 2 + n + 1
 		}
 	}
@@ -75,8 +73,7 @@ func (m *Message) Field(key string) (string, bool) {
 	i = m.index("URL")
 	if i >= 0 {
 		for _, option := range strings.Split(m.Fields[i].Value, "?")[1:] {
-			k, v, _ := strings.Cut(option, "=")
-			if strings.EqualFold(k, key) {
+			if k, v, _ := strings.Cut(option, "="); strings.EqualFold(k, key) {
 				return v, true
 			}
 		}
@@ -92,8 +89,7 @@ func (m *Message) Options() []Field {
 		return nil
 	}
 	url := m.Fields[i].Value
-	_, rest, unquoted := strings.Cut(m.Text, m.Fields[i].Name+"="+url)
-	if unquoted && i == len(m.Fields)-1 {
+	if _, rest, unquoted := strings.Cut(m.Text, m.Fields[i].Name+"="+url); unquoted && i == len(m.Fields)-1 {
 		url += rest
 	}
 	var options []Field
@@ -166,8 +162,7 @@ func Response(challenge int32) int32 {
 func (m *Message) Use() actor.Use {
 	first := func(keys ...string) string {
 		for _, key := range keys {
-			value, ok := m.Field(key)
-			if ok {
+			if value, ok := m.Field(key); ok {
 				return value
 			}
 		}

@@ -60,8 +60,7 @@ func (h *Host) Spawn(s Spawn) (*world.Actor, error) {
 		e.rotation = archetype.Rotation
 	}
 	e.Location, e.Rotation = s.At, s.Facing
-	err = h.trial(e.Class).Open(e.header(number, &e.Location, &e.Rotation))
-	if err != nil {
+	if err = h.trial(e.Class).Open(e.header(number, &e.Location, &e.Rotation)); err != nil {
 		return nil, fmt.Errorf("%s cannot be opened: %w", s.Class, err)
 	}
 	e.Actor = h.level.world.Spawn(archetype.Class)

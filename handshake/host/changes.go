@@ -40,8 +40,7 @@ func (h *Host) Check(class *actor.Class, c *actor.Change) error {
 		return fmt.Errorf("%s has no such field as %s", class.Name, c.Field.Name)
 	}
 	trial := h.trial(class)
-	err := trial.Append(c)
-	if err != nil {
+	if err := trial.Append(c); err != nil {
 		return err
 	}
 	if trial.Writer.Len() > trial.Layout.MaxPayload() {
@@ -56,8 +55,7 @@ func (h *Host) Change(a *world.Actor, c *actor.Change, who Audience) error {
 	if e == nil {
 		return ErrDestroyed
 	}
-	err := h.Check(a.Class, c)
-	if err != nil {
+	if err := h.Check(a.Class, c); err != nil {
 		return err
 	}
 	own := actor.Change{Field: c.Field, Index: c.Index, Value: c.Value.Clone()}

@@ -182,8 +182,7 @@ func (c *Client) adopt(ref *actor.Value) {
 		return
 	}
 	channel, _ := ref.Actor()
-	r := c.replicaOn(channel)
-	if r != nil && !r.ended {
+	if r := c.replicaOn(channel); r != nil && !r.ended {
 		*ref = Ref(r.Actor)
 	} else {
 		*ref = Ref(nil)

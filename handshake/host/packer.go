@@ -193,8 +193,7 @@ func (v *view) sendOpen(r *replica) {
 	archetype := actor.ObjectOf(r.Archetype)
 	archetype = translate(&archetype, v.host.Codec(), v.session.Wire().Actors())
 	header := r.header(int(archetype.Int()), r.pose("Location", &r.Location), r.pose("Rotation", &r.Rotation))
-	a := v.appender(r, &v.packer.payload)
-	if archetype.Kind() != actor.IsObject || a.Open(header) != nil {
+	if a := v.appender(r, &v.packer.payload); archetype.Kind() != actor.IsObject || a.Open(header) != nil {
 		v.remark("a %s cannot be opened on this client, whose packages lack it", r.Class.Name)
 		r.dropped = true
 		v.freed = append(v.freed, r.channel)

@@ -17,8 +17,7 @@ func (h *Host) SetGame(g *handshake.Game) error {
 	if g.Client.Layout != old.Client.Layout || g.Server.Layout != old.Server.Layout {
 		return errors.New("[layout] cannot change while serving; restart to use it")
 	}
-	err := h.rebind(g)
-	if err != nil {
+	if err := h.rebind(g); err != nil {
 		return err
 	}
 	if !slices.EqualFunc(g.Vars, old.Vars, func(a, b rules.Var) bool { return slices.Equal(a.Values, b.Values) }) {

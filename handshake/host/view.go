@@ -169,8 +169,7 @@ func (v *view) call(r *replica, c *actor.Change) {
 	}
 	o := order{replica: r, call: c}
 	c.Value.References(func(ref *actor.Value) {
-		target := v.replicaOf(ref)
-		if target != nil {
+		if target := v.replicaOf(ref); target != nil {
 			o.names = append(o.names, target)
 			target.named++
 		}
@@ -253,8 +252,7 @@ func (v *view) acked(f *flight) {
 
 func (v *view) lost(f *flight) {
 	for _, carried := range f.carries {
-		p := &f.props[carried.slot]
-		if p.sent == carried.stamp && p.acked < carried.stamp {
+		if p := &f.props[carried.slot]; p.sent == carried.stamp && p.acked < carried.stamp {
 			v.enlist(f.replica, carried.slot)
 		}
 	}

@@ -40,8 +40,7 @@ func (sc *Scope) Expand(s string) string {
 		if !found {
 			return out.String() + s
 		}
-		text, escaped := strings.CutSuffix(before, "$")
-		if escaped {
+		if text, escaped := strings.CutSuffix(before, "$"); escaped {
 			out.WriteString(text + "${")
 			s = after
 			continue
@@ -132,8 +131,7 @@ func (sc *Scope) argument(text string) (literal.Value, bool) {
 }
 
 func (sc *Scope) value(v literal.Value) literal.Value {
-	arg, ok := sc.argument(v.Text)
-	if ok {
+	if arg, ok := sc.argument(v.Text); ok {
 		arg.Name = v.Name
 		return arg
 	}

@@ -132,8 +132,7 @@ func (f *frameDecoder) datagram(d *Datagram, p *ipPacket) bool {
 	if h.DecodeFromBytes(p.payload, gopacket.NilDecodeFeedback) != nil || len(h.Payload) > maxDatagram {
 		return f.broken()
 	}
-	link, inner := mirrored(h)
-	if inner != nil {
+	if link, inner := mirrored(h); inner != nil {
 		return f.enter() && f.link(d, link, inner)
 	}
 	d.Src, d.Dst = netip.AddrPortFrom(p.src, uint16(h.SrcPort)), netip.AddrPortFrom(p.dst, uint16(h.DstPort))

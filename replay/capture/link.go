@@ -97,8 +97,7 @@ func (f *frameDecoder) ethernetFrame(d *Datagram, b []byte) bool {
 		f.remark("labelled Ethernet but read as bare IP, which is how Windows records mobile broadband")
 		return f.ip(d, b)
 	}
-	body, _ := wifiBody(b, false)
-	if body != nil {
+	if body, _ := wifiBody(b, false); body != nil {
 		f.remark("labelled Ethernet but read as 802.11, which is how pktmon records Wi-Fi")
 		return f.wifi(d, b, false)
 	}

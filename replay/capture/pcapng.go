@@ -94,8 +94,7 @@ func (p *pcapngReader) block(d *Datagram) (bool, error) {
 		if len(body) < 12 {
 			return false, errShortBlock
 		}
-		major := p.order.u16(body)
-		if major != 1 {
+		if major := p.order.u16(body); major != 1 {
 			return false, fmt.Errorf("pcapng version %d is not read", major)
 		}
 		p.interfaces = p.interfaces[:0]
@@ -147,8 +146,7 @@ func (p *pcapngReader) body() (uint32, []byte, error) {
 	if err != nil {
 		return 0, nil, err
 	}
-	again := p.order.u32(b[len(b)-4:])
-	if again != size {
+	if again := p.order.u32(b[len(b)-4:]); again != size {
 		return 0, nil, fmt.Errorf("a block starts with the length %d and ends with %d: the file is damaged here", size, again)
 	}
 	return p.order.u32(head[:]), b[:len(b)-4], nil

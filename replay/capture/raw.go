@@ -38,14 +38,12 @@ func (f *rawFile) next(d *Datagram) error {
 	}
 	d.Data = data
 	name := strings.ToLower(filepath.Base(f.name))
-	toServer, toClient := strings.Contains(name, "c2s"), strings.Contains(name, "s2c")
-	if toServer && !toClient {
+	if toServer, toClient := strings.Contains(name, "c2s"), strings.Contains(name, "s2c"); toServer && !toClient {
 		d.From = Client
 	} else if toClient && !toServer {
 		d.From = Server
 	}
-	m := streamInName.FindStringSubmatch(name)
-	if m != nil {
+	if m := streamInName.FindStringSubmatch(name); m != nil {
 		d.Stream, _ = strconv.Atoi(m[1]) // nine digits always fit
 	}
 	return nil
@@ -96,8 +94,7 @@ func isStray(dir string, e os.DirEntry, hasBin bool) bool {
 	name := strings.ToLower(e.Name())
 	ext := filepath.Ext(name)
 	if !e.Type().IsRegular() {
-		info, err := os.Stat(filepath.Join(dir, e.Name()))
-		if err != nil || !info.Mode().IsRegular() {
+		if info, err := os.Stat(filepath.Join(dir, e.Name())); err != nil || !info.Mode().IsRegular() {
 			return true
 		}
 	}

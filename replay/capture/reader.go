@@ -66,8 +66,7 @@ func Open(path string, opts Options) (*Reader, error) {
 	if err == nil && info.IsDir() {
 		_ = f.Close()
 		r := &Reader{name: path, opts: opts, format: Raw}
-		r.source, err = r.newFolder()
-		if err != nil {
+		if r.source, err = r.newFolder(); err != nil {
 			return nil, plainError(path, err)
 		}
 		return r, nil
@@ -88,16 +87,14 @@ func NewReader(in io.Reader, name string, opts Options) (*Reader, error) {
 	if r.format == Auto && isRawName(name) {
 		r.format = Raw
 	}
-	err := r.start(in)
-	if err != nil {
+	if err := r.start(in); err != nil {
 		return nil, plainError(name, err)
 	}
 	return r, nil
 }
 
 func plainError(name string, err error) error {
-	pathErr, ok := errors.AsType[*fs.PathError](err)
-	if ok && pathErr.Path == name {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && pathErr.Path == name {
 		err = pathErr.Err
 	}
 	return fmt.Errorf("%s: %w", name, err)
@@ -111,8 +108,7 @@ func (r *Reader) start(in io.Reader) error {
 	buf, head, err := peek(in)
 	if err == nil && bytes.HasPrefix(head, []byte("\x1f\x8b\x08")) {
 		var zr *gzip.Reader
-		zr, err = gzip.NewReader(buf)
-		if err != nil {
+		if zr, err = gzip.NewReader(buf); err != nil {
 			return fmt.Errorf("offset 0: %w", gzipError(err))
 		}
 		buf, head, err = peek(gunzip{zr})
@@ -124,8 +120,7 @@ func (r *Reader) start(in io.Reader) error {
 		return errors.New("offset 0: the input is empty")
 	}
 	if r.format == Auto {
-		r.format, err = sniff(head, r.name)
-		if err != nil {
+		if r.format, err = sniff(head, r.name); err != nil {
 			return fmt.Errorf("offset 0: %w", err)
 		}
 	}
@@ -192,8 +187,7 @@ var foreign = []struct{ magic, what, convert string }{
 }
 
 func sniff(head []byte, name string) (Format, error) {
-	_, ok := pcapMagic(head)
-	if ok {
+	if _, ok := pcapMagic(head); ok {
 		return Pcap, nil
 	}
 	if bytes.HasPrefix(head, []byte(sectionMagic)) && (len(head) < 12 || !textfile.IsText(head)) {

@@ -32,8 +32,7 @@ func capturesIn(dir string) (captures []string) {
 	}
 	for _, e := range entries {
 		path := filepath.Join(dir, e.Name())
-		r := openCapture(path)
-		if r != nil {
+		if r := openCapture(path); r != nil {
 			captures = append(captures, path)
 			_ = r.Close() // it was only read
 		} else if !isStray(dir, e, false) && !isEmpty(path) {

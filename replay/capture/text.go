@@ -90,8 +90,7 @@ func (t *textReader) step() error {
 	default:
 		return errors.New("the text holds no packets")
 	}
-	h, ok := t.form.(*hexLines)
-	if ok && err != nil {
+	if h, ok := t.form.(*hexLines); ok && err != nil {
 		h.release(t)
 	}
 	if err == nil || errors.Is(err, t.firstHeading) {
@@ -117,8 +116,7 @@ func (t *textReader) line(line string) error {
 	case t.following && strings.HasPrefix(s, "Filter:"):
 		return nil
 	case t.following && strings.HasPrefix(s, "Node "):
-		m := followNode.FindStringSubmatch(s)
-		if m != nil {
+		if m := followNode.FindStringSubmatch(s); m != nil {
 			t.nodes[m[1][0]-'0'], _ = netip.ParseAddrPort(m[2] + ":" + m[3])
 			if strings.Contains(m[2], ":") {
 				t.nodes[m[1][0]-'0'], _ = netip.ParseAddrPort("[" + m[2] + "]:" + m[3])
@@ -127,8 +125,7 @@ func (t *textReader) line(line string) error {
 		return nil
 	}
 	if t.form == nil {
-		err := t.choose(line, s)
-		if err != nil || t.form == nil {
+		if err := t.choose(line, s); err != nil || t.form == nil {
 			return err
 		}
 	}
@@ -142,8 +139,7 @@ func (t *textReader) takesLongLines(line string) bool {
 }
 
 func (t *textReader) choose(line, trimmed string) error {
-	err := refuse(trimmed)
-	if err != nil {
+	if err := refuse(trimmed); err != nil {
 		return err
 	}
 	_, _, hexErr := parseHexLine(line)

@@ -57,8 +57,7 @@ func (d *dump) line(t *textReader, line string) error {
 		d.digits = len(m[1])
 	}
 	if m == nil || len(m[1]) != d.digits || isRuler(s) {
-		_, _, err := parseHexLine(s)
-		if err == nil && !isRuler(s) {
+		if _, _, err := parseHexLine(s); err == nil && !isRuler(s) {
 			return errors.New("hex without an offset stands among the rows of a dump; keep to one form in a file")
 		}
 		d.skipped = strings.HasPrefix(s, "Reassembled ")
@@ -71,8 +70,7 @@ func (d *dump) line(t *textReader, line string) error {
 	}
 	d.indent = indent
 	if strings.Trim(m[1], "0") == "" {
-		err := d.end(t)
-		if err != nil {
+		if err := d.end(t); err != nil {
 			return err
 		}
 		d.bases, d.skip, d.skipped = []int{16}, d.skipped, false
@@ -80,8 +78,7 @@ func (d *dump) line(t *textReader, line string) error {
 			d.bases = append(d.bases, 8, 10)
 		}
 	} else {
-		err := d.seek(m[1])
-		if err != nil {
+		if err := d.seek(m[1]); err != nil {
 			return err
 		}
 	}
@@ -140,8 +137,7 @@ func parseRow(s string, sixteen bool) (row []byte, ascii string, err error) {
 		ascii = strings.TrimLeft(s, " \t")
 		gap := len(s) - len(ascii)
 		token, rest := ascii, ""
-		i := strings.IndexAny(ascii, " \t")
-		if i >= 0 {
+		if i := strings.IndexAny(ascii, " \t"); i >= 0 {
 			token, rest = ascii[:i], ascii[i:]
 		}
 		if len(row) == 7 && len(token) == 5 && token[2] == '-' { // debuggers join the halves with a dash

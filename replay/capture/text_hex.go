@@ -34,8 +34,7 @@ func stripComment(line string) string {
 
 func parseHexLine(line string) (data []byte, from Sender, err error) {
 	s := stripComment(line)
-	m := directionMark.FindStringSubmatch(s[:min(len(s), 8)])
-	if m != nil {
+	if m := directionMark.FindStringSubmatch(s[:min(len(s), 8)]); m != nil {
 		from = Server
 		if strings.EqualFold(m[1]+m[2], "C") {
 			from = Client
@@ -136,8 +135,7 @@ func (t *textReader) continues(line string, data []byte) bool {
 
 // whole reports whether data is a packet or a frame by itself.
 func (t *textReader) whole(data []byte) bool {
-	_, isFrame := guessLink(data)
-	if isFrame && len(data) > 42 {
+	if _, isFrame := guessLink(data); isFrame && len(data) > 42 {
 		return true
 	}
 	if t.r.opts.Valid == nil {

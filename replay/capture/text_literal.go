@@ -80,8 +80,7 @@ func (l *literals) token(t *textReader, s string) (string, error) {
 	} else if (c == 'b' || c == 'B') && len(s) > 1 && (s[1] == '"' || s[1] == '\'') {
 		return l.quoted(s[1:], true)
 	}
-	word := literalToken.FindString(s[:min(len(s), 200)])
-	if word != "" {
+	if word := literalToken.FindString(s[:min(len(s), 200)]); word != "" {
 		return s[len(word):], l.word(word)
 	}
 	var err error
@@ -116,8 +115,7 @@ func (l *literals) token(t *textReader, s string) (string, error) {
 
 func (l *literals) word(word string) error {
 	if word[0] < '0' || word[0] > '9' {
-		m := peerName.FindStringSubmatch(word)
-		if m != nil {
+		if m := peerName.FindStringSubmatch(word); m != nil {
 			l.from = Client + Sender(m[1][0]-'0') // Follow UDP Stream calls the first speaker the client
 		}
 		lower := strings.ToLower(word)
@@ -156,8 +154,7 @@ func (l *literals) quoted(s string, isBytes bool) (string, error) {
 		c, rest := s[0], s[1:]
 		if c == '\\' {
 			var err error
-			c, rest, err = unescape(s)
-			if err != nil {
+			if c, rest, err = unescape(s); err != nil {
 				return "", err
 			}
 			escaped = true
@@ -187,15 +184,12 @@ func unescape(s string) (byte, string, error) {
 		return s[1], s[2:], nil
 	}
 	head := s[1:min(len(s), 4)]
-	octal := head[:len(head)-len(strings.TrimLeft(head, "01234567"))]
-	if octal != "" {
-		n, err := strconv.ParseUint(octal, 8, 8)
-		if err == nil {
+	if octal := head[:len(head)-len(strings.TrimLeft(head, "01234567"))]; octal != "" {
+		if n, err := strconv.ParseUint(octal, 8, 8); err == nil {
 			return byte(n), s[1+len(octal):], nil
 		}
 	} else {
-		c, wide, rest, err := strconv.UnquoteChar(s, 0)
-		if err == nil && !wide {
+		if c, wide, rest, err := strconv.UnquoteChar(s, 0); err == nil && !wide {
 			return byte(c), rest, nil
 		}
 	}

@@ -40,8 +40,7 @@ func NewFrameWriter(w io.Writer, format Format) (*FrameWriter, error) {
 	switch format {
 	case Pcap:
 		f.pcap = pcapgo.NewWriterNanos(&f.block)
-		err := f.pcap.WriteFileHeader(snapLength, layers.LinkTypeEthernet)
-		if err != nil {
+		if err := f.pcap.WriteFileHeader(snapLength, layers.LinkTypeEthernet); err != nil {
 			return nil, err
 		}
 	case Pcapng:
@@ -92,8 +91,7 @@ func (f *FrameWriter) Write(d *Datagram) error {
 	}
 	const hops = 64
 	headers, limit := 14+udpHeaderLen, maxDatagram
-	a, b := src.Addr().Unmap(), dst.Addr().Unmap()
-	if a.Is4() && b.Is4() {
+	if a, b := src.Addr().Unmap(), dst.Addr().Unmap(); a.Is4() && b.Is4() {
 		ethernet.EthernetType = layers.EthernetTypeIPv4
 		headers += ipv4HeaderLen
 		limit -= ipv4HeaderLen
@@ -116,13 +114,11 @@ func (f *FrameWriter) Write(d *Datagram) error {
 		return err
 	}
 	opts := gopacket.SerializeOptions{FixLengths: true, ComputeChecksums: true}
-	err = gopacket.SerializeLayers(f.frame, opts, &ethernet, ip, &udp, gopacket.Payload(payload))
-	if err != nil {
+	if err = gopacket.SerializeLayers(f.frame, opts, &ethernet, ip, &udp, gopacket.Payload(payload)); err != nil {
 		return err
 	}
 	frame := f.frame.Bytes()
-	checksum := frame[headers-2 : headers]
-	if checksum[0] == 0 && checksum[1] == 0 { // which would mean that there is none
+	if checksum := frame[headers-2 : headers]; checksum[0] == 0 && checksum[1] == 0 { // which would mean that there is none
 		checksum[0], checksum[1] = 0xff, 0xff
 	}
 	if d.Cut {
@@ -141,14 +137,12 @@ func (f *FrameWriter) Note(at time.Time, text string) (bool, error) {
 }
 
 func (f *FrameWriter) write(at time.Time, frame []byte, length int, comment string) error {
-	epoch := time.Unix(0, 0)
-	if at.Before(epoch) {
+	if epoch := time.Unix(0, 0); at.Before(epoch) {
 		at = epoch // pcapgo would write a zero time as the present
 	}
 	if f.pcap != nil {
 		info := gopacket.CaptureInfo{Timestamp: at, CaptureLength: len(frame), Length: length}
-		err := f.pcap.WritePacket(info, frame)
-		if err != nil {
+		if err := f.pcap.WritePacket(info, frame); err != nil {
 			return err
 		}
 		return f.flush()

@@ -46,8 +46,7 @@ func note[K comparable](peek peeker[K], d int, first map[K]int, size *int) (key 
 		return key, false
 	}
 	*size++
-	_, seen := first[key]
-	if !seen {
+	if _, seen := first[key]; !seen {
 		first[key] = d
 	}
 	return key, true
@@ -75,8 +74,7 @@ func (o *ordinals) of(conn int) int {
 	if conn >= 1 && conn <= o.plain {
 		return conn
 	}
-	n, ok := o.byConn[conn]
-	if ok {
+	if n, ok := o.byConn[conn]; ok {
 		return n
 	}
 	o.count++

@@ -155,8 +155,7 @@ func Inputs(want, got string, read replay.Options, opts Options) (*Result, error
 		w.SetProfile(g.Profile())
 	}
 	result, err := Compare(w, g, &w.Profile().Game, opts)
-	_, ok := errors.AsType[*storedError](err)
-	if ok {
+	if _, ok := errors.AsType[*storedError](err); ok {
 		err = fmt.Errorf("%s, or %s: %w", want, got, err)
 	}
 	return result, err

@@ -64,8 +64,7 @@ func editScript(want, got []byte) []edit {
 		matched -= edits[i].taken()
 	}
 	// One edit that leaves most bits alone speaks for itself; more must pay their way.
-	plain := len(edits) == 1 && 4*matched >= 3*shorter
-	if !plain && (2*matched < shorter || 4*cost > 3*newBitCost*len(got)) {
+	if plain := len(edits) == 1 && 4*matched >= 3*shorter; !plain && (2*matched < shorter || 4*cost > 3*newBitCost*len(got)) {
 		return nil
 	}
 	return edits
@@ -96,8 +95,7 @@ func cheapest(a, b []byte, open int32) ([]edit, int) {
 			}
 			for k, step := range editSteps {
 				fromI, fromJ := i-step[0], j-step[1]
-				column := fromJ - fromI - low
-				if fromI >= 0 && fromJ >= 0 && column >= 0 && column < width {
+				if column := fromJ - fromI - low; fromI >= 0 && fromJ >= 0 && column >= 0 && column < width {
 					from := &rows[fromI&1][column]
 					cell[k] = min(from[k], from[matched]+open) + editCosts[k]
 					if from[k] <= from[matched]+open {

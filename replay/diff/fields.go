@@ -94,8 +94,7 @@ func viewOfPacket(p packet) (v packetView, bunches []*record.Item) {
 	}
 	var acks, order []string
 	for i := range p.Items {
-		it := &p.Items[i]
-		if it.IsAck {
+		if it := &p.Items[i]; it.IsAck {
 			acks, order = append(acks, ackText(it)), append(order, "ack")
 		} else {
 			bunches, order = append(bunches, it), append(order, "bunch")
@@ -140,8 +139,7 @@ func (r *reporter) PushStep(s gocmp.PathStep) { r.path = append(r.path, s) }
 func (r *reporter) PopStep()                  { r.path = r.path[:len(r.path)-1] }
 
 func (r *reporter) Report(result gocmp.Result) {
-	step, ok := r.path.Last().(gocmp.StructField)
-	if ok && !result.Equal() {
+	if step, ok := r.path.Last().(gocmp.StructField); ok && !result.Equal() {
 		want, got := step.Values()
 		r.fields = append(r.fields, Field{Name: strings.ToLower(step.Name()), Want: cmp.Or(fmt.Sprint(want), absent), Got: cmp.Or(fmt.Sprint(got), absent)})
 	}
@@ -168,8 +166,7 @@ func (c *comparison) packetFields(w, g packet) []Field {
 	fields := viewFields(c, wantView, gotView)
 	for i := range fields {
 		// The field where a decode stopped is prose and not compared, but it is what a person needs.
-		f := &fields[i]
-		if f.Name == "error" && g.Error != nil {
+		if f := &fields[i]; f.Name == "error" && g.Error != nil {
 			f.Got += " (" + g.Error.Field + ": " + g.Error.Message + ")"
 		}
 	}

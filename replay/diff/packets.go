@@ -31,8 +31,7 @@ type packetQueue struct {
 
 func (q *packetQueue) peek(i int) (packet, bool) {
 	for len(q.waiting) <= i && q.err == nil {
-		n := len(q.waiting)
-		if n == 0 {
+		if n := len(q.waiting); n == 0 {
 			q.waiting = q.one[:0]
 		} else if q.borrowed {
 			q.waiting[n-1].Record = q.waiting[n-1].Clone()
@@ -55,8 +54,7 @@ func (q *packetQueue) peek(i int) (packet, bool) {
 // calls that a duplicate only in some cases, and a golden may have it either way.
 func (q *packetQueue) echoes(rec *record.Record) bool {
 	for i := range rec.Items {
-		it := &rec.Items[i]
-		if it.OpensConnection() && !it.Resend {
+		if it := &rec.Items[i]; it.OpensConnection() && !it.Resend {
 			*q.openIDs.Get(rec.Conn) = lastID{rec.ID, true}
 		} else if it.OpensConnection() {
 			return *q.openIDs.Get(rec.Conn) == lastID{rec.ID, true}
@@ -160,8 +158,7 @@ func (c *comparison) pair(want, got *packetQueue) {
 	}
 	if !c.identical(w, g) {
 		c.at = w.N
-		fields := c.packetFields(w, g)
-		if fields != nil {
+		if fields := c.packetFields(w, g); fields != nil {
 			c.report(Difference{Kind: Changed, Unit: "packet", Want: w.place(), Got: g.place(), Fields: fields})
 		}
 	}
@@ -176,8 +173,7 @@ func (c *comparison) run(kind Kind, q *packetQueue, n int) {
 	}
 	d := runOf(kind, "packet", q.waiting[0].place())
 	for ; d.Count != n; d.Count++ {
-		_, ok := q.peek(0)
-		if !ok {
+		if _, ok := q.peek(0); !ok {
 			break
 		}
 		q.drop(1)

@@ -127,8 +127,7 @@ func findSlips(wantBits, gotBits bitstream.Reader, fields []bitstream.Span) []Sl
 func likeliest(first, last int, fields []bitstream.Span) int {
 	best := -1
 	for i, f := range fields {
-		end := f.Bit + f.Len
-		if end >= first && end <= last {
+		if end := f.Bit + f.Len; end >= first && end <= last {
 			if i+1 == len(fields) || fields[i+1].Group != f.Group {
 				return end
 			}

@@ -198,8 +198,7 @@ func (c *cursor) name(names []string) string {
 	if c.file.Version < 343 {
 		return names[i]
 	}
-	number := c.i32()
-	if number > 0 {
+	if number := c.i32(); number > 0 {
 		return names[i] + "_" + strconv.Itoa(number-1)
 	}
 	return names[i]

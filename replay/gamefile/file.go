@@ -129,10 +129,8 @@ func New(r io.ReaderAt, size int64, path string) (*File, error) {
 	case !bytes.HasPrefix(head, []byte(magic)):
 		return nil, &Error{path, 0, ErrNotPackage}
 	}
-	second := string(head[len(magic):])
-	if second == magic || second == "\x00\x00\x02\x00" || second == "\x00\x00\x01\x00" {
-		err := f.image.unpackWhole()
-		if err != nil {
+	if second := string(head[len(magic):]); second == magic || second == "\x00\x00\x02\x00" || second == "\x00\x00\x01\x00" {
+		if err := f.image.unpackWhole(); err != nil {
 			return nil, &Error{path, 0, err}
 		}
 	}
@@ -221,8 +219,7 @@ func (f *File) readChunks(c *cursor) {
 	if len(chunks) == 0 || c.err != nil {
 		return
 	}
-	err := f.image.setChunks(method, chunks)
-	if err != nil {
+	if err := f.image.setChunks(method, chunks); err != nil {
 		c.failf("%w", err)
 	}
 }

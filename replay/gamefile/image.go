@@ -86,8 +86,7 @@ func (m *image) setChunks(how method, chunks []chunk) error {
 // unpackWhole takes the whole file for one chunk.
 func (m *image) unpackWhole() error {
 	whole := chunk{packed: m.stored}
-	err := m.readBlocks(&whole)
-	if err != nil {
+	if err := m.readBlocks(&whole); err != nil {
 		return err
 	}
 	for _, b := range whole.blocks {
@@ -166,8 +165,7 @@ func (m *image) from(offset int64) ([]byte, error) {
 	}
 	k := holding(m.chunks, offset)
 	if k != nil && k.blocks == nil {
-		err := m.readBlocks(k)
-		if err != nil {
+		if err := m.readBlocks(k); err != nil {
 			return nil, err
 		}
 	}
@@ -221,8 +219,7 @@ func inflate(packed, plain []byte) error {
 	if err != nil {
 		return err
 	}
-	_, err = io.ReadFull(r, plain)
-	if err != nil {
+	if _, err = io.ReadFull(r, plain); err != nil {
 		return err
 	}
 	// Reading on to the end checks the sum.

@@ -79,8 +79,7 @@ func (t *Tables) Property(r Ref) (Property, error) {
 	flags := c.flags(190)
 	p.Replicated = flags&replicated != 0
 	p.Parameter = flags&(parameter|returned) == parameter
-	kind := t.ClassName(r)
-	if !strings.EqualFold(kind, "ByteProperty") && !strings.EqualFold(kind, "StructProperty") {
+	if kind := t.ClassName(r); !strings.EqualFold(kind, "ByteProperty") && !strings.EqualFold(kind, "StructProperty") {
 		return p, c.err
 	}
 	c.name(t.Names)
@@ -157,8 +156,7 @@ func (t *Tables) Class(r Ref) (Class, error) {
 			break
 		}
 		at += i + 1
-		class, ok := t.tryClass(r, t.File.cursor(start+int64(at)+1, end))
-		if ok {
+		if class, ok := t.tryClass(r, t.File.cursor(start+int64(at)+1, end)); ok {
 			return class, nil
 		}
 	}

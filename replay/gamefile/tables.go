@@ -83,8 +83,7 @@ func (f *File) readTables(exports int) (*Tables, error) {
 	if exports < f.Exports {
 		return t, nil
 	}
-	err := t.link()
-	if err != nil {
+	if err := t.link(); err != nil {
 		return nil, &Error{f.Path, f.offsets.exports, err}
 	}
 	return t, nil
@@ -236,8 +235,7 @@ func (t *Tables) Steps(r Ref) []string {
 	for at := r; at != 0; at = t.outer(at) {
 		steps = append(steps, t.Name(at))
 	}
-	top := t.Top(r)
-	if top > 0 && !t.Export(top).Forced {
+	if top := t.Top(r); top > 0 && !t.Export(top).Forced {
 		steps = append(steps, t.File.Name)
 	}
 	slices.Reverse(steps)

@@ -76,8 +76,7 @@ func Replay(ctx context.Context, to netip.AddrPort, cfg ReplayConfig) (*Outcome,
 		return nil, err
 	}
 	l.read(conn, nil)
-	err = l.run(ctx, r)
-	if err != nil {
+	if err = l.run(ctx, r); err != nil {
 		return nil, err
 	}
 	return r.finish(time.Now())
@@ -125,8 +124,7 @@ func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, writ
 		r.player.next = len(r.player.steps) - 1
 		return r, nil
 	case r.player != nil:
-		first := r.player.steps[0].bunch
-		if first == nil || !first.OpensConnection() {
+		if first := r.player.steps[0].bunch; first == nil || !first.OpensConnection() {
 			return nil, errors.New("the capture lacks the client's first bunch, so no server would answer; --verbatim sends it as it is")
 		}
 	}
@@ -178,8 +176,7 @@ func (r *replayer) receive(now time.Time, p packet) {
 		return
 	}
 	for i := range rec.Items {
-		it := &rec.Items[i]
-		if !it.IsAck && !it.Resend && !rec.Duplicate {
+		if it := &rec.Items[i]; !it.IsAck && !it.Resend && !rec.Duplicate {
 			r.hear(now, &it.Bunch)
 		}
 	}
@@ -224,8 +221,7 @@ func schedule(records []*record.Record, start time.Time, speed float64) []schedu
 // recording's next step is due; it returns that, or something sooner.
 func (r *replayer) act(now, next time.Time) time.Time {
 	r.advance(now)
-	arrived := r.waiting() == "" && next.IsZero() && r.session.Settled()
-	if arrived && r.leaveAt.IsZero() {
+	if arrived := r.waiting() == "" && next.IsZero() && r.session.Settled(); arrived && r.leaveAt.IsZero() {
 		r.leaveAt = now.Add(r.cfg.Stay)
 	}
 	if r.cfg.Bot != nil && !r.session.Closing() {
@@ -251,8 +247,7 @@ func (r *replayer) tick(now time.Time) (time.Time, bool) {
 		r.advance(now)
 	}
 	var next time.Time
-	p := r.player
-	if p != nil {
+	if p := r.player; p != nil {
 		p.play(now, r.session)
 		if p.progress.After(r.progress) {
 			r.progress = p.progress
@@ -296,8 +291,7 @@ func (r *replayer) Handle(now time.Time, e *handshake.Event) {
 		r.hear(now, &e.Bunch)
 	case e.Kind == handshake.Heard && r.player == nil:
 		// A long run of lines is progress; one line repeated for ever is not.
-		line := e.Message.String()
-		if !r.lines[line] && len(r.lines) < maxLines {
+		if line := e.Message.String(); !r.lines[line] && len(r.lines) < maxLines {
 			r.lines[line], r.progress = true, now
 		}
 	case e.Kind == handshake.Remark:

@@ -148,8 +148,7 @@ func (t *tap) note(now time.Time, conn int, format string, args ...any) {
 func (t *tap) comment(now time.Time, text string) {
 	kept := false
 	for _, w := range t.Recorders {
-		frames, ok := w.(*capture.FrameWriter)
-		if ok {
+		if frames, ok := w.(*capture.FrameWriter); ok {
 			written, err := frames.Note(now, text)
 			kept = kept || written
 			t.fail(err)

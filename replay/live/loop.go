@@ -54,8 +54,7 @@ func addressOf(a net.Addr) netip.AddrPort {
 // peer. On a connected socket, Unix reports that the peer's port is closed; on
 // Windows Go turns those reports off, so nothing may depend on them.
 func (l *loop) read(conn net.PacketConn, via *route) {
-	udp, ok := conn.(*net.UDPConn)
-	if ok && via == nil {
+	if udp, ok := conn.(*net.UDPConn); ok && via == nil {
 		_ = udp.SetReadBuffer(socketBuffer) // the system may allow less
 	}
 	l.readers.Go(func() {

@@ -146,8 +146,7 @@ func (p *player) waiting() string {
 		return ""
 	}
 	for _, c := range p.steps[p.next].cues {
-		have := p.heard[c.name]
-		if have < c.count && c.count > 1 {
+		if have := p.heard[c.name]; have < c.count && c.count > 1 {
 			return fmt.Sprintf("%s (%d of %d came)", c.name, have, c.count)
 		} else if have < c.count {
 			return c.name
@@ -157,8 +156,7 @@ func (p *player) waiting() string {
 }
 
 func (p *player) waitingClause() string {
-	what := p.waiting()
-	if what != "" {
+	if what := p.waiting(); what != "" {
 		return ", waiting for " + what
 	}
 	return ""
@@ -176,8 +174,7 @@ func (p *player) play(now time.Time, s *handshake.Session) {
 		}
 		if next.bunch != nil && s != nil {
 			// Load checked the bunch, so the queue is full or the connection closing; try again later.
-			_, err := s.Queue(*next.bunch)
-			if err != nil {
+			if _, err := s.Queue(*next.bunch); err != nil {
 				p.due = now.Add(p.game.Timing.KeepAlive)
 				return
 			}

@@ -66,8 +66,7 @@ func Load(source record.Source, g *handshake.Game, conn int) (*Recording, error)
 			return nil, fmt.Errorf("packet %d is cut short, or nothing says who sent it (give --port, or mark hex lines with C>S and S>C)", rec.N)
 		}
 	}
-	err := r.deliver()
-	if err != nil {
+	if err := r.deliver(); err != nil {
 		return nil, err
 	}
 	return r, nil
@@ -80,8 +79,7 @@ func (r *Recording) deliver() error {
 		if d.Kind != replay.Bunch {
 			return
 		}
-		err := link.Check(d.Item.Bunch, replay.Layout(r.game, d.From))
-		if err != nil && fault == nil {
+		if err := link.Check(d.Item.Bunch, replay.Layout(r.game, d.From)); err != nil && fault == nil {
 			fault = fmt.Errorf("packet %d: %w", d.N, err)
 		}
 		r.bunches = append(r.bunches, &delivered{d.Item.Clone().Bunch, d.Origin})

@@ -143,8 +143,7 @@ func (b *classBuilder) build() []*actor.Class {
 		c := b.class(d, 0)
 		claim := func(what string, owners map[int]string, numbers []int) {
 			for _, number := range numbers {
-				other, ok := owners[number]
-				if ok {
+				if other, ok := owners[number]; ok {
 					d.node.failf("%s %d belongs to both %s and %s", what, number, other, c.Name)
 				}
 				owners[number] = c.Name
@@ -235,8 +234,7 @@ func withoutPlaceholders(c *actor.Class) []actor.Field {
 // checkInherited refuses a class that has no room for its parent's fields, or takes their handles.
 func (b *classBuilder) checkInherited(d *draft, c *actor.Class) {
 	for _, f := range c.Fields {
-		old := c.Parent.Field(f.Handle)
-		if old != nil && old.Type != actor.Unknown {
+		if old := c.Parent.Field(f.Handle); old != nil && old.Type != actor.Unknown {
 			d.node.failf("class %q: the handle of %q (%d) is that of the inherited %q", c.Name, f.Name, f.Handle, old.Name)
 		}
 	}
@@ -253,8 +251,7 @@ func (b *classBuilder) checkInherited(d *draft, c *actor.Class) {
 
 // parent returns the class that name names, and the handle after its last.
 func (b *classBuilder) parent(name *node, depth int) (*actor.Class, int) {
-	d := b.byName[strings.ToLower(name.text)]
-	if d != nil {
+	if d := b.byName[strings.ToLower(name.text)]; d != nil {
 		c := b.class(d, depth+1)
 		return c, d.next
 	}
@@ -272,8 +269,7 @@ func (b *classBuilder) parent(name *node, depth int) (*actor.Class, int) {
 // ownFields returns a class's fields in the order in which they are numbered.
 func (b *classBuilder) ownFields(n *node) []actor.Field {
 	var fields []actor.Field
-	file := n.get("file")
-	if file.is(literal.Text) && b.l.err == nil {
+	if file := n.get("file"); file.is(literal.Text) && b.l.err == nil {
 		data, err := b.l.readFile(file.path())
 		if err == nil {
 			fields, err = readSheet(file.path(), data)

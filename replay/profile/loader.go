@@ -60,8 +60,7 @@ func (l *loader) apply(root *node) {
 	layout := root.get("layout").table(append(slices.Clip(boundKeys), "control", "engine", "objects", "names", "client", "server")...)
 	readLayout(&p.Client.Layout, layout, layout.get("client").table(boundKeys...))
 	readLayout(&p.Server.Layout, layout, layout.get("server").table(boundKeys...))
-	control := layout.get("control")
-	if control != nil {
+	if control := layout.get("control"); control != nil {
 		p.Codec.Binary = control.choice(0, "text", "binary") == 1
 	}
 
@@ -78,8 +77,7 @@ func (l *loader) apply(root *node) {
 	timing.get("keepalive").duration(&p.Timing.KeepAlive, time.Millisecond)
 	timing.get("resend").duration(&p.Timing.Resend, time.Millisecond)
 	timing.get("timeout").duration(&p.Timing.Timeout, time.Millisecond)
-	rate := timing.get("rate")
-	if rate != nil && rate.kind == literal.Text {
+	if rate := timing.get("rate"); rate != nil && rate.kind == literal.Text {
 		p.Rate = -rate.choice(0, "netspeed", "unlimited")
 	} else if rate != nil {
 		rate.integer(&p.Rate)
@@ -121,8 +119,7 @@ func readLayout(into *bunch.Layout, tables ...*node) {
 	for _, t := range tables {
 		bounds := []*int{&into.PrefixBytes, &into.PacketIDs, &into.Channels, &into.Sequences, &into.ChannelTypes, &into.MaxPacket}
 		for i, bound := range bounds {
-			n := t.get(boundKeys[i])
-			if n != nil {
+			if n := t.get(boundKeys[i]); n != nil {
 				n.integer(bound)
 				n.check(into.Validate())
 			}
@@ -153,8 +150,7 @@ func readExtra(into *bunch.Extra, n *node, positions ...bunch.Position) {
 func replace(base, more []*node, key string) []*node {
 	named := map[string]bool{}
 	for _, n := range more {
-		id := n.get(key)
-		if !n.is(literal.Table) || !id.is(literal.Text) || id.text == "" {
+		if id := n.get(key); !n.is(literal.Table) || !id.is(literal.Text) || id.text == "" {
 			n.failf("a [[%s]] needs %q", n.key, key)
 			return base
 		}
@@ -234,8 +230,7 @@ func (l *loader) finish() {
 	p.Client.Rules = l.buildRules(l.clientRules, &p.Client.Layout)
 	l.answerUses()
 	for i, layout := range []*bunch.Layout{&p.Client.Layout, &p.Server.Layout} {
-		n := l.lines[i]
-		if n != nil && n.text != "" {
+		if n := l.lines[i]; n != nil && n.text != "" {
 			line := rules.Line(n.text)
 			l.checkSend(n, &line, layout)
 		}

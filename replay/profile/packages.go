@@ -139,8 +139,7 @@ func (l *loader) answerUses() {
 	id := slices.IndexFunc(form.Fields, func(f control.Field) bool { return f.Value == "${id}" })
 	_, hasGeneration := form.Field("GEN")
 	for i := range l.p.Client.Rules {
-		rule := &l.p.Client.Rules[i]
-		if strings.EqualFold(rule.On, "USES") && id >= 0 && hasGeneration {
+		if rule := &l.p.Client.Rules[i]; strings.EqualFold(rule.On, "USES") && id >= 0 && hasGeneration {
 			rule.Send = []rules.Send{rules.Line(fmt.Sprintf("HAVE %s=${msg.%[1]s} GEN=${msg.GEN}", form.Fields[id].Name))}
 		}
 	}

@@ -104,8 +104,7 @@ func Open(name string, opts Options) (*Profile, error) {
 	l.p.source, l.p.options = name, opts
 	if len(opts.Packages) > 0 {
 		var err error
-		l.folder, err = library.Scan(opts.Packages...)
-		if err != nil {
+		if l.folder, err = library.Scan(opts.Packages...); err != nil {
 			return nil, err
 		}
 	}
@@ -117,8 +116,7 @@ func Open(name string, opts Options) (*Profile, error) {
 		return nil, err
 	}
 	for _, s := range opts.Set {
-		err := l.override(s)
-		if err != nil {
+		if err := l.override(s); err != nil {
 			return nil, err
 		}
 	}
@@ -192,8 +190,7 @@ func (l *loader) judge(path string, data []byte) {
 	if err == nil {
 		return
 	}
-	at, ok := errors.AsType[*toml.DecodeError](err)
-	if ok {
+	if at, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := at.Position()
 		path += ": line " + strconv.Itoa(line)
 	}
@@ -222,8 +219,7 @@ func (l *loader) readFile(path string) ([]byte, error) {
 	if len(data) > maxFile {
 		return nil, fmt.Errorf("%s: the file is over the limit of %d MiB", path, maxFile>>20)
 	}
-	data, err = textfile.Decode(data)
-	if err != nil {
+	if data, err = textfile.Decode(data); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	if len(bytes.TrimSpace(data)) == 0 {
@@ -281,8 +277,7 @@ func ReadText(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	data, err = textfile.Decode(data)
-	if err != nil {
+	if data, err = textfile.Decode(data); err != nil {
 		return "", fmt.Errorf("%s: %w", path, err)
 	}
 	return string(data), nil

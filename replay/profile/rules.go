@@ -28,8 +28,7 @@ func (l *loader) checkSend(n *node, s *rules.Send, layout *bunch.Layout) {
 		return
 	}
 	// These may come right on a connection, which has numbers of its own.
-	err := l.p.Check(s, layout)
-	if errors.Is(err, actor.ErrNoNumbers) || errors.Is(err, actor.ErrNoObject) {
+	if err := l.p.Check(s, layout); errors.Is(err, actor.ErrNoNumbers) || errors.Is(err, actor.ErrNoObject) {
 		l.warn(n, "%v", err)
 	} else {
 		n.check(err)
@@ -118,8 +117,7 @@ func readSend(n *node) rules.Send {
 		b.Type = bunch.Control
 	}
 	var err error
-	t := n.get("type")
-	if t != nil {
+	if t := n.get("type"); t != nil {
 		b.Type, err = bunch.ParseChannelType(t.scalar())
 		t.check(err)
 	}
@@ -128,10 +126,8 @@ func readSend(n *node) rules.Send {
 	if len(given) > 1 {
 		n.failf("the payload is given twice, by %s and by %s; delete one", given[0], given[1])
 	}
-	data := n.get("data")
-	if data.is(literal.Text) {
-		b.Data, err = hex.DecodeString(strings.Join(strings.Fields(data.text), ""))
-		if err != nil {
+	if data := n.get("data"); data.is(literal.Text) {
+		if b.Data, err = hex.DecodeString(strings.Join(strings.Fields(data.text), "")); err != nil {
 			data.failf("data must be whole bytes of hex")
 		}
 	}
@@ -151,8 +147,7 @@ func readSend(n *node) rules.Send {
 		}
 		s.Messages = append(s.Messages, message)
 	}
-	a := n.get("actor")
-	if a != nil {
+	if a := n.get("actor"); a != nil {
 		s.Actor, err = keys.Actor(a.value())
 		a.check(err)
 	}

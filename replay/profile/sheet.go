@@ -51,8 +51,7 @@ func cleanCell(s string) string {
 
 func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, error) {
 	for _, name := range sheetColumns {
-		i := slices.Index(headings, name)
-		if i >= 0 && slices.Contains(headings[i+1:], name) {
+		if i := slices.Index(headings, name); i >= 0 && slices.Contains(headings[i+1:], name) {
 			return nil, fmt.Errorf("%s: two columns are headed %s", path, name)
 		}
 	}
@@ -67,8 +66,7 @@ func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, err
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 		cell := func(name string) string {
-			i := slices.Index(headings, name)
-			if i >= 0 && i < len(row) {
+			if i := slices.Index(headings, name); i >= 0 && i < len(row) {
 				return cleanCell(row[i])
 			}
 			return ""
@@ -79,8 +77,7 @@ func readRows(path string, r *csv.Reader, headings []string) ([]actor.Field, err
 		}
 		line, _ := r.FieldPos(0)
 		f, err := sheetField(cell)
-		first, twice := lines[strings.ToLower(f.Name)]
-		if err == nil && twice && f.Type != actor.Unknown {
+		if first, twice := lines[strings.ToLower(f.Name)]; err == nil && twice && f.Type != actor.Unknown {
 			err = fmt.Errorf("%q is on line %d too", f.Name, first)
 		}
 		if err == nil && cleanCell(strings.Join(row[min(len(row), len(headings)):], "")) != "" {
@@ -110,8 +107,7 @@ func sheetField(cell func(string) string) (actor.Field, error) {
 	f := actor.Field{Handle: actor.None, Name: cell("name"), Type: actor.Type(strings.ToLower(cell("type"))), Values: splitCell(cell("values"))}
 	for i, into := range []*int{&f.Handle, &f.Width, &f.Count} {
 		column := []string{"handle", "width", "count"}[i]
-		text := cell(column)
-		if sheetNumber.MatchString(text) {
+		if text := cell(column); sheetNumber.MatchString(text) {
 			n, _ := strconv.ParseFloat(strings.Replace(text, ",", ".", 1), 64) // the pattern vouches for it
 			*into = int(n)
 			if float64(*into) != n {

@@ -65,18 +65,15 @@ func parseTOML(path string, data []byte, fault *error) *node {
 	var p unstable.Parser
 	p.Reset(data)
 	for table := root; *fault == nil && p.NextExpression(); {
-		e := p.Expression()
-		if e.Kind == unstable.KeyValue {
+		if e := p.Expression(); e.Kind == unstable.KeyValue {
 			table.assign(e, 0)
 		} else {
 			table = root.header(e)
 		}
 	}
-	err := p.Error()
-	if err != nil {
+	if err := p.Error(); err != nil {
 		at := &node{doc: d, line: len(d.newlines) + 1}
-		syntax, ok := errors.AsType[*unstable.ParserError](err)
-		if ok && len(syntax.Highlight) > 0 {
+		if syntax, ok := errors.AsType[*unstable.ParserError](err); ok && len(syntax.Highlight) > 0 {
 			at.line = d.lineAt(cap(data) - cap(syntax.Highlight))
 		}
 		if bytes.ContainsAny(data, "“”\u00a0") {
@@ -162,8 +159,7 @@ func (n *node) set(v *unstable.Node, depth int) {
 		n.kind, n.text = literal.Number, strings.ReplaceAll(string(v.Data), "_", "")
 	case unstable.Integer:
 		i, err := strconv.ParseInt(string(v.Data), 0, 64)
-		digits := bytes.TrimLeft(v.Data, "+-")
-		if err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' {
+		if digits := bytes.TrimLeft(v.Data, "+-"); err != nil || len(digits) > 1 && digits[0] == '0' && digits[1] <= '9' {
 			n.failf("%s is not a TOML integer; put it in quotes", v.Data)
 		}
 		n.kind, n.text = literal.Number, strconv.FormatInt(i, 10)

@@ -44,8 +44,7 @@ func (j *JSONReader) Line() int { return j.line }
 // Read fills rec with the next record, or returns io.EOF.
 func (j *JSONReader) Read(rec *Record) (err error) {
 	for j.rest = bytes.TrimSpace(j.rest); textfile.IsAside(j.rest); j.rest = bytes.TrimSpace(j.rest) {
-		j.rest, j.line, err = j.in.NextLine()
-		if err != nil {
+		if j.rest, j.line, err = j.in.NextLine(); err != nil {
 			return err
 		}
 	}
@@ -58,8 +57,7 @@ func (j *JSONReader) Read(rec *Record) (err error) {
 	}
 	version := j.parse(j.rest, rec)
 	if errors.Is(j.err, errUnfinished) {
-		err := j.join()
-		if err != nil {
+		if err := j.join(); err != nil {
 			return err
 		}
 		if !utf8.Valid(j.joined) {
@@ -322,16 +320,14 @@ func (j *JSONReader) fault(r *Record) *Error {
 func (j *JSONReader) stored(r *Record) []byte {
 	start := len(r.store)
 	var err error
-	r.store, err = hex.AppendDecode(r.store, j.plain())
-	if err != nil {
+	if r.store, err = hex.AppendDecode(r.store, j.plain()); err != nil {
 		j.failf("`%s` is not whole bytes of hex", j.key)
 	}
 	return r.store[start:len(r.store):len(r.store)]
 }
 
 func (j *JSONReader) profileName() string {
-	name := j.bytes()
-	if string(name) != j.profile {
+	if name := j.bytes(); string(name) != j.profile {
 		j.profile = string(name)
 	}
 	return j.profile

@@ -48,8 +48,7 @@ func (s *scanner) want(what string) {
 // peek skips space and returns the next byte, or 0 at the end.
 func (s *scanner) peek() byte {
 	for ; s.at < len(s.b); s.at++ {
-		c := s.b[s.at]
-		if c > ' ' || c != ' ' && c != '\n' && c != '\t' {
+		if c := s.b[s.at]; c > ' ' || c != ' ' && c != '\n' && c != '\t' {
 			return c
 		}
 	}
@@ -118,8 +117,7 @@ func (s *scanner) bytes() []byte {
 				return s.b[start:i]
 			}
 			var text string
-			err := json.Unmarshal(s.b[start-1:i+1], &text)
-			if err != nil {
+			if err := json.Unmarshal(s.b[start-1:i+1], &text); err != nil {
 				s.failf("%s: %w", s.key, err)
 			}
 			return []byte(text)
@@ -132,8 +130,7 @@ func (s *scanner) bytes() []byte {
 // plain reads a string that has no use for escapes, such as hex, faster than bytes does.
 func (s *scanner) plain() []byte {
 	if s.peek() == '"' {
-		n := bytes.IndexByte(s.b[s.at+1:], '"')
-		if n >= 0 {
+		if n := bytes.IndexByte(s.b[s.at+1:], '"'); n >= 0 {
 			s.at += n + 2
 			return s.b[s.at-n-1 : s.at-1]
 		}

@@ -60,8 +60,7 @@ func (j *JSONWriter) Write(r *Record) error {
 		b = appendItem(comma(b, i), &r.Items[i])
 	}
 	b = append(b, ']')
-	e := r.Error
-	if e != nil {
+	if e := r.Error; e != nil {
 		b = appendNumber(b, `,"error":{"bit":`, e.Bit)
 		b = append(appendText(appendText(b, `,"field":`, e.Field), `,"message":`, e.Message), '}')
 	}

@@ -193,8 +193,7 @@ func (it *Item) Padding() int {
 	zeros := it.Bits - 8*(last+1)
 	empties := len(it.Messages) - len(said)
 	for _, count := range [...]int{32, 8} {
-		padding := count*empties + it.UnreadBits
-		if zeros-padding >= 8 && zeros-padding <= 24 {
+		if padding := count*empties + it.UnreadBits; zeros-padding >= 8 && zeros-padding <= 24 {
 			return padding
 		}
 	}

@@ -44,8 +44,7 @@ func TestPlainTextIsWhatGoWouldNotEscape(t *testing.T) {
 		for at := range 7 {
 			text := []byte("1234567")
 			text[at] = byte(c)
-			want := strconv.QuoteToASCII(string(text)) == `"`+string(text)+`"`
-			if words.IsPlain(text) != want {
+			if want := strconv.QuoteToASCII(string(text)) == `"`+string(text)+`"`; words.IsPlain(text) != want {
 				t.Fatalf("IsPlain(%q) is not %v", text, want)
 			}
 		}

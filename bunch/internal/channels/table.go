@@ -16,8 +16,7 @@ type Table[T any] struct {
 func (t *Table[T]) index(channel int) (int, bool) {
 	// Channels are mostly used from 0 or 1 up, without holes.
 	if len(t.numbers) > 0 {
-		i := channel - int(t.numbers[0])
-		if uint(i) < uint(len(t.numbers)) && int(t.numbers[i]) == channel {
+		if i := channel - int(t.numbers[0]); uint(i) < uint(len(t.numbers)) && int(t.numbers[i]) == channel {
 			return i, true
 		}
 	}

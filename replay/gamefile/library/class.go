@@ -48,8 +48,7 @@ func (v *view) class(o object, depth int) *class {
 	if c.Missing != "" {
 		c.Handles = 0
 	}
-	on, ok := rotates(c.defaults)
-	if ok {
+	if on, ok := rotates(c.defaults); ok {
 		c.Rotation = v.rotation(on)
 	}
 	c.building = false
@@ -91,8 +90,7 @@ func (v *view) readDefaults(c *class) {
 	}
 	c.Abstract = body.Abstract
 	c.defaults, c.holder = body.Defaults, c.t
-	holder := v.defaultObject(c.object)
-	if holder.t != nil && !v.isComponent(holder) {
+	if holder := v.defaultObject(c.object); holder.t != nil && !v.isComponent(holder) {
 		c.defaults, err = holder.t.Tags(holder.ref)
 		v.fail(err)
 	}
@@ -189,8 +187,7 @@ func (v *view) netField(m object) (f actor.Field, replicated bool, err error) {
 
 func (v *view) isProperty(o object) bool {
 	kind := strings.ToLower(o.t.ClassName(o.ref))
-	_, ok := v.rules.Kinds[kind]
-	if ok {
+	if _, ok := v.rules.Kinds[kind]; ok {
 		return true
 	}
 	if !strings.HasSuffix(kind, "property") || strings.Contains(kind, "_") {
@@ -210,8 +207,7 @@ func (v *view) members(outer object) ([]object, error) {
 	next := map[gamefile.Ref]gamefile.Ref{}
 	follows := map[gamefile.Ref]bool{}
 	for ref := range outer.t.Children(outer.ref) {
-		o := outer.in(ref)
-		if !v.isProperty(o) && !slices.ContainsFunc(fieldKinds, o.is) {
+		if o := outer.in(ref); !v.isProperty(o) && !slices.ContainsFunc(fieldKinds, o.is) {
 			continue
 		}
 		after, err := outer.t.Next(ref)

@@ -76,8 +76,7 @@ func (v *view) structOf(ref object, depth int) structure {
 	if o.t == nil {
 		return opaque("its struct %s is in the missing package %s", ref.name(), missing)
 	}
-	known := v.structs[o]
-	if known != nil {
+	if known := v.structs[o]; known != nil {
 		return *known
 	}
 	// This stands for the struct while it is being built.
@@ -113,8 +112,7 @@ func (v *view) buildStruct(o object, depth int, into *structure) {
 		return
 	}
 	s.Name = o.name()
-	err := s.Validate()
-	if err != nil {
+	if err := s.Validate(); err != nil {
 		*into = opaque("%v", err)
 		return
 	}

@@ -175,8 +175,7 @@ func (f *Folder) maps() []string {
 
 // build returns the file that stands for the game's build: Engine, or else the newest of the code.
 func (f *Folder) build() *gamefile.File {
-	engine := f.byName["engine"]
-	if engine != nil {
+	if engine := f.byName["engine"]; engine != nil {
 		return engine[0]
 	}
 	return slices.MaxFunc(f.code, func(a, b *gamefile.File) int { return cmp.Compare(a.Version, b.Version) })

@@ -113,8 +113,7 @@ func (l *Library) withAbsent(scripts []string) []string {
 	var order []string
 	for _, name := range scripts {
 		for _, d := range l.dependencies(l.byName[strings.ToLower(name)][0]) {
-			absent := d.Classes && l.byName[strings.ToLower(d.Name)] == nil
-			if absent && !slices.Contains(order, d.Name) {
+			if absent := d.Classes && l.byName[strings.ToLower(d.Name)] == nil; absent && !slices.Contains(order, d.Name) {
 				order = append(order, d.Name)
 			}
 		}
@@ -195,8 +194,7 @@ func (l *Library) scriptOrder() []string {
 	imports := map[string][]string{} // of those that are left
 	for _, f := range l.files {
 		key := strings.ToLower(f.Name)
-		_, listed := imports[key]
-		if !listed && strings.EqualFold(filepath.Ext(f.Path), ".u") && !f.ServerOnly() {
+		if _, listed := imports[key]; !listed && strings.EqualFold(filepath.Ext(f.Path), ".u") && !f.ServerOnly() {
 			left = append(left, f.Name)
 			imports[key] = l.imports(f.Name)
 		}

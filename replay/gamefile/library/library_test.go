@@ -66,8 +66,7 @@ func TestAnOlderGenerationLacksTheNewerFields(t *testing.T) {
 	// The Engine.u of version 436 is the 17th generation.
 	oldHandles, oldObjects := handles("game-436", 0)
 	cutHandles, cutObjects := handles("game", 17)
-	newHandles, _ := handles("game", 0)
-	if cutHandles != oldHandles || cutObjects != oldObjects || newHandles <= oldHandles {
+	if newHandles, _ := handles("game", 0); cutHandles != oldHandles || cutObjects != oldObjects || newHandles <= oldHandles {
 		t.Errorf("%d handles and %d objects, want %d and %d; the newest has %d handles", cutHandles, cutObjects, oldHandles, oldObjects, newHandles)
 	}
 }

@@ -182,8 +182,7 @@ func (n *Numbers) stored(r *run) map[int]object {
 		for i := 0; t != nil && i < len(t.Exports); i++ {
 			o := object{t, gamefile.Ref(i + 1)}
 			top := t.Top(o.ref)
-			own := part.Root == 0 && top > 0 && !t.Export(top).Forced
-			if own || top == part.Root && top != o.ref {
+			if own := part.Root == 0 && top > 0 && !t.Export(top).Forced; own || top == part.Root && top != o.ref {
 				r.byIndex[n.view.netIndex(o)] = o
 			}
 		}
@@ -248,8 +247,7 @@ func (n *Numbers) archetype(number int) actor.Archetype {
 		}
 		tags, err := o.t.Tags(o.ref)
 		v.fail(err)
-		on, ok := rotates(tags)
-		if ok {
+		if on, ok := rotates(tags); ok {
 			a.Rotation = v.rotation(on)
 			break
 		}
@@ -279,8 +277,7 @@ func (n *Numbers) Spawns(class *actor.Class) (int, bool) {
 	if o.t == nil {
 		return 0, false
 	}
-	number, ok := n.numberOf(n.view.defaultObject(o))
-	if ok {
+	if number, ok := n.numberOf(n.view.defaultObject(o)); ok {
 		return number, true
 	}
 	return n.numberOf(o)

@@ -87,8 +87,7 @@ func (n *Numbers) objectsOf(f *gamefile.File, keep func(path string) bool) []Obj
 func (n *Numbers) describe(o object) Object {
 	v := n.view
 	d := Object{Number: actor.None, Path: o.t.Path(o.ref), Class: v.classOf(o)}
-	number, ok := n.numberOf(o)
-	if ok && (o.export().Forced || v.file(o.t.File.Name) == o.t.File) {
+	if number, ok := n.numberOf(o); ok && (o.export().Forced || v.file(o.t.File.Name) == o.t.File) {
 		d.Number = number
 	}
 	inMap := inLevel(o) || o.t.File.Engine() < 3

@@ -24,8 +24,7 @@ func Scan(paths ...string) (*Folder, error) {
 	s := scan{Folder: &Folder{byName: map[string][]*gamefile.File{}, noticed: map[string]bool{}}, seen: map[string]bool{}}
 	s.needs = map[*gamefile.File][]gamefile.Dependency{}
 	for _, path := range paths {
-		_, err := os.Stat(path)
-		if err != nil {
+		if _, err := os.Stat(path); err != nil {
 			return nil, fmt.Errorf("%s: %w", path, errors.Unwrap(err))
 		}
 		s.visit(path, 0)

@@ -47,12 +47,10 @@ func (l *Library) newView(chosen map[string]*gamefile.File, limits map[*gamefile
 // file returns the file of a package, or nil.
 func (v *view) file(name string) *gamefile.File {
 	key := strings.ToLower(name)
-	f, ok := v.chosen[key]
-	if ok {
+	if f, ok := v.chosen[key]; ok {
 		return f
 	}
-	files := v.Folder.byName[key]
-	if files != nil {
+	if files := v.Folder.byName[key]; files != nil {
 		return files[0]
 	}
 	return nil
@@ -63,17 +61,14 @@ func (v *view) lookUp(steps []string, class string) object {
 	if len(steps) < 2 {
 		return object{}
 	}
-	f := v.file(steps[0])
-	if f != nil {
+	if f := v.file(steps[0]); f != nil {
 		return descend(v.tables(f), 0, steps[1:], class)
 	}
-	_, refused := v.chosen[strings.ToLower(steps[0])]
-	if refused {
+	if _, refused := v.chosen[strings.ToLower(steps[0])]; refused {
 		return object{}
 	}
 	for _, part := range v.forcedParts(steps[0]) {
-		o := descend(v.tables(part.file), part.Root, steps[1:], class)
-		if o.t != nil {
+		if o := descend(v.tables(part.file), part.Root, steps[1:], class); o.t != nil {
 			return o
 		}
 	}
@@ -129,8 +124,7 @@ func (v *view) codeTables() []*gamefile.Tables {
 
 func (v *view) classNamed(name string) *actor.Class {
 	key := strings.ToLower(name)
-	c := v.byName[key]
-	if c != nil {
+	if c := v.byName[key]; c != nil {
 		return c
 	}
 	o := v.lookUp(strings.Split(name, "."), "Class")

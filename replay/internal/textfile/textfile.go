@@ -106,8 +106,7 @@ func (l *Lines) split(data []byte, atEOF bool) (int, []byte, error) {
 	if end >= 0 {
 		line = line[:end]
 	}
-	cr := bytes.IndexByte(line, '\r')
-	if cr >= 0 {
+	if cr := bytes.IndexByte(line, '\r'); cr >= 0 {
 		l.afterCR = true
 		return start + cr + 1, line[:cr], nil
 	}

@@ -33,8 +33,7 @@ func TestWideTextIsNotTakenForAPacket(t *testing.T) {
 		"0\x001\x00 \x002\x00": true, "\x000\x001\x00 \x002\x003": true, "0\x00\x00\x001\x00\x00\x002\x00\x00\x003\x00\x00\x00": true,
 		"\x00\x80\x05\x20\x80\x60\xc9\x11\x00\x00\x40\x50": false,
 	} {
-		_, err := textfile.NewLines(strings.NewReader(head)).Next()
-		if textfile.IsText([]byte(head)) != want || err == nil {
+		if _, err := textfile.NewLines(strings.NewReader(head)).Next(); textfile.IsText([]byte(head)) != want || err == nil {
 			t.Errorf("%q: %v", head, err)
 		}
 	}

@@ -38,8 +38,7 @@ func loadServer(tool string, n int) error {
 	var log strings.Builder
 	server.Stdout = &log
 	stderr, err := server.StderrPipe()
-	err = errors.Join(err, server.Start())
-	if err != nil {
+	if err = errors.Join(err, server.Start()); err != nil {
 		return err
 	}
 	ready, _ := bufio.NewReader(stderr).ReadString('\n') // if it fails, so will the clients
@@ -62,8 +61,7 @@ func loadServer(tool string, n int) error {
 	took := time.Since(start)
 	time.AfterFunc(hold, leave)
 	gone.Wait()
-	err = errors.Join(server.Process.Signal(os.Interrupt), drain(stderr), server.Wait(), errors.Join(errs...))
-	if err != nil {
+	if err = errors.Join(server.Process.Signal(os.Interrupt), drain(stderr), server.Wait(), errors.Join(errs...)); err != nil {
 		return err
 	}
 	all := slices.Sorted(slices.Values(slices.Concat(replies...)))
@@ -102,8 +100,7 @@ func playClient(ctx context.Context, g *handshake.Game, address string, joined f
 			joined()
 		}
 		err = errors.Join(err, conn.SetReadDeadline(s.Deadline()))
-		size, readErr := conn.Read(buf)
-		if readErr == nil {
+		if size, readErr := conn.Read(buf); readErr == nil {
 			err = errors.Join(err, s.Receive(time.Now(), buf[:size]))
 		} else if !errors.Is(readErr, os.ErrDeadlineExceeded) {
 			err = readErr

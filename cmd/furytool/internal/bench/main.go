@@ -80,8 +80,7 @@ func (c *command) run(stdout io.Writer) error {
 	cmd := measured(c.args[0], c.args[1:]...)
 	cmd.Stdout = stdout
 	start := time.Now()
-	err := cmd.Run()
-	if err != nil {
+	if err := cmd.Run(); err != nil {
 		return fmt.Errorf("%v: %w", c.args, err)
 	}
 	c.times, c.peak = append(c.times, time.Since(start)), max(c.peak, peakMiB(cmd.ProcessState))
@@ -148,8 +147,7 @@ func (s *session) inTurns(all []*command) error {
 	syscall.Sync() // so that writing back does not slow the runs
 	for range s.runs {
 		for _, c := range all {
-			err := c.run(nil)
-			if err != nil {
+			if err := c.run(nil); err != nil {
 				return err
 			}
 		}

@@ -36,8 +36,7 @@ func loadWorld(tool string, n int) error {
 	game := []string{"--packages", arena + "/game", "--set", "level=Yard"}
 	server := measured(tool, append([]string{"serve", "--listen", "127.0.0.1:0", "--script", "docs/examples/server.star"}, game...)...)
 	stderr, err := server.StderrPipe()
-	err = errors.Join(err, server.Start())
-	if err != nil {
+	if err = errors.Join(err, server.Start()); err != nil {
 		return err
 	}
 	ready, _ := bufio.NewReader(stderr).ReadString('\n') // if it fails, so will the bots
@@ -45,8 +44,7 @@ func loadWorld(tool string, n int) error {
 	bots := exec.Command(tool, append([]string{"replay", "--to", address, "--script", "/dev/stdin", "--clients", strconv.Itoa(n), "--stay", stay.String()}, game...)...)
 	bots.Stdin = strings.NewReader(walker)
 	out, err := bots.Output()
-	err = errors.Join(err, server.Process.Signal(os.Interrupt), drain(stderr), server.Wait())
-	if err != nil {
+	if err = errors.Join(err, server.Process.Signal(os.Interrupt), drain(stderr), server.Wait()); err != nil {
 		return err
 	}
 	var waits []float64

@@ -34,8 +34,7 @@ func (k *conn) addAck(e, acker *end, ack *record.Item) {
 	if e.packets == 0 || k.restarted != nil && (id > e.newest || id < 0) {
 		return
 	}
-	neverSent := k.opened && id < 0 && e.first >= 0
-	if (id > e.newest || neverSent) && len(e.early) < maxSuspects {
+	if neverSent := k.opened && id < 0 && e.first >= 0; (id > e.newest || neverSent) && len(e.early) < maxSuspects {
 		leap := id > max(e.newest, e.acked)+lastFew && acker.missed == e.peerMissed
 		e.early = append(e.early, earlyAck{at: k.now, id: id, wire: ack.Ack, leap: leap, proven: neverSent})
 	}

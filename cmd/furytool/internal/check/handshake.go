@@ -59,8 +59,7 @@ func (c *Checker) addUses(k *conn, d *replay.Delivery, m *control.Message, at mo
 	if library == nil {
 		return
 	}
-	err := library.Check(m.Use())
-	if err != nil {
+	if err := library.Check(m.Use()); err != nil {
 		c.report(k, Warning, MissingPackage, at, "%v", err)
 	}
 }

@@ -72,8 +72,7 @@ func (c *Checker) addPacket(k *conn, r *record.Record) {
 	}
 	answers := false
 	for i := range r.Items {
-		it := &r.Items[i]
-		if it.IsAck {
+		if it := &r.Items[i]; it.IsAck {
 			answers = answers || it.Ack == k.lastID
 			k.addAck(peer, e, it)
 		} else if it.Reliable {
@@ -98,8 +97,7 @@ func (e *end) count(s *link.Sighting, peer *end) {
 }
 
 func (c *Checker) checkSilence(k *conn, e *end) {
-	gap := k.now.at - e.last.at
-	if e.last.at != 0 && gap > c.game.Timing.Timeout {
+	if gap := k.now.at - e.last.at; e.last.at != 0 && gap > c.game.Timing.Timeout {
 		c.report(k, Warning, Silence, k.now, "the %s sent nothing for %v after frame %d, and the timeout is %v",
 			e.name, gap.Round(time.Second/10), e.last.frame, c.game.Timing.Timeout)
 	}
@@ -119,8 +117,7 @@ func (c *Checker) checkLoop(k *conn, answers bool) {
 	if k.length != length {
 		return
 	}
-	took := k.now.at - k.from.at
-	if took > 0 && took < length*c.game.Timing.KeepAlive/3 {
+	if took := k.now.at - k.from.at; took > 0 && took < length*c.game.Timing.KeepAlive/3 {
 		c.report(k, Warning, AckLoop, k.from, "%d packets in %v did nothing but ack each other", length, took.Round(time.Microsecond))
 	} else {
 		k.length = 0

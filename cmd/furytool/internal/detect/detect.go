@@ -133,8 +133,7 @@ func (r *Result) fitWith(s *searcher, search method, ordered, all []sample) bool
 	only := func(samples []sample, side int) []sample {
 		return slices.DeleteFunc(slices.Clone(samples), func(s sample) bool { return s.side != side })
 	}
-	both := search(ordered, all)
-	if len(both) > 0 {
+	if both := search(ordered, all); len(both) > 0 {
 		r.add(capture.Unknown, both, ordered)
 		return true
 	}
@@ -222,8 +221,7 @@ func roundest(r Range, bound int) (value, rank int) {
 		}
 	}
 	for i, unit := range []int{500, 100, 64, 10} {
-		n := r.Max / unit * unit
-		if r.holds(n) {
+		if n := r.Max / unit * unit; r.holds(n) {
 			return n, 2 + i
 		}
 	}

@@ -37,8 +37,7 @@ func (r *Result) fitExtras(s *searcher, ordered, all []sample, anchored bool) bo
 		return false
 	}
 	for _, e := range possibleExtras() {
-		boxes := s.withExtras(e, ordered, all)
-		if len(boxes) > 0 && boxes[0].oddities <= len(ordered)/16 {
+		if boxes := s.withExtras(e, ordered, all); len(boxes) > 0 && boxes[0].oddities <= len(ordered)/16 {
 			r.add(capture.Unknown, boxes, ordered)
 			return true
 		}

@@ -53,8 +53,7 @@ func (s *searcher) worthTrying(samples []sample, prefix, idBits int) bool {
 	for _, s := range samples {
 		r := bitstream.NewReader(s.data[min(prefix, len(s.data)):], idBits)
 		id := int(r.Bits("", idBits))
-		step := (id - last[s.side]) & (1<<idBits - 1)
-		if last[s.side] >= 0 && step > 0 && step <= nearIDs/4 {
+		if step := (id - last[s.side]) & (1<<idBits - 1); last[s.side] >= 0 && step > 0 && step <= nearIDs/4 {
 			steps++
 		}
 		last[s.side] = id
@@ -131,8 +130,7 @@ func (s *searcher) judge(b *box, samples []sample) verdict {
 		me.last = sample.data
 		hasBunch := false
 		for i := range p.Items {
-			it := &p.Items[i]
-			if !it.IsAck {
+			if it := &p.Items[i]; !it.IsAck {
 				hasBunch = true
 				v.judgeBunch(&it.Bunch, me, b.bounds[sequences], note)
 			} else if peer.heard {

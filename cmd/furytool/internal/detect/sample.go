@@ -60,8 +60,7 @@ func collect(source record.Source, port int) ([]*flow, error) {
 	)
 	for range maxRead {
 		var r *record.Record
-		r, err = source.Next()
-		if err != nil {
+		if r, err = source.Next(); err != nil {
 			break
 		}
 		key := flowKey{low: r.Src, high: r.Dst}
@@ -97,8 +96,7 @@ func collect(source record.Source, port int) ([]*flow, error) {
 			f.rest = append(f.rest, sample{})
 			into = &f.rest[len(f.rest)-1]
 		default:
-			i := dice.IntN(f.count - headSamples)
-			if i < restSamples {
+			if i := dice.IntN(f.count - headSamples); i < restSamples {
 				into = &f.rest[i]
 			}
 		}

@@ -130,8 +130,7 @@ func (s *searcher) tolerant(ordered, all []sample) (best []box) {
 			shuffle(s.samples[s.strict:])
 		}
 		slices.SortStableFunc(s.samples[:s.strict], bySize)
-		boxes := s.search(ordered)
-		if len(boxes) > 0 {
+		if boxes := s.search(ordered); len(boxes) > 0 {
 			successes++
 			if best == nil || boxes[0].rank() < best[0].rank() {
 				best = boxes
@@ -258,8 +257,7 @@ func (b *box) split(spans []bitstream.Span) (parts []box) {
 		r := &b.bounds[i]
 		top := 1 << (bits.Len(uint(r.Max*scales[i]-1)) - 1)
 		// Only a bound above this one has the top bit on the wire.
-		edge := (int(span.Value) | top) / scales[i]
-		if r.Min <= edge && edge < r.Max {
+		if edge := (int(span.Value) | top) / scales[i]; r.Min <= edge && edge < r.Max {
 			lower := *b
 			lower.bounds[i].Max, r.Min = edge, edge+1
 			parts = append(parts, lower)
@@ -281,8 +279,7 @@ func merge(boxes []box) []box {
 			slices.SortFunc(boxes, func(a, b box) int { return cmp.Or(others(a, b), a.bounds[i].Min-b.bounds[i].Min) })
 			joined := boxes[:0]
 			for _, b := range boxes {
-				n := len(joined) - 1
-				if n >= 0 && others(joined[n], b) == 0 && joined[n].bounds[i].Max+1 == b.bounds[i].Min {
+				if n := len(joined) - 1; n >= 0 && others(joined[n], b) == 0 && joined[n].bounds[i].Max+1 == b.bounds[i].Min {
 					joined[n].bounds[i].Max = b.bounds[i].Max
 				} else {
 					joined = append(joined, b)
@@ -302,8 +299,7 @@ func fitSizes(boxes []box, samples []sample) []box {
 		var p bunch.Packet
 		l, r := b.layout(), &b.bounds[maxPacket]
 		for _, s := range samples {
-			size := len(s.data) - b.prefix
-			if size > r.Min && p.Decode(s.data, &l) == nil {
+			if size := len(s.data) - b.prefix; size > r.Min && p.Decode(s.data, &l) == nil {
 				r.Min = size
 			}
 		}

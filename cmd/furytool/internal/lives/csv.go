@@ -140,8 +140,7 @@ func (c *CSV) parts(b []byte, f *actor.Field, d *actor.Value) []byte {
 
 func (c *CSV) scalar(b []byte, f *actor.Field, d *actor.Value) []byte {
 	if d.Kind() == actor.IsObject && c.numbers != nil {
-		path := c.numbers.Path(int(d.Int()))
-		if path != "" {
+		if path := c.numbers.Path(int(d.Int())); path != "" {
 			return appendCell(b, path)
 		}
 	}

@@ -47,8 +47,7 @@ func (l *Lines) AppendLead(b []byte, number int, at time.Time, conn int) []byte 
 		if l.Start.IsZero() {
 			l.Start = at
 		}
-		ms := int(at.Sub(l.Start) / time.Millisecond)
-		if ms >= 0 {
+		if ms := int(at.Sub(l.Start) / time.Millisecond); ms >= 0 {
 			b = append(appendRight(append(b, ' '), ms/1000, secondWidth-1), '.', byte('0'+ms/100%10), byte('0'+ms/10%10), byte('0'+ms%10))
 		} else {
 			b = fmt.Appendf(b, " %*.3f", secondWidth+3, float64(ms)/1000)
@@ -109,8 +108,7 @@ func appendAcks(b []byte, r *record.Record) []byte {
 		}
 	}
 	for i := range r.Items {
-		it := &r.Items[i]
-		if it.IsAck {
+		if it := &r.Items[i]; it.IsAck {
 			if first < 0 || it.Ack != last+1 {
 				flush()
 				first = it.Ack
@@ -128,8 +126,7 @@ func appendAcks(b []byte, r *record.Record) []byte {
 // appendAckExtras appends the unknown bits of each ack that has any set.
 func appendAckExtras(b []byte, r *record.Record) []byte {
 	for i := range r.Items {
-		it := &r.Items[i]
-		if it.IsAck && it.Extra != 0 {
+		if it := &r.Items[i]; it.IsAck && it.Extra != 0 {
 			b = words.AppendInt(append(b, " ("...), it.Ack)
 			b = append(appendExtra(append(b, ": "...), it), ')')
 		}
@@ -152,8 +149,7 @@ func (l *Lines) AppendContent(b []byte, r *record.Record) []byte {
 		b = p.append(b, Yellow, "(duplicate: recorded twice)")
 	}
 	for i := range r.Items {
-		it := &r.Items[i]
-		if !it.IsAck {
+		if it := &r.Items[i]; !it.IsAck {
 			gap()
 			b = l.appendBunch(b, r, it)
 		}
@@ -348,8 +344,7 @@ func (t *Tally) Add(r *record.Record) {
 	for len(t.seen) <= r.Conn/64 {
 		t.seen = append(t.seen, 0)
 	}
-	bit := uint64(1) << (r.Conn % 64)
-	if t.seen[r.Conn/64]&bit == 0 {
+	if bit := uint64(1) << (r.Conn % 64); t.seen[r.Conn/64]&bit == 0 {
 		t.seen[r.Conn/64] |= bit
 		t.conns++
 	}

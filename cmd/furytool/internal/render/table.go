@@ -28,8 +28,7 @@ func Table(w io.Writer, header []string, rows [][]string) error {
 		for i, cell := range row {
 			cells[i] = Escape(cell)
 		}
-		err := t.Append(cells)
-		if err != nil {
+		if err := t.Append(cells); err != nil {
 			return err
 		}
 	}

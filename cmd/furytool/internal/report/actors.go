@@ -85,8 +85,7 @@ func (all *actors) add(d *replay.Delivery) {
 }
 
 func (all *actors) end(a *world.Actor) {
-	l := all.living[a]
-	if l != nil && a.Closed != 0 {
+	if l := all.living[a]; l != nil && a.Closed != 0 {
 		l.To, l.Closed = all.current.n, true
 	}
 }

@@ -175,8 +175,7 @@ func (p *Page) Show(r *record.Record) error {
 	}
 	c := p.conn(r)
 	for i := range r.Items {
-		it := &r.Items[i]
-		if !it.IsAck {
+		if it := &r.Items[i]; !it.IsAck {
 			out.channels = append(out.channels, [2]int{it.Channel, it.Bits})
 		}
 	}
@@ -221,8 +220,7 @@ func (p *Page) conn(r *record.Record) *conn {
 
 func (c *conn) climb(packet int, k kind) {
 	last := len(c.Rungs) - 1
-	folds := k == keepAlive || k == resend
-	if !folds || last < 0 || c.Rungs[last].KeepAlives+c.Rungs[last].Resends == 0 {
+	if folds := k == keepAlive || k == resend; !folds || last < 0 || c.Rungs[last].KeepAlives+c.Rungs[last].Resends == 0 {
 		c.Rungs, last = append(c.Rungs, rung{Packet: packet}), last+1
 	}
 	switch k {
@@ -331,8 +329,7 @@ func (p *Page) linesOf(r *record.Record) (lines []int) {
 // splitMessages ends a line before each message but the first, and returns what is left of text.
 func (p *Page) splitMessages(lines *[]int, text string, messages []control.Message) string {
 	for _, m := range messages[min(1, len(messages)):] {
-		before, _, found := strings.Cut(text, " | "+render.Escape(m.String()))
-		if found {
+		if before, _, found := strings.Cut(text, " | "+render.Escape(m.String())); found {
 			*lines = append(*lines, p.intern(before))
 			text = text[len(before)+1:]
 		}

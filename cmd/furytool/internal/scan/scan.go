@@ -56,8 +56,7 @@ func printable(c byte) bool { return c >= ' ' && c <= '~' }
 func Strings(r bitstream.Reader, form bitstream.StringForm, minBare int) (prefixed, bare []Hit) {
 	for shift, b := range Shifts(r) {
 		for at := 0; at < len(b); at++ {
-			s, size := prefixedAt(b[at:], form)
-			if size > 0 {
+			if s, size := prefixedAt(b[at:], form); size > 0 {
 				prefixed = append(prefixed, Hit{Prefixed, shift + 8*at, 8 * size, s})
 				at += size - 1
 			}
@@ -204,13 +203,11 @@ func vectorPatterns(value string) ([]Pattern, error) {
 
 // parseInt reads decimal, or hex after 0x. A leading zero does not mean octal.
 func parseInt(s string) (int64, error) {
-	digits, isHex := strings.CutPrefix(strings.ToLower(s), "0x")
-	if isHex {
+	if digits, isHex := strings.CutPrefix(strings.ToLower(s), "0x"); isHex {
 		n, err := strconv.ParseUint(digits, 16, 64)
 		return int64(n), err
 	}
-	n, err := strconv.ParseUint(s, 10, 64)
-	if err == nil {
+	if n, err := strconv.ParseUint(s, 10, 64); err == nil {
 		return int64(n), nil
 	}
 	return strconv.ParseInt(s, 10, 64)

@@ -77,8 +77,7 @@ func (s *Server) set(in call) (starlark.Value, error) {
 		fields   starlark.IterableMapping
 		to, skip *client
 	)
-	err := in.unpack("actor", &a, "fields", &fields, "to??", &to, "skip??", &skip)
-	if err != nil {
+	if err := in.unpack("actor", &a, "fields", &fields, "to??", &to, "skip??", &skip); err != nil {
 		return nil, err
 	}
 	return starlark.None, s.setAll(a, fields, host.Audience{To: to.inHost(), Skip: skip.inHost()})
@@ -98,8 +97,7 @@ func unpackCall(in call) (a actorValue, change *actor.Change, to *client, err er
 		name string
 		args starlark.Value = starlark.Tuple{}
 	)
-	err = in.unpack("actor", &a, "name", &name, "args??", &args, "to??", &to)
-	if err != nil {
+	if err = in.unpack("actor", &a, "name", &name, "args??", &args, "to??", &to); err != nil {
 		return a, nil, nil, err
 	}
 	switch args := args.(type) {
@@ -129,8 +127,7 @@ func (s *Server) give(in call) (starlark.Value, error) {
 		a  actorValue
 		to *client
 	)
-	err := in.unpack("actor", &a, "client??", &to)
-	if err != nil {
+	if err := in.unpack("actor", &a, "client??", &to); err != nil {
 		return nil, err
 	}
 	return starlark.None, s.host.Give(a.Actor, to.inHost())

@@ -138,8 +138,7 @@ func (b *Bot) noteLogin(sent *bunch.Bunch) {
 
 // apply runs hooks only once the whole bunch is in the world.
 func (b *Bot) apply(e *handshake.Event) {
-	a := b.world.Apply(&e.Bunch, e.Life, e.Place, e.Body, 0)
-	if a != nil && e.Bunch.Open {
+	if a := b.world.Apply(&e.Bunch, e.Life, e.Place, e.Body, 0); a != nil && e.Bunch.Open {
 		b.engine.hook("on_spawn", b.self, actorValue{b.engine, a})
 	}
 	calls := b.calls

@@ -157,12 +157,10 @@ func (e *engine) load(p *Program) error {
 		if !isHook || !isFunction {
 			continue
 		}
-		err = e.checkHook(call, function)
-		if err != nil {
+		if err = e.checkHook(call, function); err != nil {
 			return fmt.Errorf("%v: %s: %w", function.Position(), name, err)
 		}
-		_, builtIn := e.hooks[call]
-		if !builtIn {
+		if _, builtIn := e.hooks[call]; !builtIn {
 			onCall[strings.ToLower(call)] = function
 		}
 	}
@@ -210,8 +208,7 @@ func (e *engine) invoke(f starlark.Value, args ...starlark.Value) (result starla
 
 // hook calls the hook of that name, if the script has it.
 func (e *engine) hook(name string, args ...starlark.Value) {
-	f, ok := e.globals[name].(starlark.Callable)
-	if ok {
+	if f, ok := e.globals[name].(starlark.Callable); ok {
 		_, _ = e.invoke(f, args...) // it has been reported
 	}
 }

@@ -383,8 +383,7 @@ func TestMistakesAreNamedAtTheirLine(t *testing.T) {
 		"def on_join(): pass":                 "it is given 1 argument",
 		"load('other.star', 'x')":             "load",
 	} {
-		err := Try(must(Compile("s", source)), arena)
-		if err == nil || !strings.Contains(err.Error(), want) {
+		if err := Try(must(Compile("s", source)), arena); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", source, err)
 		}
 	}

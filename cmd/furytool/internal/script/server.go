@@ -98,8 +98,7 @@ func (s *Server) start(h *host.Host) {
 	if s.first == nil {
 		return
 	}
-	err := s.engine.load(s.first)
-	if err != nil {
+	if err := s.engine.load(s.first); err != nil {
 		s.report(err)
 	}
 	s.engine.hook("on_start")
@@ -115,8 +114,7 @@ type tally struct {
 func (s *Server) report(err error) {
 	const maxCauses = 3
 	place := ""
-	f, ok := errors.AsType[*failure](err)
-	if ok {
+	if f, ok := errors.AsType[*failure](err); ok {
 		place = f.place
 	}
 	if s.failures[place] == nil {

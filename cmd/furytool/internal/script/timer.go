@@ -28,13 +28,11 @@ type timer struct {
 func (e *engine) startTimer(in call, repeats bool) (starlark.Value, error) {
 	t := &timer{engine: e}
 	var seconds starlark.Value
-	err := in.unpack("seconds", &seconds, "f", &t.function, "client??", &t.client)
-	if err != nil {
+	if err := in.unpack("seconds", &seconds, "f", &t.function, "client??", &t.client); err != nil {
 		return nil, err
 	}
 	x, ok := starlark.AsFloat(seconds)
-	inRange := x >= 0 && x <= maxDelay
-	if !ok || !inRange {
+	if inRange := x >= 0 && x <= maxDelay; !ok || !inRange {
 		return nil, fmt.Errorf("seconds must be a number from 0 to 1e9, and is %v", seconds)
 	}
 	f, ok := t.function.(*starlark.Function)
@@ -60,8 +58,7 @@ func (t *timer) fire() {
 	if t.load != 0 && t.load != e.loaded {
 		return
 	}
-	newest, ok := e.globals[t.name].(starlark.Callable)
-	if ok {
+	if newest, ok := e.globals[t.name].(starlark.Callable); ok {
 		t.function = newest
 	}
 	result, err := e.invoke(t.function)
@@ -74,8 +71,7 @@ func (t *timer) fire() {
 	if t.due <= now {
 		t.due = now + t.interval
 	}
-	err = e.realm.after(t.due-now, t.client, t.fire)
-	if err != nil {
+	if err = e.realm.after(t.due-now, t.client, t.fire); err != nil {
 		e.failed(err)
 	}
 }

@@ -252,8 +252,7 @@ func (e *engine) structOf(f *actor.Field, positional starlark.Tuple, named []sta
 	parts := make([]actor.Value, len(given))
 	for i, v := range given {
 		var err error
-		parts[i], err = e.fromMember(&f.Members[i], f, v)
-		if err != nil {
+		if parts[i], err = e.fromMember(&f.Members[i], f, v); err != nil {
 			return actor.Value{}, fmt.Errorf("%s: %w", f.Name, err)
 		}
 	}
@@ -292,15 +291,13 @@ func (e *engine) fromMember(f, of *actor.Field, v starlark.Value) (actor.Value, 
 // elements returns the first elements of a fixed array.
 func (e *engine) elements(f *actor.Field, v starlark.Value) ([]actor.Value, error) {
 	list, ok := v.(starlark.Indexable)
-	_, isText := v.(starlark.String)
-	if !ok || isText || list.Len() > f.Count {
+	if _, isText := v.(starlark.String); !ok || isText || list.Len() > f.Count {
 		return nil, fmt.Errorf("%s is an array, and needs a list of up to %d values", f.Name, f.Count)
 	}
 	elements := make([]actor.Value, list.Len())
 	for i := range elements {
 		var err error
-		elements[i], err = e.fromScript(f, list.Index(i))
-		if err != nil {
+		if elements[i], err = e.fromScript(f, list.Index(i)); err != nil {
 			return nil, err
 		}
 	}
@@ -330,13 +327,11 @@ func (r attributes) AttrNames() []string {
 
 func (r attributes) Attr(name string) (starlark.Value, error) {
 	for key, v := range r.Entries() {
-		text, _ := starlark.AsString(key)
-		if strings.EqualFold(text, name) {
+		if text, _ := starlark.AsString(key); strings.EqualFold(text, name) {
 			return v, nil
 		}
 	}
-	method, err := r.Dict.Attr(name)
-	if method != nil {
+	if method, err := r.Dict.Attr(name); method != nil {
 		return method, err
 	}
 	return nil, noAttribute(r.name, name, r.AttrNames())

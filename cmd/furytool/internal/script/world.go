@@ -61,8 +61,7 @@ func (e *engine) newWorld(more map[string]method) *worldValue {
 func about(tell func(actorValue) starlark.Value) method {
 	return func(in call) (starlark.Value, error) {
 		var a actorValue
-		err := in.unpack("actor", &a)
-		if err != nil {
+		if err := in.unpack("actor", &a); err != nil {
 			return nil, err
 		}
 		return tell(a), a.check()

@@ -143,8 +143,7 @@ func (s *Scrubber) learnField(f *field, b bits) {
 	}
 	r := bitstream.NewReader(b.data, b.n)
 	r.Skip("", f.Bit)
-	raw := r.AppendBits(nil, "", f.Len)
-	if f.Len%8 == 0 && distinctive(raw) {
+	if raw := r.AppendBits(nil, "", f.Len); f.Len%8 == 0 && distinctive(raw) {
 		x.searched, x.binary = true, raw
 	}
 }

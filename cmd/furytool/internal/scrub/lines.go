@@ -117,16 +117,14 @@ func (s *Scrubber) learnLine(line, end string) {
 	const contextBytes = 16
 	for _, run := range s.privateRuns(line) {
 		value := line[run.start:run.end]
-		x := s.values.searchFor(run.field, value)
-		if x.isShort() {
+		if x := s.values.searchFor(run.field, value); x.isShort() {
 			before := line[max(0, run.start-contextBytes):run.start]
 			before = before[max(0, strings.LastIndexAny(before[:max(0, len(before)-1)], "? ")):]
 			after := []rune(line[run.end:] + end)
 			x.addContext(strings.ToValidUTF8(before, ""), string(after[:min(1, len(after))]))
 		}
 		// An option may have run on over what is not part of the value, which elsewhere stands alone.
-		core := strings.Trim(nextKey.Split(value, 2)[0], "\" \t")
-		if core != value && core != "" {
+		if core := strings.Trim(nextKey.Split(value, 2)[0], "\" \t"); core != value && core != "" {
 			s.values.searchFor(run.field, core)
 		}
 	}
@@ -198,8 +196,7 @@ func (s *Scrubber) learnHidden(b bits) (pending int) {
 func startOfText(b bits, m match[opening]) int {
 	start, width := m.start, m.encoding.width()
 	for start >= width && m.start-start < maxLine/2 {
-		c, _ := m.encoding.decode(b, start-width)
-		if c < ' ' || c > '~' {
+		if c, _ := m.encoding.decode(b, start-width); c < ' ' || c > '~' {
 			break
 		}
 		start -= width

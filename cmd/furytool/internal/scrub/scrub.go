@@ -127,8 +127,7 @@ func (s *Scrubber) learnRecord(r *record.Record) {
 func mayBeText(datagram []byte) bool { return bytes.ContainsAny(datagram, "=.:") }
 
 func (s *Scrubber) learnAddress(a netip.Addr) {
-	_, known := s.addresses[a]
-	if known || !a.IsValid() {
+	if _, known := s.addresses[a]; known || !a.IsValid() {
 		return
 	}
 	s.addresses[a] = standIn(a, len(s.addresses)+1)
@@ -162,8 +161,7 @@ func (s *Scrubber) Write(pass Pass, w capture.Writer) error {
 		}
 		s.rewrite(r, bits{buf, 8 * len(buf)})
 		s.report.Packets++
-		err := v.check(&d)
-		if err != nil {
+		if err := v.check(&d); err != nil {
 			return err
 		}
 		return w.Write(&d)

@@ -175,8 +175,7 @@ func (s *searcher[T]) allowSpellings(start []byte, rest []rune, e encoding) {
 		return
 	}
 	for _, c := range casesOf(rest[0]) {
-		longer, ok := e.append(start, c)
-		if ok {
+		if longer, ok := e.append(start, c); ok {
 			s.allowSpellings(longer, rest[1:], e)
 		}
 	}
@@ -214,8 +213,7 @@ func (s *searcher[T]) find(dst []match[T], b bits) (_ []match[T], pending int) {
 			window |= uint64(b.data[at+3]) << 24
 		}
 		for shift, possible := 0, s.shifts[uint16(window>>8)]; possible>>shift != 0; shift++ {
-			w := window >> shift & (1<<anchor - 1)
-			if possible>>shift&1 != 0 && s.firstThree[w/64]>>(w%64)&1 != 0 {
+			if w := window >> shift & (1<<anchor - 1); possible>>shift&1 != 0 && s.firstThree[w/64]>>(w%64)&1 != 0 {
 				dst, pending = s.tryAt(dst, pending, b, 8*at+shift)
 			}
 		}

@@ -130,8 +130,7 @@ func (v *values) indexText(x *secret) {
 func (v *values) indexBytes(x *secret, forms []bitstream.StringForm) {
 	// An id that is text in LOGIN may be a number in an actor.
 	find := x.binary
-	n, err := strconv.ParseUint(x.text, 10, 64)
-	if find == nil && err == nil {
+	if n, err := strconv.ParseUint(x.text, 10, 64); find == nil && err == nil {
 		find = binary.LittleEndian.AppendUint64(nil, n)
 		if n>>32 == 0 {
 			find = find[:4]
@@ -228,8 +227,7 @@ func (v *values) isFree(alias string) bool {
 // crowdedAlias is for when letters and digits are used up, as with more than 35 values of one character.
 func (v *values) crowdedAlias(n int) string {
 	for _, c := range "_-+*#@!$%&~^|<>()[]{}.,:;/'`" {
-		alias := strings.Repeat(string(c), n)
-		if v.isFree(alias) {
+		if alias := strings.Repeat(string(c), n); v.isFree(alias) {
 			v.aliases[alias] = true
 			return alias
 		}

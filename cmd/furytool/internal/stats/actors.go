@@ -128,8 +128,7 @@ func (a *actorCounter) addBody(it *record.Item) {
 }
 
 func (a *actorCounter) addField(c *classCounts, handle, bits int) {
-	more := handle + 1 - len(c.fields)
-	if more > 0 {
+	if more := handle + 1 - len(c.fields); more > 0 {
 		if a.handles+more > maxHandles {
 			return
 		}
@@ -182,8 +181,7 @@ func (a *actorCounter) unread() []Unread {
 	for table, g := range tables {
 		for from := range g {
 			for key := range g[from] {
-				count := g[from][key].count
-				if count > 0 {
+				if count := g[from][key].count; count > 0 {
 					byCount[count] = append(byCount[count], position{uint16(table), uint16(from), uint16(key)})
 					total++
 				}

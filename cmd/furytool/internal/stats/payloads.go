@@ -81,8 +81,7 @@ func (p *payloadCounter) add(it *record.Item) {
 			weakest = i
 		}
 	}
-	s := &set[weakest]
-	if s.weight > 1 {
+	if s := &set[weakest]; s.weight > 1 {
 		s.weight--
 	} else {
 		*s = slot{hash: h, weight: 1, count: 1}
