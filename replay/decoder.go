@@ -91,7 +91,7 @@ func (d *Decoder) End(conn int) {
 	key := flowKey{stream: conn, numbered: true}
 	if f := d.flows.byKey[key]; f != nil {
 		f.finish(&d.courier, Origin{N: d.n})
-		delete(d.flows.byKey, key)
+		d.flows.remove(&key)
 	}
 }
 

@@ -114,7 +114,8 @@ func (s *sender) repeats(id int, d *capture.Datagram) bool {
 
 // flowTable forgets the flow that has been idle longest, when it is full.
 type flowTable struct {
-	byKey map[flowKey]*flow
+	byKey  map[flowKey]*flow
+	byPort []*flow // spares most packets the hashing of two addresses, which takes a tenth of a decode
 	// idle lists the flows by their last use, as of when it was made. Sorting now
 	// and then is cheaper than keeping a list in order with every packet.
 	idle   []idleFlow
@@ -129,13 +130,31 @@ type idleFlow struct {
 // find returns d's flow, or nil, and which of its ends sent d.
 func (t *flowTable) find(d *capture.Datagram) (*flow, end) {
 	key, from := keyOf(d)
-	return t.byKey[key], from
+	if t.byKey == nil {
+		return nil, from
+	}
+	slot := t.slot(&key)
+	if *slot == nil || (*slot).key != key {
+		*slot = t.byKey[key]
+	}
+	return *slot, from
+}
+
+const portSlots = 1 << 12
+
+func (t *flowTable) slot(key *flowKey) **flow {
+	return &t.byPort[(key.a.Port()+key.b.Port())%portSlots]
+}
+
+func (t *flowTable) remove(key *flowKey) {
+	delete(t.byKey, *key)
+	*t.slot(key) = nil
 }
 
 func (t *flowTable) add(key flowKey, limit int) *flow {
 	const maxLatest = 64
 	if t.byKey == nil {
-		t.byKey = map[flowKey]*flow{}
+		t.byKey, t.byPort = map[flowKey]*flow{}, make([]*flow, portSlots)
 	}
 	for len(t.byKey) >= cmp.Or(limit, DefaultMaxConns) {
 		t.evict()
@@ -156,7 +175,7 @@ func (t *flowTable) evict() {
 	}
 	last := len(t.idle) - 1
 	if old := t.idle[last]; old.used == old.since {
-		delete(t.byKey, old.key)
+		t.remove(&old.key)
 	}
 	t.idle = slices.Delete(t.idle, last, last+1)
 }

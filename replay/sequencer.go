@@ -47,8 +47,6 @@ func NewSequencer(g *handshake.Game, use func(*Delivery)) *Sequencer {
 	return s
 }
 
-// SetGame switches to g's tables and classes. Its layouts must be the same.
-func (s *Sequencer) SetGame(g *handshake.Game) { s.game = g }
 
 // SetLimit sets how many connections are followed at once.
 func (s *Sequencer) SetLimit(conns int) { s.conns.Limit = conns }

@@ -142,6 +142,10 @@ func (r *Roster[T]) Find(b *bunch.Bunch, at link.Place) (Life, *T) {
 	if t == nil || b.Open {
 		return Life{Type: typeOf(b)}, nil
 	}
+	// Most bunches are unreliable ones of a life that goes on.
+	if l := &t.last; !b.Reliable && !l.closed.known && (l.opened.side != at.Side || l.opened.packet <= at.Packet) {
+		return l.describe(Living), &l.occupant
+	}
 	age := t.age(at, b.Reliable)
 	switch age {
 	case maxLives:

@@ -64,11 +64,11 @@ func TestNothingStarvesAtALowRate(t *testing.T) {
 	l := newLab(t, g)
 	p := l.join()
 	var own []*world.Actor
-	for range 10 {
+	for range 100 {
 		own = append(own, l.spawn("own", host.Spawn{Owner: p.Client}))
 	}
 	other := l.spawn("other", host.Spawn{})
-	l.settle()
+	l.run(10 * time.Second)
 	for i := range 1000 {
 		for _, a := range own {
 			l.must(l.Set(a, "Health", actor.IntOf(int64(i))))
