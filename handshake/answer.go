@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/handshake/rules"
 )
 
@@ -19,6 +20,7 @@ func (s *Session) Answer(e *Event) {
 	case s.opts.Manual:
 	case e.Kind == Heard && !e.moot:
 		s.runner.Heard(s.now, &e.Message)
+		s.answerUses(&e.Message)
 		s.runRules()
 	case e.Kind == Called:
 		s.runner.Called(s.now, e.Body.Codec, e.Change)
@@ -40,5 +42,14 @@ func (s *Session) runRules() {
 		if f.Rule.Close && f.Last {
 			s.Close("closed by the rule on " + f.Rule.On)
 		}
+	}
+}
+
+func (s *Session) answerUses(m *control.Message) {
+	if s.side != link.Client || !m.Is("USES") || s.wire.game.Have == nil {
+		return
+	}
+	if line := s.wire.game.Have(m.Use()); line != "" {
+		_, _ = s.Say(line) // it fails only on a connection that is ending
 	}
 }

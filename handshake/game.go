@@ -11,6 +11,8 @@ import (
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/literal"
+	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/handshake/rules"
 )
@@ -38,6 +40,18 @@ type Game struct {
 	Catalog *actor.Catalog
 	// Announce returns the USES lines that a server sends before DLMGR or WELCOME, unless it has sent others. It may be nil.
 	Announce func() []string
+	// Have returns the line with which a client answers a USES that no rule does, or "". It may be nil.
+	Have func(actor.Use) string
+	// Download opens an announced package for a client that lacks it, or says why it may not be sent. It may be nil.
+	Download func(actor.Use) (*transfer.File, error)
+	// Travel is the call that sends a client to another level. Its name is "" if none is known.
+	Travel Travel
+}
+
+// Travel describes a call. The text of its arguments may hold variables.
+type Travel struct {
+	Call string
+	Args literal.Value
 }
 
 // End describes the client or the server.

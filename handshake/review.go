@@ -40,7 +40,7 @@ func (s *Session) hear(m *control.Message, before control.Stage) {
 	e.Message = control.Message{}
 	switch {
 	case m.Is("FAILURE"):
-		s.end("the " + s.peerName() + " gave up: " + m.String())
+		s.desert("the " + s.peerName() + " gave up: " + m.String())
 	case greets:
 		s.greeted = true
 		s.reviewHello(m)

@@ -24,6 +24,9 @@ func (s *Session) Say(line string) (*link.Receipt, error) {
 // Queue queues a bunch as it is. It makes no Queued event.
 func (s *Session) Queue(b bunch.Bunch) (*link.Receipt, error) { return s.queue(&b, Content{}) }
 
+// Vars returns the game's variables, each with the one value that it has on this connection.
+func (s *Session) Vars() []rules.Var { return s.scope(nil).Values() }
+
 func (s *Session) scope(cause *rules.Trigger) *rules.Scope {
 	return &rules.Scope{Vars: s.wire.game.Vars, Turn: s.opts.Turn, Trigger: cause}
 }

@@ -53,11 +53,12 @@ type Session struct {
 	heldBack  bool
 	challenge *control.Message // the last that we sent
 
-	reason  string    // why the connection is closing or over
-	leaveAt time.Time // when to stop waiting for the ack of our close
-	closing *link.Receipt
-	over    bool // only an ack may still go out
-	done    bool
+	reason   string    // why the connection is closing or over
+	leaveAt  time.Time // when to stop waiting for the ack of our close
+	closing  *link.Receipt
+	over     bool // only an ack may still go out
+	done     bool
+	deserted bool
 }
 
 func newSession(g *Game, side link.Side, now time.Time, opts Options) *Session {
@@ -113,6 +114,9 @@ func (s *Session) Welcomed() bool { return s.welcomed }
 
 // Done reports whether the session has nothing more to send or hear.
 func (s *Session) Done() bool { return s.done }
+
+// Deserted reports whether the peer ended the connection, or fell silent.
+func (s *Session) Deserted() bool { return s.deserted }
 
 // Closing reports whether the session takes no more bunches to send.
 func (s *Session) Closing() bool { return s.reason != "" }
@@ -177,7 +181,7 @@ func (s *Session) deliver(a *link.Arrival) {
 	}
 	s.emitAs(Delivered)
 	if b.ClosesConnection() {
-		s.end("closed by the " + s.peerName())
+		s.desert("closed by the " + s.peerName())
 	}
 }
 
@@ -243,6 +247,11 @@ func (s *Session) Abort(reason string) {
 	s.end(reason)
 }
 
+func (s *Session) desert(reason string) {
+	s.deserted = s.deserted || s.reason == ""
+	s.end(reason)
+}
+
 func (s *Session) end(reason string) {
 	if s.over {
 		return
@@ -273,7 +282,7 @@ func (s *Session) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
 	}
 	s.now = now
 	if !s.over && !now.Before(s.conn.Expiry()) {
-		s.end("timed out: the " + s.peerName() + " fell silent")
+		s.desert("timed out: the " + s.peerName() + " fell silent")
 		s.done = true
 		return dst, false
 	}

@@ -47,7 +47,6 @@ func NewSequencer(g *handshake.Game, use func(*Delivery)) *Sequencer {
 	return s
 }
 
-
 // SetLimit sets how many connections are followed at once.
 func (s *Sequencer) SetLimit(conns int) { s.conns.Limit = conns }
 

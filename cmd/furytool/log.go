@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/furytool/furytool/cmd/furytool/internal/causes"
 	"github.com/furytool/furytool/cmd/furytool/internal/check"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/handshake"
@@ -32,6 +33,7 @@ type liveLog struct {
 	verbose        bool
 	checker        *check.Checker
 	findings       []check.Finding                // that wait for the line of their packet
+	causes         *causes.Tracker                // nil unless it is a server's log
 	game           atomic.Pointer[handshake.Game] // the newest, which checker has yet to be told of
 	suggest        func(datagram []byte) string   // nil once it has been asked
 	heard          atomic.Bool
@@ -106,22 +108,34 @@ func (c *liveLog) note(n live.Note) { c.line(n.Time, n.Conn, render.Escape(n.Tex
 
 func (c *liveLog) ended(s live.Summary) {
 	c.checker.End(s.Conn)
-	c.showFindings()
+	c.showFindings(nil) // the causes follow
 	reached := s.Stage.String()
 	if s.Stage == control.StageJoin && !s.Joined {
 		reached += ", but before WELCOME, so it never joined"
 	}
 	c.line(s.Time, s.Conn, render.Escape(fmt.Sprintf("%v got as far as %s; %s", s.Peer, reached, s.Reason)))
+	if !s.Dismissed {
+		c.line(s.Time, s.Conn, render.Escape(c.causes.Explain(s.Conn)))
+	}
+	c.causes.Forget(s.Conn)
 }
 
 func (c *liveLog) deliver(d *replay.Delivery) {
-	if d.Conn != 0 {
-		c.checker.Deliver(d)
+	if d.Conn == 0 {
+		return
+	}
+	c.checker.Deliver(d)
+	if c.causes != nil {
+		c.causes.Add(d)
 	}
 }
 
-func (c *liveLog) showFindings() {
+// showFindings gives a stall its likely causes, if tracker is not nil.
+func (c *liveLog) showFindings(tracker *causes.Tracker) {
 	for _, f := range c.findings {
+		if f.Kind == check.Stalled && tracker != nil {
+			f.Advice = render.Escape(tracker.Explain(f.Conn))
+		}
 		c.line(c.now, f.Conn, f.Text(c.lines.Palette)+"; "+f.Advice)
 	}
 	c.findings = c.findings[:0]
@@ -145,7 +159,12 @@ func (c *liveLog) record(r *record.Record) {
 	if r.Conn != 0 || r.Error != nil {
 		c.checker.Add(r)
 	}
-	c.showFindings()
+	c.showFindings(c.causes)
+	if c.causes != nil {
+		if text := c.causes.Idle(r.Conn, r.Time); text != "" {
+			c.line(r.Time, r.Conn, render.Escape(text))
+		}
+	}
 	if c.suggest != nil && r.From == capture.Client && (r.Error != nil || r.Stage == control.StageNone) {
 		name := c.suggest(r.Raw)
 		c.suggest = nil
@@ -208,7 +227,7 @@ func (c *liveLog) unfold() {
 func (c *liveLog) finish() {
 	c.unfold()
 	c.checker.Finish()
-	c.showFindings()
+	c.showFindings(nil)
 	if c.doubtful > 0 {
 		c.warn("%s; record the traffic, and run `furytool detect` on it with --packages", replay.DoubtNotice(c.doubtful))
 	}

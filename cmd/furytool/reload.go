@@ -93,16 +93,12 @@ func (s *serving) warnAll(warnings []string) {
 func (s *serving) reloadProfile(c *cli.Context, old *profile.Profile) *profile.Profile {
 	next, err := openProfile(c)
 	if err == nil {
-		err = s.server.SetGame(&next.Game)
+		err = s.server.Do(func(*host.Host) error { return s.script.SetProfile(next) })
 	}
 	if err != nil {
 		s.out.warn("%v; the old rules stay", err)
 		return old
 	}
-	_ = s.server.Do(func(*host.Host) error { // it fails only once the server has stopped
-		s.script.SetProfile(next)
-		return nil
-	})
 	s.out.game.Store(&next.Game)
 	s.warnAll(next.Warnings)
 	s.out.warn("reloaded %s", old.Files[0])

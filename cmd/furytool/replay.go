@@ -42,7 +42,7 @@ func (t *tool) replayCommand() *cli.Command {
 		Name: "replay", Usage: "play the client's side against a server", ArgsUsage: "[CAPTURE]",
 		Description: "With a capture, the server's messages are compared with the recorded ones: exit 0 if they agree, else 1.\n" +
 			"Without one, it acts as the profile's client does, up to JOIN, and then as --script says:\n" +
-			"exit 1 if a client does not reach JOIN, or its script fails.\n\n" +
+			"exit 1 if a client does not reach JOIN, is lost before its stay is over, or its script fails.\n\n" +
 			examples("replay", "replay --packages game --script bot.star --stay 10s --clients 2", "replay capture.pcap --to 127.0.0.1:7777 --ignore NONCE"),
 		Flags: slices.Concat([]cli.Flag{
 			&cli.StringFlag{Name: "to", Value: defaultAddress, Usage: "the server's `HOST:PORT`"},
@@ -64,6 +64,7 @@ type replayResult struct {
 	Stage   string `json:"stage"`
 	Waiting string `json:"waiting,omitempty"`
 	Reason  string `json:"reason,omitempty"`
+	Lost    string `json:"lost,omitempty"`
 	Failure string `json:"failure,omitempty"`
 	Stopped bool   `json:"server_stopped,omitempty"`
 	*diff.Result
@@ -137,6 +138,8 @@ func (r *replayResult) text() string {
 	text := "got as far as " + r.Stage + "\n"
 	if r.Failure != "" {
 		text += "the script failed: " + render.Escape(r.Failure) + "\n"
+	} else if r.Lost != "" {
+		text += "it was lost " + render.Escape(r.Lost) + "\n"
 	} else if r.Waiting != "" {
 		text += render.Escape(fmt.Sprintf("still waiting for %s: %s", r.Waiting, r.Reason)) + "\n"
 	}

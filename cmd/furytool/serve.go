@@ -12,6 +12,7 @@ import (
 
 	"github.com/urfave/cli/v2"
 
+	"github.com/furytool/furytool/cmd/furytool/internal/causes"
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/cmd/furytool/internal/script"
 	"github.com/furytool/furytool/replay/capture"
@@ -39,7 +40,7 @@ func (t *tool) serveCommand() *cli.Command {
 			switchFlag("silent", "listen, and never answer"),
 			switchFlag("once", "end with the first client's connection: exit 0 if it reached JOIN, else 1"),
 			&cli.StringFlag{Name: "playback", Usage: "play the server's side of `CAPTURE`"},
-			switchFlag("keep-delays", "with --playback, wait as long as the recorded server did"),
+			switchFlag("keep-delays", "with --playback, keep the recorded pace before JOIN too"),
 		}, listenFlags(), recordFlags(), recordingFlags()),
 		Action: t.serve,
 	}
@@ -74,6 +75,7 @@ func (t *tool) serve(c *cli.Context) error {
 			out.warn("the profile %q has no [[rule]], so clients are only acked; a built-in one that it `extends` would give it some", p.Name)
 		}
 		var trials sweep
+		out.causes = new(causes.Tracker)
 		cfg.Log = out.log
 		cfg.Log.Ended = func(s live.Summary) {
 			out.ended(s)
@@ -91,6 +93,9 @@ func (t *tool) serve(c *cli.Context) error {
 		watching.Wait()
 		out.finish()
 		trials.print(out.notes)
+		if idle := s.script.IdleHooks(); len(idle) > 0 {
+			fmt.Fprintln(out.notes, "these hooks never ran:", render.Escape(strings.Join(idle, ", ")))
+		}
 		fmt.Fprintf(out.notes, "%s, %d reached JOIN, %d refused; %s outside any connection\n",
 			words.Count(totals.Clients, "client"), totals.Joined, totals.Refused, words.Count(totals.Junk, "datagram"))
 		return unmetIf(cfg.Once && !totals.FirstJoined, err)

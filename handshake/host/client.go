@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/control"
@@ -18,19 +19,22 @@ type Client struct {
 	Turn    int             // which value of each sweep it takes
 	Login   control.Message // its LOGIN, once that has come
 
-	host    *Host
-	session *handshake.Session
-	view    *view // nil unless it has joined, and not left
-	owned   []*entry
-	due     Timer
-	timers  map[*Timer]bool
-	remarks map[string]int
-	byHand  map[int]bool // channels that were sent on, and not by the world
-	reason  string
-	muted   bool // what its session says is not sent
-	joined  bool
-	left    bool
-	gone    bool
+	host     *Host
+	session  *handshake.Session
+	view     *view // nil unless it has joined, and not left
+	owned    []*entry
+	download *download
+	due      Timer
+	patience Timer // for one that travels
+	timers   map[*Timer]bool
+	remarks  map[string]int
+	byHand   map[int]bool // channels that were sent on, and not by the world
+	reason   string
+	muted    bool // what its session says is not sent
+	joined   bool
+	left     bool
+	travels  bool // it has been sent to another level
+	gone     bool
 }
 
 // Session returns the client's session, to send on it by hand.
@@ -61,6 +65,13 @@ func (c *Client) touch() {
 	if !c.gone {
 		c.host.timers.set(&c.due, c.host.now)
 	}
+}
+
+// Dismissed reports whether it was the server that ended the connection, or sent the client elsewhere.
+func (c *Client) Dismissed() bool { return c.travels || !c.session.Deserted() }
+
+func (c *Client) note(format string, args ...any) {
+	c.host.emit(Event{Kind: Remark, Client: c, Text: fmt.Sprintf(format, args...)})
 }
 
 // remark emits a Remark about the client. One that repeats is emitted the 10th, 100th, ... time.
@@ -105,6 +116,9 @@ func (l listener) Handle(_ time.Time, e *handshake.Event) {
 		h.emit(Event{Kind: Traffic, Client: c, Detail: e})
 	case handshake.Delivered:
 		c.noteUnread(e)
+		if e.Life.Type == bunch.File && !h.cfg.Manual {
+			c.fileBunch(&e.Bunch)
+		}
 		h.emit(Event{Kind: Traffic, Client: c, Detail: e})
 	case handshake.Remark:
 		h.emit(Event{Kind: Remark, Client: c, Text: e.Text})
@@ -151,7 +165,7 @@ func (c *Client) called(e *handshake.Event) {
 	event := Event{Kind: Called, Client: c, Detail: e}
 	r := c.replicaOn(channel)
 	switch {
-	case c.session.Closing():
+	case c.session.Closing(), c.travels:
 		return
 	case r == nil && c.view != nil && channel < c.view.fresh && !c.byHand[channel] && !c.host.reserved[channel]:
 		return // it crossed the close of an actor
@@ -227,6 +241,7 @@ func (c *Client) noteUnread(e *handshake.Event) {
 }
 
 func (h *Host) join(c *Client) {
+	c.dropDownload()
 	c.joined, c.view = true, newView(c)
 	h.joined = append(h.joined, c)
 	c.view.choose()

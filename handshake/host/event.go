@@ -12,7 +12,7 @@ type EventKind uint8
 
 // The kinds of event.
 const (
-	Started      EventKind = iota + 1 // once, before any other
+	Started      EventKind = iota + 1 // before any other, and again for each new level
 	Connected                         // Client has opened a connection
 	Heard                             // it sent Message
 	Joined                            // it sent JOIN after WELCOME, and will be sent the world

@@ -158,6 +158,7 @@ func (h *Host) answer(c *Client) {
 // serve lets c's session send, and then schedules or forgets it.
 func (h *Host) serve(c *Client) {
 	for {
+		c.feed()
 		out, ok := c.session.AppendNext(h.buf[:0], h.now)
 		h.buf = out
 		if !ok {
@@ -182,6 +183,8 @@ func (h *Host) forget(c *Client) {
 	delete(h.byAddress, c.Address)
 	h.clients = slices.DeleteFunc(h.clients, func(other *Client) bool { return other == c })
 	h.timers.remove(&c.due)
+	h.timers.remove(&c.patience)
+	c.feed()
 	c.stopTimers()
 	h.emit(Event{Kind: Disconnected, Client: c, Text: c.reason})
 }

@@ -215,9 +215,9 @@ func (v *view) sendProperties(r *replica) {
 	}
 }
 
-func (v *view) sendCall(o *order) {
+func (v *view) sendCall(o *order, reliable bool) {
 	r, f := o.replica, o.call.Field
-	if !f.Reliable {
+	if !reliable {
 		v.sendProperties(r) // so that those that were set first tend to come first
 	}
 	// A reload may have replaced the class since the call was made.
@@ -225,7 +225,7 @@ func (v *view) sendCall(o *order) {
 	v.packer.start()
 	packed := f != nil && v.prepare(f, actor.None, &o.call.Value, &o.names) && v.encode(r) && v.add(&v.packer.field)
 	if packed {
-		v.send(r, bunch.Bunch{Reliable: f.Reliable})
+		v.send(r, bunch.Bunch{Reliable: reliable})
 	}
 }
 

@@ -136,7 +136,7 @@ func (v *view) tryCall(o *order) bool {
 		}
 	}
 	if ready {
-		v.sendCall(o)
+		v.sendCall(o, reliable)
 	}
 	r.calls--
 	*v.callsLike(o.call.Field)--

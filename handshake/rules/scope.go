@@ -12,7 +12,7 @@ import (
 	"github.com/furytool/furytool/handshake/control"
 )
 
-// Var is a variable of the rules. With more than one value it is a sweep.
+// Var is a variable of the rules. With more than one value it is a sweep. In a value, ${client} counts the connections from 1.
 type Var struct {
 	Name   string
 	Values []string
@@ -54,12 +54,30 @@ func (sc *Scope) Expand(s string) string {
 	}
 }
 
+func (sc *Scope) valueOf(v Var) string {
+	return strings.ReplaceAll(v.Values[sc.Turn%len(v.Values)], "${client}", strconv.Itoa(sc.Turn+1))
+}
+
+// Values returns the variables, each with the one value that it has in this turn.
+func (sc *Scope) Values() []Var {
+	var all []Var
+	for _, v := range sc.Vars {
+		if len(v.Values) > 0 {
+			all = append(all, Var{v.Name, []string{sc.valueOf(v)}})
+		}
+	}
+	return all
+}
+
 func (sc *Scope) lookup(name string) string {
 	for _, v := range sc.Vars {
 		if v.Name == name && len(v.Values) > 0 {
 			sc.Swept = sc.Swept || len(v.Values) > 1
-			return v.Values[sc.Turn%len(v.Values)]
+			return sc.valueOf(v)
 		}
+	}
+	if name == "client" {
+		return strconv.Itoa(sc.Turn + 1)
 	}
 	key, isField := strings.CutPrefix(name, "msg.")
 	switch {
@@ -130,26 +148,27 @@ func (sc *Scope) argument(text string) (literal.Value, bool) {
 	return v, v.Kind != literal.None
 }
 
-func (sc *Scope) value(v literal.Value) literal.Value {
+// Value returns a copy of v with its variables replaced.
+func (sc *Scope) Value(v literal.Value) literal.Value {
 	if arg, ok := sc.argument(v.Text); ok {
 		arg.Name = v.Name
 		return arg
 	}
 	out := literal.Value{Kind: v.Kind, Name: v.Name, Text: sc.Expand(v.Text)}
 	for _, it := range v.Items {
-		out.Items = append(out.Items, sc.value(it))
+		out.Items = append(out.Items, sc.Value(it))
 	}
 	return out
 }
 
 func (sc *Scope) payload(p actor.Payload) *actor.Payload {
-	p.Archetype = sc.value(p.Archetype)
-	p.Location = sc.value(p.Location)
-	p.Rotation = sc.value(p.Rotation)
-	p.PlayerIndex = sc.value(p.PlayerIndex)
+	p.Archetype = sc.Value(p.Archetype)
+	p.Location = sc.Value(p.Location)
+	p.Rotation = sc.Value(p.Rotation)
+	p.PlayerIndex = sc.Value(p.PlayerIndex)
 	p.Fields = append([]actor.Update(nil), p.Fields...)
 	for i := range p.Fields {
-		p.Fields[i].Value = sc.value(p.Fields[i].Value)
+		p.Fields[i].Value = sc.Value(p.Fields[i].Value)
 	}
 	return &p
 }

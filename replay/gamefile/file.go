@@ -93,6 +93,9 @@ func (f *File) Cooked() bool { return f.Engine() == 3 && f.Flags&8 != 0 }
 // ServerOnly reports whether clients are not meant to have the file.
 func (f *File) ServerOnly() bool { return f.Flags&4 != 0 }
 
+// AllowsDownload reports whether a server may send the file to a client that lacks it.
+func (f *File) AllowsDownload() bool { return f.Flags&1 != 0 && !f.ServerOnly() }
+
 // Open reads the summary of the file at path.
 func Open(path string) (*File, error) {
 	info, err := os.Stat(path)

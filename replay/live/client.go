@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/furytool/furytool/bunch"
@@ -54,37 +55,58 @@ type Outcome struct {
 	// Stopped says that the recording ends with the server's close, as when a
 	// server is stopped, and that this close was left out of the comparison.
 	Stopped bool
+	// Lost says when and how the server ended the connection before the client's stay was over, if it did.
+	Lost string
+
+	travels bool // the server has sent the client to another level
 }
 
 // OK reports whether the server did all that was expected.
-func (o *Outcome) OK() bool { return o.Waiting == "" && (o.Diff == nil || o.Diff.Count == 0) }
+func (o *Outcome) OK() bool {
+	return o.Waiting == "" && o.Lost == "" && (o.Diff == nil || o.Diff.Count == 0)
+}
 
 // Replay plays a client against the server at to, and only there: addresses
-// in the recording are never used.
+// in the recording are never used. Without a recording, a client that is told to
+// travel connects anew, as a real one does, for the rest of its stay.
 func Replay(ctx context.Context, to netip.AddrPort, cfg ReplayConfig) (*Outcome, error) {
+	log := newTap(cfg.Log, cfg.Game, 1)
+	for {
+		outcome, left, err := connect(ctx, to, cfg, log)
+		if err != nil || !outcome.travels || left <= 0 {
+			return outcome, err
+		}
+		cfg.Stay = left
+	}
+}
+
+// connect plays one connection, and returns what is left of the stay.
+func connect(ctx context.Context, to netip.AddrPort, cfg ReplayConfig, log *tap) (*Outcome, time.Duration, error) {
 	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(to))
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	l := newLoop()
 	defer l.stop(conn)
-	r, err := newReplayer(cfg, addressOf(conn.LocalAddr()), to, time.Now(), func(b []byte) error {
+	r, err := newReplayer(cfg, log, addressOf(conn.LocalAddr()), to, time.Now(), func(b []byte) error {
 		_, err := conn.Write(b)
 		return err
 	})
 	if err != nil {
-		return nil, err
+		return nil, 0, err
 	}
 	l.read(conn, nil)
 	if err = l.run(ctx, r); err != nil {
-		return nil, err
+		return nil, 0, err
 	}
-	return r.finish(time.Now())
+	now := time.Now()
+	outcome, err := r.finish(now)
+	return outcome, r.leaveAt.Sub(now), err
 }
 
 // replayer is the client without its socket.
 type replayer struct {
-	tap
+	*tap
 	cfg       ReplayConfig
 	local, to netip.AddrPort
 	write     func([]byte) error
@@ -100,15 +122,16 @@ type replayer struct {
 	reason   string
 	heard    bool      // anything at all from the server
 	leaveAt  time.Time // once it has joined
-	failure  error     // of the bot
+	travels  bool
+	lost     string
+	failure  error // of the bot
 	buf      []byte
 }
 
-func newReplayer(cfg ReplayConfig, local, to netip.AddrPort, now time.Time, write func([]byte) error) (*replayer, error) {
+func newReplayer(cfg ReplayConfig, log *tap, local, to netip.AddrPort, now time.Time, write func([]byte) error) (*replayer, error) {
 	cfg.Timeout, cfg.Speed = cmp.Or(cfg.Timeout, DefaultTimeout), cmp.Or(cfg.Speed, 1)
 	cfg.Diff.ByMessages = true
-	r := &replayer{cfg: cfg, local: local, to: to, write: write, began: now, progress: now, lines: map[string]bool{}}
-	r.tap = newTap(cfg.Log, cfg.Game, 1)
+	r := &replayer{tap: log, cfg: cfg, local: local, to: to, write: write, began: now, progress: now, lines: map[string]bool{}}
 	if cfg.Recording != nil {
 		r.player = newPlayer(cfg.Recording.script(capture.Client, false), now)
 	}
@@ -184,9 +207,8 @@ func (r *replayer) receive(now time.Time, p packet) {
 
 // hear restarts the timeout if b is something that the recording has yet to see.
 func (r *replayer) hear(now time.Time, b *bunch.Bunch) {
-	waiting, matched := r.player.waiting(), r.player.matched
-	r.player.hear(b)
-	if waiting != r.player.waiting() || matched != r.player.matched {
+	news := r.player.news
+	if r.player.hear(b); r.player.news > news {
 		r.progress = now
 	}
 }
@@ -228,6 +250,9 @@ func (r *replayer) act(now, next time.Time) time.Time {
 		var due time.Time
 		due, r.failure = r.cfg.Bot.Tick(now, r.session)
 		next = earliest(next, due)
+	}
+	if r.travels {
+		r.session.Close("it travels to another level")
 	}
 	if r.leaveAt.After(now) {
 		return earliest(next, r.leaveAt)
@@ -295,9 +320,14 @@ func (r *replayer) Handle(now time.Time, e *handshake.Event) {
 			r.lines[line], r.progress = true, now
 		}
 	case e.Kind == handshake.Remark:
-		r.note(now, 1, "%s", e.Text)
+		r.note(now, max(1, r.record.Conn), "%s", e.Text)
 	case e.Kind == handshake.Ended:
 		r.reason = cmp.Or(r.reason, e.Text)
+		if r.player == nil && r.session.Deserted() && r.stage == control.StageJoin && r.cfg.Stay > 0 && (r.leaveAt.IsZero() || now.Before(r.leaveAt)) {
+			r.lost = fmt.Sprintf("%v after it began: %s", now.Sub(r.began).Round(time.Millisecond), e.Text)
+		}
+	case e.Kind == handshake.Called && r.player == nil && strings.EqualFold(e.Change.Field.Name, r.cfg.Game.Travel.Call):
+		r.travels = true
 	}
 	if r.session != nil { // it is nil while it queues its HELLO
 		r.session.Answer(e)
@@ -323,7 +353,10 @@ func (r *replayer) waiting() string {
 }
 
 func (r *replayer) finish(now time.Time) (*Outcome, error) {
-	o := &Outcome{Stage: r.stage, Waiting: r.waiting()}
+	o := &Outcome{Stage: r.stage, Waiting: r.waiting(), travels: r.travels}
+	if !r.travels {
+		o.Lost = r.lost
+	}
 	if r.session != nil {
 		if o.Waiting == "" && !r.session.Done() && r.awaitsAck() {
 			o.Waiting = "an ack"
@@ -342,6 +375,9 @@ func (r *replayer) finish(now time.Time) (*Outcome, error) {
 		return o, cmp.Or(r.err, r.failure)
 	}
 	o.Stopped = r.cfg.Recording.stopped() && !slices.ContainsFunc(r.answers, closes)
+	if r.player.given != r.player.challenge { // a server draws it at random
+		r.cfg.Diff.Ignore = append(slices.Clip(r.cfg.Diff.Ignore), "CHALLENGE")
+	}
 	var err error
 	o.Diff, err = diff.Compare(serverSide(r.cfg.Recording.records, !o.Stopped), serverSide(r.answers, true), r.cfg.Game, r.cfg.Diff)
 	return o, err

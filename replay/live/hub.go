@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/host"
 	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/capture"
@@ -19,7 +18,7 @@ import (
 // Only the loop's uses the tap, and never under the lock, so that the log's
 // functions may call the server.
 type hub struct {
-	tap
+	*tap
 	cfg   ServerConfig
 	local netip.AddrPort
 	write func(to netip.AddrPort, datagram []byte)
@@ -93,7 +92,12 @@ func (h *hub) locked(now time.Time, do func() error) error {
 		return errors.New("the server has stopped")
 	}
 	h.host.Advance(latest(now, h.host.Now()))
-	return do()
+	err := do()
+	if g := h.host.Game(); g != h.cfg.Game {
+		h.cfg.Game = g
+		h.later(func() { h.decoder.Game = g })
+	}
+	return err
 }
 
 func (h *hub) receive(now time.Time, p packet) {
@@ -152,16 +156,6 @@ func (h *hub) shutDown(now time.Time) {
 		return nil
 	})
 	h.tell()
-}
-
-func (h *hub) setGame(now time.Time, g *handshake.Game) error {
-	return h.locked(now, func() error {
-		err := h.host.SetGame(g)
-		if err == nil {
-			h.later(func() { h.decoder.Game = g })
-		}
-		return err
-	})
 }
 
 func (h *hub) send(now time.Time, conn int, send rules.Send) error {

@@ -111,7 +111,7 @@ func (w *world) post(from, to netip.AddrPort, data []byte) {
 }
 
 func (w *world) join(n int, cfg ReplayConfig) *replayer {
-	w.clients[address(n)] = must(newReplayer(cfg, address(n), server, w.now, func(b []byte) error {
+	w.clients[address(n)] = must(newReplayer(cfg, newTap(cfg.Log, cfg.Game, 1), address(n), server, w.now, func(b []byte) error {
 		w.post(address(n), server, b)
 		return nil
 	}))
@@ -138,6 +138,10 @@ func (w *world) run(d time.Duration) {
 			}
 		}
 	}
+}
+
+func (w *world) setGame(g *handshake.Game) error {
+	return w.hub.locked(w.now, func() error { return w.hub.host.SetGame(g) })
 }
 
 func (w *world) logged(t *testing.T, wanted ...string) {
@@ -282,10 +286,10 @@ func TestReloadAndTypedLines(t *testing.T) {
 	}
 	w.join(1, stay(t))
 	w.run(time.Second)
-	if err := w.hub.setGame(w.now, game(t, "layout.channels = 2048")); err == nil {
+	if err := w.setGame(game(t, "layout.channels = 2048")); err == nil {
 		t.Error("the layout changed under a client")
 	}
-	if err := errors.Join(w.hub.setGame(w.now, game(t, "[[rule]]\non = 'PONG'\nsend = ['NEW RULE']")), w.hub.send(w.now, 1, rules.Line("PING"))); err != nil {
+	if err := errors.Join(w.setGame(game(t, "[[rule]]\non = 'PONG'\nsend = ['NEW RULE']")), w.hub.send(w.now, 1, rules.Line("PING"))); err != nil {
 		t.Fatal(err)
 	}
 	w.run(time.Second)
@@ -329,7 +333,7 @@ func TestReplayReportsWhatDiffersAndWhatNeverCame(t *testing.T) {
 func TestVerbatimKeepsTheSchedule(t *testing.T) {
 	rec := recording(t, "sink-104-pcap")
 	now, n := epoch, 0
-	r := must(newReplayer(ReplayConfig{Game: rec.game, Recording: rec, Verbatim: true, Speed: 4}, address(1), server, now, func(b []byte) error {
+	r := must(newReplayer(ReplayConfig{Game: rec.game, Recording: rec, Verbatim: true, Speed: 4}, newTap(Log{}, rec.game, 1), address(1), server, now, func(b []byte) error {
 		// Each wake is 7 ms late, and that must not add up.
 		if late := now.Sub(epoch) - time.Duration(n)*50*time.Millisecond; !slices.Equal(b, rec.records[n].Raw) || late < 0 || late > 7*time.Millisecond {
 			t.Errorf("datagram %d is %v late: %x", n, late, b)

@@ -43,13 +43,14 @@ type Note struct {
 
 // Summary says how a connection went.
 type Summary struct {
-	Time   time.Time
-	Conn   int
-	Peer   netip.AddrPort
-	Stage  control.Stage
-	Joined bool   // a JOIN counts only after WELCOME
-	Reason string // why it ended
-	Trial  *Trial // with a sweep
+	Time      time.Time
+	Conn      int
+	Peer      netip.AddrPort
+	Stage     control.Stage
+	Joined    bool   // a JOIN counts only after WELCOME
+	Reason    string // why it ended
+	Dismissed bool   // the server ended it, or sent the client to another level
+	Trial     *Trial // with a sweep
 }
 
 // Trial is what a client did with its values of a sweep.
@@ -76,8 +77,8 @@ type tap struct {
 // trackedConns is how many flows, junk included, the log follows for each client allowed.
 const trackedConns = 8
 
-func newTap(log Log, g *handshake.Game, clients int) tap {
-	return tap{Log: log, decoder: replay.Decoder{Game: g, MaxConns: trackedConns * clients, Deliver: log.Delivery}}
+func newTap(log Log, g *handshake.Game, clients int) *tap {
+	return &tap{Log: log, decoder: replay.Decoder{Game: g, MaxConns: trackedConns * clients, Deliver: log.Delivery}}
 }
 
 // see takes a datagram, whose connection the decoder is to work out.

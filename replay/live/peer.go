@@ -172,7 +172,7 @@ func (all *peers) forget(h *host.Host, p *peer, reason string) {
 	if p.trial != nil {
 		p.trial.Acked = p.trial.Sent && len(slices.DeleteFunc(p.swept, (*link.Receipt).Acked)) == 0
 	}
-	summary := Summary{Time: h.Now(), Conn: p.ID, Peer: p.Address, Stage: p.Stage(), Joined: joined, Reason: reason, Trial: p.trial}
+	summary := Summary{Time: h.Now(), Conn: p.ID, Peer: p.Address, Stage: p.Stage(), Joined: joined, Dismissed: p.Dismissed(), Reason: reason, Trial: p.trial}
 	hub.later(func() {
 		hub.decoder.End(summary.Conn)
 		if hub.Ended != nil {

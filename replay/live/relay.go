@@ -98,7 +98,7 @@ func (d *delayed) cost() int {
 
 // relay is the relay without its sockets.
 type relay struct {
-	tap
+	*tap
 	cfg     RelayConfig
 	dial    func(client netip.AddrPort) (*route, error)
 	routes  map[netip.AddrPort]*route

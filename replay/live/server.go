@@ -68,12 +68,6 @@ func (s *Server) Do(command func(*host.Host) error) error {
 	return s.hub.locked(time.Now(), func() error { return command(s.hub.host) })
 }
 
-// SetGame switches every client, present and future, to g's rules and classes. The layouts must not change.
-func (s *Server) SetGame(g *handshake.Game) error {
-	defer s.loop.wake()
-	return s.hub.setGame(time.Now(), g)
-}
-
 // Send sends a bunch on connection conn, or to the newest client if conn is 0.
 // The log says when it is acked.
 func (s *Server) Send(conn int, send rules.Send) error {

@@ -22,6 +22,7 @@ type draft struct {
 	fields                           []actor.Field
 	handles                          *int
 	spawned, playerIndex, isAbstract *bool
+	alwaysRelevant                   *bool
 	rotation                         **actor.Field
 
 	built    *actor.Class
@@ -68,14 +69,15 @@ func override[T any](into, value *T) {
 }
 
 func (b *classBuilder) readDraft(n *node) *draft {
-	n.table("name", "extends", "archetypes", "placed", "channels", "handles", "location", "rotation", "player_index", "abstract", "field", "file", "order")
+	n.table("name", "extends", "archetypes", "placed", "channels", "handles", "location", "rotation", "player_index", "abstract", "always_relevant", "field", "file", "order")
 	d := &draft{
 		node: n, fields: b.ownFields(n),
-		handles:     optional(n.get("handles"), (*node).integer),
-		spawned:     optional(n.get("location"), (*node).boolean),
-		playerIndex: optional(n.get("player_index"), (*node).boolean),
-		isAbstract:  optional(n.get("abstract"), (*node).boolean),
-		rotation:    optional(n.get("rotation"), readRotation),
+		handles:        optional(n.get("handles"), (*node).integer),
+		spawned:        optional(n.get("location"), (*node).boolean),
+		playerIndex:    optional(n.get("player_index"), (*node).boolean),
+		isAbstract:     optional(n.get("abstract"), (*node).boolean),
+		alwaysRelevant: optional(n.get("always_relevant"), (*node).boolean),
+		rotation:       optional(n.get("rotation"), readRotation),
 	}
 	n.get("name").str(&d.name)
 	n.get("archetypes").integers(&d.archetypes)
@@ -99,6 +101,7 @@ func (d *draft) applyTo(c *actor.Class) {
 	override(&c.Handles, d.handles)
 	override(&c.PlayerIndex, d.playerIndex)
 	override(&c.Abstract, d.isAbstract)
+	override(&c.AlwaysRelevant, d.alwaysRelevant)
 	override(&c.Rotation, d.rotation)
 	if d.spawned != nil {
 		c.Placed = !*d.spawned
@@ -194,7 +197,7 @@ func (b *classBuilder) fromDraft(d *draft, depth int) *actor.Class {
 	}
 	if c.Parent != nil {
 		c.Placed, c.Rotation = c.Parent.Placed, c.Parent.Rotation
-		c.PlayerIndex = c.Parent.PlayerIndex
+		c.PlayerIndex, c.AlwaysRelevant = c.Parent.PlayerIndex, c.Parent.AlwaysRelevant
 	}
 	d.next = next
 	for _, f := range d.fields {
@@ -210,6 +213,7 @@ func (b *classBuilder) fromDraft(d *draft, depth int) *actor.Class {
 	d.applyTo(c)
 	override(&d.next, d.handles)
 	b.checkInherited(d, c)
+	b.l.direct(c)
 	return c
 }
 

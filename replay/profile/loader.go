@@ -29,6 +29,9 @@ type loader struct {
 	lines              [2]*node // hello and upgrade
 	packages           []*node  // each file's table
 
+	stock      []*node // likewise
+	directions []direction
+
 	build  actor.Build  // as far as it is stated
 	typed  actor.Things // that some field is given by hand
 	folder *library.Folder
@@ -66,6 +69,9 @@ func (l *loader) apply(root *node) {
 
 	l.readBuild(layout)
 	l.readDialect(root.get("dialect"))
+	l.readCalls(root.get("calls"))
+	l.readTravel(root.get("travel"))
+	l.stock = append(l.stock, root.get("stock"))
 	if root.get("script").is(literal.Text) {
 		p.Script = root.get("script").path()
 	}
@@ -217,7 +223,10 @@ func (l *loader) addMessage(n *node, inherited int) int {
 func (l *loader) finish() {
 	p := l.p
 	classes := l.newClassBuilder()
-	l.openPackages(classes.amend)
+	l.openPackages(func(c *actor.Class) {
+		classes.amend(c)
+		l.direct(c)
+	})
 	if l.err != nil {
 		return
 	}
@@ -226,6 +235,7 @@ func (l *loader) finish() {
 		return
 	}
 	p.Catalog = l.compile(written)
+	p.Stock = l.stockOf(p.Catalog.Engine)
 	p.Server.Rules = l.buildRules(l.rules, &p.Server.Layout)
 	p.Client.Rules = l.buildRules(l.clientRules, &p.Client.Layout)
 	l.answerUses()

@@ -43,12 +43,15 @@ func (l *loader) openPackages(amend func(*actor.Class)) {
 	}
 	rules.Engine = cmp.Or(l.build.Engine, rules.Engine)
 	rules.Amend = amend
-	for _, v := range l.p.Vars {
-		if v.Name == "level" && len(v.Values) > 0 {
-			rules.Level = v.Values[0]
+	rules.AlwaysRelevant = l.stockOf(rules.Engine).AlwaysRelevant
+	rules.Level = l.p.Level()
+	for i, name := range rules.Order {
+		if strings.EqualFold(name, library.MapOf(l.p.options.firstLevel)) {
+			rules.Order[i] = library.MapOf(rules.Level)
 		}
 	}
 	l.p.Packages = library.New(l.folder, rules)
+	l.p.Download = l.p.Packages.Download
 	l.p.Announce = sync.OnceValue(l.p.Packages.Announce)
 }
 
@@ -130,17 +133,31 @@ func (l *loader) binaryUses() string {
 }
 
 // answerUses has a built-in's stand-in client answer USES in the form that these packages are announced in.
+// One with no rule for that answers only where its own generation is older, as Unreal Tournament's does.
 func (l *loader) answerUses() {
-	i := slices.IndexFunc(l.clientRules, func(n *node) bool { return strings.EqualFold(n.get("on").text, "USES") })
-	if l.p.Packages == nil || i < 0 || !slices.Contains(Builtins(), l.clientRules[i].doc.path) {
+	packages := l.p.Packages
+	if packages == nil {
 		return
 	}
-	form := control.Parse(l.p.Packages.Rules().Uses)
+	form := control.Parse(packages.Rules().Uses)
 	id := slices.IndexFunc(form.Fields, func(f control.Field) bool { return f.Value == "${id}" })
-	_, hasGeneration := form.Field("GEN")
-	for i := range l.p.Client.Rules {
-		if rule := &l.p.Client.Rules[i]; strings.EqualFold(rule.On, "USES") && id >= 0 && hasGeneration {
-			rule.Send = []rules.Send{rules.Line(fmt.Sprintf("HAVE %s=${msg.%[1]s} GEN=${msg.GEN}", form.Fields[id].Name))}
+	if _, hasGeneration := form.Field("GEN"); id < 0 || !hasGeneration {
+		return
+	}
+	key := form.Fields[id].Name
+	switch i := slices.IndexFunc(l.clientRules, func(n *node) bool { return strings.EqualFold(n.get("on").text, "USES") }); {
+	case i < 0:
+		l.p.Have = func(use actor.Use) string {
+			if own := packages.Generations(use); own > 0 && own < use.Generation {
+				return fmt.Sprintf("HAVE %s=%s GEN=%d", key, use.ID, own)
+			}
+			return ""
+		}
+	case slices.Contains(Builtins(), l.clientRules[i].doc.path):
+		for i := range l.p.Client.Rules {
+			if rule := &l.p.Client.Rules[i]; strings.EqualFold(rule.On, "USES") {
+				rule.Send = []rules.Send{rules.Line(fmt.Sprintf("HAVE %s=${msg.%[1]s} GEN=${msg.GEN}", key))}
+			}
 		}
 	}
 }

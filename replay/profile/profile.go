@@ -16,6 +16,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"unicode"
 
 	"github.com/pelletier/go-toml/v2"
 
@@ -41,8 +42,9 @@ var builtin embed.FS
 // Profile is a loaded profile. It is not changed after loading.
 type Profile struct {
 	handshake.Game
-	Evidence string   // how the profile's facts are known, in a line
-	Private  Private  // what must be removed before a capture is shared
+	Evidence string  // how the profile's facts are known, in a line
+	Private  Private // what must be removed before a capture is shared
+	Stock    Stock
 	Files    []string // the files that it was read from
 	Base     string   // the built-in profile that it is or extends, if any
 	Reason   string   // why it was chosen, if nobody named it and it is not [Default]
@@ -68,6 +70,9 @@ type Options struct {
 	Set []string
 	// Packages are the game's folders or files, in place of the profile's own dir.
 	Packages []string
+
+	folder     *library.Folder // that has been scanned already
+	firstLevel string          // which another has replaced
 }
 
 // Builtins returns the names of the built-in profiles, in order.
@@ -102,7 +107,7 @@ func Source(name string) (string, bool) {
 func Open(name string, opts Options) (*Profile, error) {
 	l := newLoader()
 	l.p.source, l.p.options = name, opts
-	if len(opts.Packages) > 0 {
+	if l.folder = opts.folder; l.folder == nil && len(opts.Packages) > 0 {
 		var err error
 		if l.folder, err = library.Scan(opts.Packages...); err != nil {
 			return nil, err
@@ -130,6 +135,36 @@ func Open(name string, opts Options) (*Profile, error) {
 // WithPackages reads the profile again, with other packages.
 func (p *Profile) WithPackages(paths ...string) (*Profile, error) {
 	return Open(p.source, Options{Set: p.options.Set, Packages: paths})
+}
+
+// Level returns the first value of the variable level, or "".
+func (p *Profile) Level() string {
+	if i := slices.IndexFunc(p.Vars, func(v rules.Var) bool { return v.Name == "level" && len(v.Values) > 0 }); i >= 0 {
+		return p.Vars[i].Values[0]
+	}
+	return ""
+}
+
+// StatedLevel is [Profile.Level] as it was before any [Profile.WithLevel].
+func (p *Profile) StatedLevel() string { return cmp.Or(p.options.firstLevel, p.Level()) }
+
+// WithLevel reads the profile again, for another map. That takes the place of the first in any order of packages.
+func (p *Profile) WithLevel(level string) (*Profile, error) {
+	if level == "" || strings.HasPrefix(level, "[") || strings.ContainsFunc(level, unicode.IsSpace) {
+		return nil, fmt.Errorf("%q is not the name of a level", level)
+	}
+	opts := p.options
+	opts.firstLevel = p.StatedLevel()
+	opts.Set = slices.DeleteFunc(slices.Clone(opts.Set), func(s string) bool { return strings.HasPrefix(s, "level=") })
+	opts.Set = append(opts.Set, "level="+level)
+	if p.Packages != nil {
+		opts.folder = p.Packages.Folder
+	}
+	next, err := Open(p.source, opts)
+	if err == nil && next.Packages != nil {
+		err = next.Packages.CheckLevel()
+	}
+	return next, err
 }
 
 // builtinNamed returns the built-in profile that name means. Case matters only if there is such a file.
@@ -165,7 +200,7 @@ func (l *loader) read(name, dir string, depth int) error {
 	if l.err == nil && !isBuiltin {
 		l.judge(path, data)
 	}
-	root.table("extends", "name", "evidence", "script", "layout", "dialect", "packages", "timing", "handshake", "vars", "private", "message", "class", "rule", "client_rule")
+	root.table("extends", "name", "evidence", "script", "layout", "dialect", "calls", "travel", "stock", "packages", "timing", "handshake", "vars", "private", "message", "class", "rule", "client_rule")
 	base := root.get("extends")
 	switch {
 	case l.err != nil || !base.is(literal.Text) || base.text == "":
@@ -241,6 +276,9 @@ func (l *loader) override(assignment string) error {
 		return fmt.Errorf("%q does not set a variable: write NAME=VALUE", assignment)
 	}
 	known := slices.ContainsFunc(l.p.Vars, func(v rules.Var) bool { return v.Name == name })
+	if lower := strings.ToLower(name); !known && slices.ContainsFunc(l.p.Vars, func(v rules.Var) bool { return v.Name == lower }) {
+		name, known = lower, true
+	}
 	if !known && name != "level" && !slices.ContainsFunc(l.text, func(s string) bool { return strings.Contains(s, "${"+name+"}") }) {
 		return fmt.Errorf("profile %s has no variable %q", l.p.Name, name)
 	}

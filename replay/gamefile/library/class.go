@@ -51,6 +51,9 @@ func (v *view) class(o object, depth int) *class {
 	if on, ok := rotates(c.defaults); ok {
 		c.Rotation = v.rotation(on)
 	}
+	if on, ok := flag(c.defaults, v.rules.AlwaysRelevant); ok {
+		c.AlwaysRelevant = on
+	}
 	c.building = false
 	if v.rules.Amend != nil {
 		v.rules.Amend(c.Class)
@@ -79,7 +82,7 @@ func (v *view) inherit(c *class, depth int) {
 	p := c.parent.Class
 	c.Parent, c.Missing = p, p.Missing
 	c.Handles = p.Handles
-	c.Rotation, c.PlayerIndex = p.Rotation, p.PlayerIndex
+	c.Rotation, c.PlayerIndex, c.AlwaysRelevant = p.Rotation, p.PlayerIndex, p.AlwaysRelevant
 }
 
 // readDefaults reads a class's flags and its own defaults. Neither is needed for its handles.
@@ -104,11 +107,13 @@ func (v *view) defaultObject(class object) object {
 	return descend(class.t, class.export().Outer, []string{"Default__" + class.name()}, class.name())
 }
 
-// rotates returns bNetInitialRotation, if tags have it.
-func rotates(tags []gamefile.Tag) (on, ok bool) {
-	i := slices.IndexFunc(tags, func(tag gamefile.Tag) bool { return strings.EqualFold(tag.Name, "bNetInitialRotation") })
+// flag returns the bool of that name, if tags have it.
+func flag(tags []gamefile.Tag, name string) (on, ok bool) {
+	i := slices.IndexFunc(tags, func(tag gamefile.Tag) bool { return strings.EqualFold(tag.Name, name) })
 	return i >= 0 && tags[i].Bool, i >= 0
 }
+
+func rotates(tags []gamefile.Tag) (on, ok bool) { return flag(tags, "bNetInitialRotation") }
 
 // rotation returns what follows the location in an open.
 func (v *view) rotation(on bool) *actor.Field {

@@ -159,18 +159,24 @@ func (f *Folder) Maps() []string {
 func (f *Folder) maps() []string {
 	var names []string
 	for _, file := range f.files {
-		if strings.EqualFold(filepath.Ext(file.Path), ".u") {
-			continue
-		}
-		t := f.peek(file)
-		for i := 0; t != nil && i < len(t.Exports); i++ {
-			if t.Exports[i].HasStack || strings.EqualFold(t.ClassName(gamefile.Ref(i+1)), "Level") {
-				names = append(names, file.Name)
-				break
-			}
+		if f.isMap(file) {
+			names = append(names, file.Name)
 		}
 	}
 	return slices.Compact(slices.Sorted(slices.Values(names)))
+}
+
+func (f *Folder) isMap(file *gamefile.File) bool {
+	if strings.EqualFold(filepath.Ext(file.Path), ".u") {
+		return false
+	}
+	t := f.peek(file)
+	for i := 0; t != nil && i < len(t.Exports); i++ {
+		if t.Exports[i].HasStack || strings.EqualFold(t.ClassName(gamefile.Ref(i+1)), "Level") {
+			return true
+		}
+	}
+	return false
 }
 
 // build returns the file that stands for the game's build: Engine, or else the newest of the code.

@@ -3,14 +3,11 @@ package library
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay/gamefile"
-	"github.com/furytool/furytool/replay/words"
 )
 
 // maxNumberings bounds the lists of packages whose numbers are kept for other connections.
@@ -89,159 +86,6 @@ func (l *Library) noticeUse(err error) {
 	if err != nil && len(l.noticed) < maxNotices {
 		l.notice("%v; nothing whose number depends on it gets a name", err)
 	}
-}
-
-// defaultUses returns the packages that a server announces, and that are assumed where a capture has no USES.
-func (l *Library) defaultUses() []actor.Use {
-	if l.order != nil {
-		return l.order
-	}
-	names := l.rules.Order
-	if names == nil {
-		names = append(l.withAbsent(l.scriptOrder()), l.level()...)
-	}
-	l.order = []actor.Use{}
-	for _, name := range names {
-		l.order = append(l.order, actor.Use{Name: name, Generation: l.rules.Generations[strings.ToLower(name)]})
-	}
-	return l.order
-}
-
-// withAbsent puts before each package the absent ones that it takes classes from,
-// since a server would announce those, and the numbers after them depend on them.
-func (l *Library) withAbsent(scripts []string) []string {
-	var order []string
-	for _, name := range scripts {
-		for _, d := range l.dependencies(l.byName[strings.ToLower(name)][0]) {
-			if absent := d.Classes && l.byName[strings.ToLower(d.Name)] == nil; absent && !slices.Contains(order, d.Name) {
-				order = append(order, d.Name)
-			}
-		}
-		order = append(order, name)
-	}
-	return order
-}
-
-// level returns the name of the level's package, if there is one.
-func (l *Library) level() []string {
-	name, _, _ := strings.Cut(l.rules.Level, "?")
-	files := l.byName[strings.ToLower(strings.TrimSuffix(name, filepath.Ext(name)))]
-	if files == nil {
-		return nil
-	}
-	return []string{files[0].Name}
-}
-
-// noteMissingLevel is for a server, whose clients would be welcomed to a map that is not announced.
-func (l *Library) noteMissingLevel() {
-	const shown = 20
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.rules.Order != nil || l.level() != nil {
-		return
-	}
-	maps := l.maps()
-	if len(maps) > shown {
-		maps = append(maps[:shown], "and "+words.Count(len(maps)-shown, "other"))
-	}
-	l.notice("the level %q is not among the game's files, so no map is announced; the maps are: %s", l.rules.Level, cmp.Or(strings.Join(maps, ", "), "none"))
-}
-
-func (l *Library) imports(name string) []string {
-	files := l.byName[strings.ToLower(name)]
-	if files == nil {
-		return nil
-	}
-	return l.imported(files[0])
-}
-
-// Scripts returns the names of the .u files that are not server only, each after its imports.
-func (l *Library) Scripts() []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.scriptOrder()
-}
-
-// FromLevel returns the order in which a server of engine 1 or 2 announces packages: a map, what that imports, depth first, and then the other scripts.
-func (l *Library) FromLevel(level string) []string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.fromLevel(level)
-}
-
-func (l *Library) fromLevel(level string) []string {
-	var order []string
-	listed := map[string]bool{}
-	var visit func(name string)
-	visit = func(name string) {
-		files := l.byName[strings.ToLower(name)]
-		if files == nil || listed[strings.ToLower(name)] || files[0].ServerOnly() {
-			return
-		}
-		listed[strings.ToLower(name)], order = true, append(order, files[0].Name)
-		for _, imported := range l.imports(name) {
-			visit(imported)
-		}
-	}
-	for _, name := range append([]string{level}, l.scriptOrder()...) {
-		visit(name)
-	}
-	return order
-}
-
-func (l *Library) scriptOrder() []string {
-	var left, order []string
-	imports := map[string][]string{} // of those that are left
-	for _, f := range l.files {
-		key := strings.ToLower(f.Name)
-		if _, listed := imports[key]; !listed && strings.EqualFold(filepath.Ext(f.Path), ".u") && !f.ServerOnly() {
-			left = append(left, f.Name)
-			imports[key] = l.imports(f.Name)
-		}
-	}
-	slices.SortFunc(left, func(a, b string) int { return cmp.Compare(strings.ToLower(a), strings.ToLower(b)) })
-	isLeft := func(name string) bool {
-		_, ok := imports[strings.ToLower(name)]
-		return ok
-	}
-	for len(left) > 0 {
-		// In a circle of imports none is ready, and the first by name goes.
-		i := max(0, slices.IndexFunc(left, func(name string) bool { return !slices.ContainsFunc(imports[strings.ToLower(name)], isLeft) }))
-		order = append(order, left[i])
-		delete(imports, strings.ToLower(left[i]))
-		left = slices.Delete(left, i, i+1)
-	}
-	return order
-}
-
-// Announce returns a USES line for each package of the default order that the folder has. That order
-// is the one in the rules, or else the script packages, each after its imports, and then the level.
-func (l *Library) Announce() []string {
-	l.noteMissingLevel()
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	var lines []string
-	for _, use := range l.defaultUses() {
-		f, err := l.find(use)
-		l.noticeUse(err)
-		if f == nil {
-			continue
-		}
-		lines = append(lines, strings.NewReplacer(
-			"${id}", f.ID, "${name}", quoted(f.Name), "${file}", quoted(filepath.Base(f.Path)),
-			"${ext}", strings.TrimPrefix(filepath.Ext(f.Path), "."),
-			"${gen}", strconv.Itoa(cmp.Or(use.Generation, len(f.Generations))),
-			"${size}", strconv.FormatInt(f.Size, 10), "${flags}", strconv.FormatUint(uint64(f.Flags), 10),
-		).Replace(l.rules.Uses))
-	}
-	return lines
-}
-
-func quoted(value string) string {
-	if strings.ContainsAny(value, " \t") {
-		return `"` + value + `"`
-	}
-	return value
 }
 
 // Numbers is [Library.Numbering], for [actor.Library].

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"path/filepath"
 	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
@@ -39,12 +40,19 @@ type Rules struct {
 	Kinds, Structs map[string]actor.Field
 	Inferred       []string // the kinds whose types rest on no sample
 
-	Order       []string       // of packages, where no USES gives it; nil for the default
-	Generations map[string]int // in Order, by name in lower case, where it is not the newest
-	Level       string         // the map that ends the default order
-	Uses        string         // the line that announces a package
+	Order          []string       // of packages, where no USES gives it; nil for the default
+	Generations    map[string]int // in Order, by name in lower case, where it is not the newest
+	Level          string         // the map of the default order, as WELCOME names it
+	Uses           string         // the line that announces a package
+	AlwaysRelevant string         // the default that has a class's actors sent wherever a client looks
 	// Amend may change each class once it is built, and before its subclasses are.
 	Amend func(*actor.Class)
+}
+
+// MapOf returns the name of a level's package, without its extension and its options.
+func MapOf(level string) string {
+	name, _, _ := strings.Cut(level, "?")
+	return strings.TrimSuffix(name, filepath.Ext(name))
 }
 
 func unknown(why string) actor.Field { return actor.Field{Type: actor.Unknown, Why: why} }

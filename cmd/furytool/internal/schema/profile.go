@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
@@ -222,6 +223,7 @@ func (w *writer) class(c *actor.Class) string {
 	key(parent != "", "extends", Quote(parent))
 	key(true, "handles", fmt.Sprint(c.Handles))
 	key(c.Abstract, "abstract", "true")
+	key(c.AlwaysRelevant != (c.Parent != nil && c.Parent.AlwaysRelevant), "always_relevant", strconv.FormatBool(c.AlwaysRelevant))
 	key(archetypes != nil, "archetypes", Numbers(archetypes))
 	key(placed != nil, "placed", Numbers(placed))
 	key(c.Channels != nil, "channels", Numbers(c.Channels))

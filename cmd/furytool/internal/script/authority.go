@@ -88,7 +88,7 @@ func (s *Server) call(in call) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	return starlark.None, s.host.Change(a.Actor, change, host.Audience{To: to.inHost()})
+	return starlark.None, s.changeFor(a.Actor, change, host.Audience{To: to.inHost()})
 }
 
 // unpackCall reads the arguments of world.call, whose args are a list or a dict.

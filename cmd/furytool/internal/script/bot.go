@@ -27,8 +27,9 @@ type Bot struct {
 	self    *client
 	session *handshake.Session
 	world   world.World
-	calls   []heardCall // of the bunch being applied
-	timers  []botTimer  // in order of time
+	closing *world.Actor // whose close has come, and whose hooks are running
+	calls   []heardCall  // of the bunch being applied
+	timers  []botTimer   // in order of time
 
 	began, now time.Time
 	joined     bool
@@ -53,7 +54,7 @@ func NewBot(program *Program, p *profile.Profile, id int, show func(text string)
 		session: func() *handshake.Session { return b.session },
 		kick:    func(reason string) { b.session.Close(reason) },
 	}
-	b.engine = newEngine(b, p, uint64(id), map[string]method{"call": b.call})
+	b.engine = newEngine(b, p, id-1, map[string]method{"call": b.call})
 	b.engine.hooks = map[string]int{"start": 0, "join": 1, "leave": 1, "message": 2, "spawn": 2, "call": 4}
 	b.engine.print = show
 	b.engine.failed = func(err error) { b.err = cmp.Or(b.err, err) }
@@ -82,10 +83,14 @@ func (b *Bot) Err() error { return b.err }
 // Tick runs the timers that are due. The first call loads the script.
 func (b *Bot) Tick(now time.Time, s *handshake.Session) (time.Time, error) {
 	b.now = now
-	if b.session == nil {
+	switch b.session {
+	case s:
+	case nil:
 		b.session, b.began = s, now
 		b.err = b.engine.load(b.program)
 		b.engine.hook("on_start")
+	default:
+		b.arrive(s)
 	}
 	b.noteJoin()
 	for b.err == nil && len(b.timers) > 0 && !b.timers[0].at.After(now) {
@@ -97,6 +102,17 @@ func (b *Bot) Tick(now time.Time, s *handshake.Session) (time.Time, error) {
 		return time.Time{}, b.err
 	}
 	return b.timers[0].at, b.err
+}
+
+// arrive starts on the connection to another level.
+func (b *Bot) arrive(s *handshake.Session) {
+	for _, a := range slices.Clone(b.world.Actors()) {
+		b.world.Destroy(a)
+	}
+	b.world = world.World{OnChange: b.world.OnChange}
+	b.session, b.joined, *b.self.login = s, false, control.Message{}
+	b.engine.levels++
+	b.engine.hook("on_start")
 }
 
 func (b *Bot) noteJoin() {
@@ -114,6 +130,9 @@ func (b *Bot) Handle(now time.Time, e *handshake.Event) {
 	b.now = now
 	switch {
 	case e.Kind == handshake.Heard:
+		if level, ok := e.Message.Field("LEVEL"); ok && e.Message.Stage() == control.StageWelcome {
+			b.engine.level = level
+		}
 		b.engine.hook("on_message", b.self, messageValue(&e.Message))
 	case e.Kind == handshake.Queued && b.self.login.Name == "":
 		b.noteLogin(&e.Bunch)
@@ -136,15 +155,25 @@ func (b *Bot) noteLogin(sent *bunch.Bunch) {
 	}
 }
 
-// apply runs hooks only once the whole bunch is in the world.
+// apply runs hooks once the whole bunch is in the world, and before its close ends the actor.
 func (b *Bot) apply(e *handshake.Event) {
-	if a := b.world.Apply(&e.Bunch, e.Life, e.Place, e.Body, 0); a != nil && e.Bunch.Open {
+	content := e.Bunch
+	content.Close = false
+	a := b.world.Apply(&content, e.Life, e.Place, e.Body, 0)
+	if e.Bunch.Close {
+		b.closing = a
+	}
+	if a != nil && e.Bunch.Open {
 		b.engine.hook("on_spawn", b.self, actorValue{b.engine, a})
 	}
 	calls := b.calls
 	b.calls = nil
 	for i := range calls {
-		b.engine.called(b.self, calls[i].on, &calls[i].call)
+		b.engine.called(b.self, calls[i].on, &calls[i].call, true)
+	}
+	if b.closing != nil {
+		b.world.Destroy(a)
+		b.closing = nil
 	}
 }
 
@@ -168,7 +197,7 @@ func (b *Bot) change(a *world.Actor, c *actor.Change) error {
 	var payload bitstream.Writer
 	appender := actor.Appender{Codec: b.codec(), Writer: &payload, Layout: b.session.Layout(), Class: a.Class}
 	err := appender.Append(c)
-	if err != nil || b.session.Closing() {
+	if err != nil || b.session.Closing() || a == b.closing {
 		return err
 	}
 	_, err = b.session.Queue(bunch.Bunch{Channel: a.Channel, Type: bunch.Actor, Reliable: c.Field.Reliable, Bits: payload.Len(), Data: payload.Bytes()})

@@ -1,6 +1,7 @@
 package script
 
 import (
+	"errors"
 	"fmt"
 
 	"go.starlark.net/starlark"
@@ -25,7 +26,9 @@ func (c *client) Type() string          { return "client" }
 func (c *client) Freeze()               {}
 func (c *client) Truth() starlark.Bool  { return starlark.Bool(!c.session().Closing()) }
 func (c *client) Hash() (uint32, error) { return uint32(c.id), nil }
-func (c *client) AttrNames() []string   { return []string{"id", "kick", "options", "send", "state"} }
+func (c *client) AttrNames() []string {
+	return []string{"id", "kick", "options", "send", "state", "vars", "view"}
+}
 
 // inHost returns the host's client, or nil for no client.
 func (c *client) inHost() *host.Client {
@@ -43,6 +46,10 @@ func (c *client) Attr(name string) (starlark.Value, error) {
 		return c.state, nil
 	case "options":
 		return fieldsValue(c.login.Options()), nil
+	case "vars":
+		return varsValue(c.session().Vars()), nil
+	case "view":
+		return method(c.view).builtin("client.view"), nil
 	case "send":
 		return method(c.send).builtin("client.send"), nil
 	case "kick":
@@ -58,6 +65,24 @@ func (c *client) send(in call) (starlark.Value, error) {
 		_, err = c.session().Say(line)
 	}
 	return starlark.None, err
+}
+
+func (c *client) view(in call) (starlark.Value, error) {
+	var (
+		focus  actorValue
+		radius starlark.Value = starlark.None
+	)
+	if err := in.unpack("actor??", &focus, "radius?", &radius); err != nil {
+		return nil, err
+	}
+	x, isNumber := starlark.AsFloat(radius)
+	switch {
+	case c.hosted == nil:
+		return nil, errors.New("only a server decides what a client sees")
+	case focus.Actor != nil && !isNumber:
+		return nil, fmt.Errorf("radius needs a number, and not %v", radius)
+	}
+	return starlark.None, c.hosted.View(focus.Actor, x)
 }
 
 func (c *client) leave(in call) (starlark.Value, error) {

@@ -17,6 +17,7 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/profile"
 	"github.com/furytool/furytool/replay/words"
 )
@@ -67,7 +68,9 @@ type realm interface {
 // engine is one script's state.
 type engine struct {
 	realm   realm
+	turn    int // which value of each sweep vars has
 	profile *profile.Profile
+	level   string
 	print   func(text string)
 	failed  func(err error)
 	hooks   map[string]int // that are not for a call, with how many arguments each is given
@@ -75,6 +78,7 @@ type engine struct {
 	predeclared starlark.StringDict
 	globals     starlark.StringDict
 	onCall      map[string]starlark.Value // by the call's name in lower case
+	ran         map[string]bool           // the hooks that have, in lower case and without their on_
 	state       *starlark.Dict
 	random      *rand.Rand
 	defaults    map[*actor.Class][]actor.Change
@@ -82,24 +86,29 @@ type engine struct {
 	loads   int // attempts to load
 	loaded  int // the attempt that is in force
 	loading bool
+	levels  int // that have ended
 }
 
-func newEngine(r realm, p *profile.Profile, seed uint64, methods map[string]method) *engine {
-	e := &engine{realm: r, state: new(starlark.Dict), random: rand.New(rand.NewPCG(seed, 0))}
+func newEngine(r realm, p *profile.Profile, turn int, methods map[string]method) *engine {
+	e := &engine{realm: r, turn: turn, state: new(starlark.Dict), random: rand.New(rand.NewPCG(uint64(turn+1), 0)), ran: map[string]bool{}}
 	e.predeclared = starlark.StringDict{"math": math.Module, "world": e.newWorld(methods)}
 	e.setProfile(p)
 	return e
 }
 
 func (e *engine) setProfile(p *profile.Profile) {
-	e.profile = p
+	e.profile, e.level = p, p.Level()
 	e.defaults = map[*actor.Class][]actor.Change{}
+	e.predeclared["vars"] = varsValue((&rules.Scope{Vars: p.Vars, Turn: e.turn}).Values())
+}
+
+func varsValue(all []rules.Var) *starlark.Dict {
 	vars := new(starlark.Dict)
-	for _, v := range p.Vars {
+	for _, v := range all {
 		put(vars, v.Name, starlark.String(v.Values[0]))
 	}
 	vars.Freeze()
-	e.predeclared["vars"] = vars
+	return vars
 }
 
 // errEndless marks a run that the step limit stopped.
@@ -209,20 +218,33 @@ func (e *engine) invoke(f starlark.Value, args ...starlark.Value) (result starla
 // hook calls the hook of that name, if the script has it.
 func (e *engine) hook(name string, args ...starlark.Value) {
 	if f, ok := e.globals[name].(starlark.Callable); ok {
+		e.ran[name[len("on_"):]] = true
 		_, _ = e.invoke(f, args...) // it has been reported
 	}
 }
 
-// called passes a call to its own hook, or else to on_call.
-func (e *engine) called(c *client, a *world.Actor, call *actor.Change) {
-	own := e.onCall[strings.ToLower(call.Field.Name)]
-	if own == nil && e.globals["on_call"] == nil {
-		return
+// called passes a call to its own hook, or else with general to on_call. It reports whether either ran.
+func (e *engine) called(c *client, a *world.Actor, call *actor.Change, general bool) bool {
+	name := strings.ToLower(call.Field.Name)
+	own := e.onCall[name]
+	if own == nil && (!general || e.globals["on_call"] == nil) {
+		return false
 	}
 	args := attributes{call.Field.Name, e.members(call.Field, &call.Value)}
 	if own == nil {
 		e.hook("on_call", c, actorValue{e, a}, starlark.String(call.Field.Name), args)
-		return
+	} else {
+		e.ran[name] = true
+		_, _ = e.invoke(own, c, actorValue{e, a}, args) // it has been reported
 	}
-	_, _ = e.invoke(own, c, actorValue{e, a}, args) // it has been reported
+	return true
+}
+
+// idleHooks returns the hooks that have never run, in order.
+func (e *engine) idleHooks() []string {
+	return slices.DeleteFunc(e.globals.Keys(), func(name string) bool {
+		call, isHook := strings.CutPrefix(name, "on_")
+		_, isFunction := e.globals[name].(*starlark.Function)
+		return !isHook || !isFunction || e.ran[strings.ToLower(call)]
+	})
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/handshake/host"
+	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/profile"
 )
 
@@ -28,14 +29,19 @@ type Server struct {
 	log      func(conn int, text string)
 	failures map[string]*tally // by place
 	console  starlark.StringDict
+	next     *profile.Profile // of the level to which it is about to travel
+	arriving *profile.Profile // of the last to which it did
+
+	sent, unheard map[string]bool // the calls that the script has made, and those that came and had no hook
 }
 
 // NewServer returns a handler that runs first when the host starts. That may be
 // nil, for a console alone. log takes what is printed, and errors.
 func NewServer(first *Program, p *profile.Profile, log func(conn int, text string)) *Server {
 	s := &Server{first: first, byHost: map[*host.Client]*client{}, log: log, failures: map[string]*tally{}, console: starlark.StringDict{}}
-	s.engine = newEngine(s, p, 1, map[string]method{
-		"spawn": s.spawn, "set": s.set, "call": s.call, "destroy": s.destroy, "give": s.give, "owner": about(s.ownerValue),
+	s.sent, s.unheard = map[string]bool{}, map[string]bool{}
+	s.engine = newEngine(s, p, 0, map[string]method{
+		"spawn": s.spawn, "set": s.set, "call": s.call, "destroy": s.destroy, "give": s.give, "owner": about(s.ownerValue), "travel": s.travel,
 	})
 	s.engine.hooks = map[string]int{"start": 0, "join": 1, "leave": 1, "message": 2, "call": 4}
 	s.engine.print = func(text string) { log(s.conn, text) }
@@ -54,11 +60,9 @@ func Try(program *Program, p *profile.Profile) error {
 func (s *Server) Reload(program *Program) error {
 	s.conn = 0
 	clear(s.failures)
+	clear(s.unheard)
 	return s.engine.load(program)
 }
-
-// SetProfile is for when the host has been given another game.
-func (s *Server) SetProfile(p *profile.Profile) { s.engine.setProfile(p) }
 
 // Handle runs the hook for an event.
 func (s *Server) Handle(h *host.Host, e *host.Event) {
@@ -83,7 +87,7 @@ func (s *Server) Handle(h *host.Host, e *host.Event) {
 		s.engine.hook("on_join", c)
 	case host.Called:
 		if e.Actor != nil {
-			s.engine.called(c, e.Actor, e.Call)
+			s.called(c, e.Actor, e.Call)
 		}
 	case host.Left:
 		s.engine.hook("on_leave", c)
@@ -94,8 +98,11 @@ func (s *Server) Handle(h *host.Host, e *host.Event) {
 }
 
 func (s *Server) start(h *host.Host) {
-	s.host = h
-	if s.first == nil {
+	if s.host != nil {
+		s.startLevel()
+		return
+	}
+	if s.host = h; s.first == nil {
 		return
 	}
 	if err := s.engine.load(s.first); err != nil {
@@ -103,6 +110,26 @@ func (s *Server) start(h *host.Host) {
 	}
 	s.engine.hook("on_start")
 }
+
+// called runs a call's hook, or says once that there is none.
+func (s *Server) called(c *client, a *world.Actor, call *actor.Change) {
+	name := call.Field.Name
+	// Where the files do not say which way a call runs, one that the script sends is taken to run on clients.
+	echoed := call.Field.Runs == "" && s.sent[name]
+	if s.engine.called(c, a, call, !echoed) || s.unheard[name] || s.engine.globals == nil {
+		return
+	}
+	s.unheard[name] = true
+	switch {
+	case echoed:
+		s.log(s.conn, fmt.Sprintf("dropped %s: the script sends that call to clients, and has no on_%[1]s", name))
+	case !slices.ContainsFunc(s.engine.profile.Server.Rules, func(r rules.Rule) bool { return strings.EqualFold(r.On, name) }):
+		s.log(s.conn, fmt.Sprintf("%s came, and the script has no on_%[1]s", name))
+	}
+}
+
+// IdleHooks returns the script's hooks that have never run.
+func (s *Server) IdleHooks() []string { return s.engine.idleHooks() }
 
 // tally counts the failures at one place.
 type tally struct {
@@ -169,7 +196,14 @@ func (s *Server) reference(a *world.Actor) actor.Value { return host.Ref(a) }
 func (s *Server) owner(a *world.Actor) *client         { return s.byHost[s.host.Owner(a)] }
 
 func (s *Server) change(a *world.Actor, c *actor.Change) error {
-	return s.host.Change(a, c, host.Audience{})
+	return s.changeFor(a, c, host.Audience{})
+}
+
+func (s *Server) changeFor(a *world.Actor, c *actor.Change, who host.Audience) error {
+	if isCall(c.Field) {
+		s.sent[c.Field.Name] = true
+	}
+	return s.host.Change(a, c, who)
 }
 
 func (s *Server) after(d time.Duration, c *client, f func()) error {

@@ -22,11 +22,12 @@ type timer struct {
 	due      time.Duration
 	interval time.Duration // 0 if it fires once
 	// load is the run of the top level that started it, or 0. That runs again at a reload, so its timers end there.
-	load int
+	load  int
+	level int // that it ends with, unless the top level started it
 }
 
 func (e *engine) startTimer(in call, repeats bool) (starlark.Value, error) {
-	t := &timer{engine: e}
+	t := &timer{engine: e, level: e.levels}
 	var seconds starlark.Value
 	if err := in.unpack("seconds", &seconds, "f", &t.function, "client??", &t.client); err != nil {
 		return nil, err
@@ -55,7 +56,7 @@ func (e *engine) startTimer(in call, repeats bool) (starlark.Value, error) {
 
 func (t *timer) fire() {
 	e := t.engine
-	if t.load != 0 && t.load != e.loaded {
+	if t.load != 0 && t.load != e.loaded || t.load == 0 && t.level != e.levels {
 		return
 	}
 	if newest, ok := e.globals[t.name].(starlark.Callable); ok {

@@ -91,13 +91,15 @@ func (w *worldValue) Freeze()               {}
 func (w *worldValue) Truth() starlark.Bool  { return true }
 func (w *worldValue) Hash() (uint32, error) { return 0, nil }
 func (w *worldValue) AttrNames() []string {
-	return append(w.methods.Keys(), "clients", "state", "time")
+	return append(w.methods.Keys(), "clients", "level", "state", "time")
 }
 
 func (w *worldValue) Attr(name string) (starlark.Value, error) {
 	switch name {
 	case "time":
 		return starlark.Float(w.engine.realm.uptime().Seconds()), nil
+	case "level":
+		return starlark.String(library.MapOf(w.engine.level)), nil
 	case "state":
 		return w.engine.state, nil
 	case "clients":
@@ -184,7 +186,7 @@ func (e *engine) placed(in call) (starlark.Value, error) {
 		return nil, errors.New("the level's actors come from the game's packages, and none are given")
 	}
 	var found []starlark.Value
-	level, _, _ := strings.Cut(e.profile.Packages.Rules().Level, ".")
+	level := library.MapOf(e.level)
 	inMap := func(path string) bool {
 		name, _, _ := strings.Cut(path, ".")
 		return strings.EqualFold(name, level)
