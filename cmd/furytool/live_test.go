@@ -242,7 +242,7 @@ func TestReplayThroughALossyRelayToPlayback(t *testing.T) {
 	recording := filepath.Join(t.TempDir(), "relay.pcapng")
 	quick := write(t, "quick.toml", "extends = 'fury'\ntiming = { resend = '50ms', keepalive = '20ms' }")
 	server := listen(t, "serve", "--playback", handshakePcap, "--profile", quick)
-	relay := listen(t, "relay", "--to", server.address, "--loss", "0.3", "--delay", "2ms", "--seed", "3", "--record", recording)
+	relay := listen(t, "relay", "--to", server.address, "--loss", "0.3", "--delay", "2ms", "--seed", "3", "--verbose", "--record", recording)
 	expect(t, 0, "", []string{"replay", handshakePcap, "--to", relay.address, "--profile", quick}, "no differences (3 compared)")
 	contains(t, relay.end(os.Interrupt, 0), "WELCOME", "dropped by the relay")
 	expect(t, 0, "", []string{"diff", handshakePcap, recording, "--by", "messages"})
@@ -418,4 +418,30 @@ func TestBotsSeeEachOtherInEveryEngine(t *testing.T) {
 			expect(t, 0, "", append([]string{"actors", recording, "--changes", "--conn", "1", "--field", "ClientMessage"}, game...), "hello from")
 		})
 	}
+}
+
+func TestTheLogSaysWhatAClientDidNot(t *testing.T) {
+	t.Parallel()
+	game := []string{"--packages", arenaGame}
+	script := write(t, "s.star", read(t, root+"/docs/examples/server.star")+"def on_leave(client): pass\non_ServerMove = None\n")
+	server := listen(t, append([]string{"serve", "--once", "--level", "Yard", "--script", script}, game...)...)
+	bot := write(t, "b.star", "def on_ClientRestart(client, pc, args):\n    pc.ServerMove()\n    pc.ServerSay('hi')\ndef on_ClientMessage(client, pc, args):\n    client.kick()")
+	ok(t, "", append([]string{"replay", "--to", server.address, "--script", bot, "--stay", "1m"}, game...)...)
+	contains(t, server.end(nil, 0), "ServerMove came, and the script has no on_ServerMove", "its player quit", "it was sent: ClientMessage of a ArenaController")
+}
+
+func TestABotFollowsATravelAndSaysWhenItIsLost(t *testing.T) {
+	t.Parallel()
+	game := []string{"--packages", shared(t, "engine/game")}
+	script := write(t, "s.star", read(t, root+"/docs/examples/engine1.star")+`
+def on_Say(client, pawn, args):
+    if world.level == "Court":
+        world.travel("Field")
+    else:
+        client.kick()
+`)
+	server := listen(t, append([]string{"serve", "--level", "Court", "--script", script}, game...)...)
+	expect(t, 1, "", append([]string{"replay", "--to", server.address, "--script", root + "/docs/examples/engine1-bot.star", "--stay", "1m"}, game...),
+		"Name=Bot1", "WELCOME LEVEL=Field", "it was lost", "closed by the server")
+	contains(t, server.end(os.Interrupt, 0), "the level is now Field", "2 clients, 2 reached JOIN")
 }

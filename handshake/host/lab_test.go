@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/handshake"
@@ -52,6 +53,7 @@ type player struct {
 	world   world.World
 	heard   []string // each open, value, call and close
 	lines   []string // each control message
+	file    []byte
 	ended   string
 }
 
@@ -197,6 +199,9 @@ func (p *player) handle(_ time.Time, e *handshake.Event) {
 		p.heard = append(p.heard, fmt.Sprint("close ", e.Bunch.Channel))
 	case handshake.Delivered:
 		p.world.Apply(&e.Bunch, e.Life, e.Place, e.Body, 1)
+		if e.Life.Type == bunch.File {
+			p.file = append(p.file, e.Bunch.Data...)
+		}
 	case handshake.Ended:
 		p.ended = e.Text
 	default:

@@ -503,3 +503,26 @@ func TestAFoldedPacketIsAbridgedOnlyForTheLog(t *testing.T) {
 		}
 	}
 }
+
+func TestAReplayAnswersTheChallengeThatItIsGiven(t *testing.T) {
+	rec := recording(t, "match")
+	w := newWorld(ServerConfig{Game: &must(profile.Open("ut99", profile.Options{Set: []string{"challenge=119047847"}})).Game})
+	w.join(1, ReplayConfig{Game: rec.game, Recording: rec})
+	w.run(time.Second)
+	// The real client gave this answer to that challenge.
+	w.logged(t, "NETSPEED 20000", "LOGIN RESPONSE=-2064827059 URL=Index.unr?Name=Alpha", "JOIN")
+}
+
+func TestPlaybackAndReplayKeepTheRecordedPaceAfterJoin(t *testing.T) {
+	rec := recording(t, "match")
+	w := newWorld(ServerConfig{Game: rec.game, Playback: rec})
+	client := w.join(1, ReplayConfig{Game: rec.game, Recording: rec})
+	joined := rec.records[slices.IndexFunc(rec.records, func(r *record.Record) bool { return r.Stage == control.StageJoin })].Time
+	w.run(5 * time.Second)
+	for from, p := range map[capture.Sender]*player{capture.Client: client.player, capture.Server: w.hub.peers.byHost[w.hub.host.Clients()[0]].player} {
+		own := slices.DeleteFunc(slices.Clone(rec.bunches), func(b *delivered) bool { return b.From != from })
+		if reached := own[p.next].Time.Sub(joined); reached < 4800*time.Millisecond || reached > 5200*time.Millisecond {
+			t.Errorf("after 5 s the %v is %v into the recording", from, reached)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -202,5 +203,24 @@ func TestFurysRotatorsAreUnknownUntilAProfileSaysOtherwise(t *testing.T) {
 		if d := p.Catalog.Dialect(2797); fmt.Sprintf("%v, %v", d[actor.Rotators], d[actor.Names]) != want {
 			t.Errorf("%q: %v", more, d)
 		}
+	}
+}
+
+func TestDirectionsOfCalls(t *testing.T) {
+	p, err := load(t, "my.toml", `
+calls = { server = ["Server*", "ClientReady"], client = ["Client*"] }
+[[class]]
+name = "A"
+field = [{ name = "ServerGo", args = [] }, { name = "clientGo", args = [] }, { name = "ClientReady", args = [] },
+  { name = "ServerOdd", args = [], runs = "client" }, { name = "Go", args = [] }]`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var got []actor.Runs
+	for _, f := range p.Catalog.Class("A").All() {
+		got = append(got, f.Runs)
+	}
+	if !slices.Equal(got, []actor.Runs{"server", "client", "server", "client", ""}) {
+		t.Error(got)
 	}
 }

@@ -1,9 +1,12 @@
 package library_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/furytool/furytool/bunch/actor"
@@ -68,5 +71,34 @@ func TestAnOlderGenerationLacksTheNewerFields(t *testing.T) {
 	cutHandles, cutObjects := handles("game", 17)
 	if newHandles, _ := handles("game", 0); cutHandles != oldHandles || cutObjects != oldObjects || newHandles <= oldHandles {
 		t.Errorf("%d handles and %d objects, want %d and %d; the newest has %d handles", cutHandles, cutObjects, oldHandles, oldObjects, newHandles)
+	}
+}
+
+func TestOnlyAnUnchangedPackageThatAllowsItIsSent(t *testing.T) {
+	const flagsAt = 21 // after the tag, the version, the size of the tables and the folder "None"
+	data, _ := os.ReadFile(game + "/Maps/Yard.fmap")
+	for flags, want := range map[byte]string{0: "does not allow it", 1: "", 5: "does not allow it"} {
+		path := filepath.Join(t.TempDir(), "Yard.fmap")
+		data[flagsAt] = flags
+		_ = os.WriteFile(path, data, 0o644)
+		folder, err := library.Scan(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		l := library.New(folder, folder.Defaults())
+		file, err := l.Download(actor.Use{Name: "Yard"})
+		if (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Fatalf("flags %d: %v", flags, err)
+		}
+		if err != nil {
+			continue
+		}
+		if sent, _ := io.ReadAll(file.Body); file.Body.Close() != nil || !bytes.Equal(sent, data) {
+			t.Errorf("%d bytes were sent", len(sent))
+		}
+		_ = os.WriteFile(path, bytes.Repeat([]byte{'x'}, len(data)), 0o644)
+		if _, err := l.Download(actor.Use{Name: "Yard"}); err == nil {
+			t.Error("another file was sent in its place")
+		}
 	}
 }

@@ -115,7 +115,7 @@ func (l *lab) join(source string) *player {
 func (l *lab) start(id int, source string) *player {
 	p := &player{got: map[int][]string{}, address: netip.AddrPortFrom(serverAddress.Addr(), uint16(50000+id))}
 	p.Bot = NewBot(must(Compile("bot.star", source)), l.profile, id, func(text string) { l.log = append(l.log, fmt.Sprint(id, ": ", text)) })
-	p.link = must(handshake.NewClient(&l.profile.Game, l.now, handshake.Options{Handler: p, OwnRules: true}))
+	p.link = must(handshake.NewClient(&l.profile.Game, l.now, handshake.Options{Handler: p, OwnRules: true, Turn: id - 1}))
 	l.players[id-1] = p
 	return p
 }
