@@ -24,7 +24,11 @@ func (t *tool) classesCommand() *cli.Command {
 		Description: "With names or patterns, in which * is any run of characters, it prints those classes' handles.\n" +
 			"With -o FILE.toml it writes a profile that decodes alike without the game's files.\n\n" +
 			examples("classes --packages game", "classes --packages game ArenaPawn", "classes --packages game --capture match.pcap -o arena.toml"),
-		Flags:  slices.Concat([]cli.Flag{switchFlag("defaults", "print the classes' default values")}, numberingFlags(), resultFlags()),
+		Flags: slices.Concat([]cli.Flag{
+			switchFlag("defaults", "print the classes' default values"),
+			switchFlag("source", "print the script text of NAME, NAME.FUNCTION or NAME.replication; exit 1 if there is none"),
+			&cli.StringFlag{Name: "grep", Usage: "print only the lines of script text that hold `TEXT`, in any case"},
+		}, numberingFlags(), resultFlags()),
 		Action: func(c *cli.Context) error { return t.printing(c, listClasses) },
 	}
 }
@@ -53,6 +57,12 @@ func listClasses(j *job) error {
 	}
 	if p.Catalog.Empty() {
 		return usageError(j.c.Command, "name the game's folder or a package, with --packages")
+	}
+	if j.c.Bool("source") || j.c.IsSet("grep") {
+		if err := exclusive(j.c, "source", "defaults"); err != nil {
+			return err
+		}
+		return printSource(j, p, patterns)
 	}
 	asProfile := strings.EqualFold(filepath.Ext(j.c.String("output")), ".toml")
 	all := p.Catalog.Classes()

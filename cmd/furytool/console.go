@@ -101,7 +101,7 @@ func (s *serving) list(what string, columns []string, rows [][]string) error {
 
 func clientRows(h *host.Host) (rows [][]string) {
 	for _, c := range h.Clients() {
-		name, _ := c.Login.Field("Name")
+		name, _ := c.Login.Option("Name")
 		rows = append(rows, []string{strconv.Itoa(c.ID), c.Address.String(), c.Stage().String(), name})
 	}
 	return rows

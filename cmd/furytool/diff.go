@@ -36,10 +36,11 @@ func (t *tool) diffCommand() *cli.Command {
 	return &cli.Command{
 		Name: "diff", Usage: "compare two inputs, or check a corpus against its goldens", ArgsUsage: "WANT GOT, or DIR",
 		Description: "Each side is a golden (the output of decode --json) or any input. With one folder, every case at\n" +
-			"or under it is checked: a folder with capture.* or packets/, golden.jsonl, and perhaps profile.toml.\n\n" +
-			examples("diff golden.jsonl capture.pcap", "diff good.pcap mine.pcap --by bunches --ignore NONCE", "diff corpus"),
+			"or under it is checked: a folder with capture.* or packets/, golden.jsonl, and perhaps profile.toml.\n" +
+			"--by actors compares two sessions of play by class and field, and says what one server does that the other does not.\n\n" +
+			examples("diff golden.jsonl capture.pcap", "diff good.pcap mine.pcap --by bunches --ignore NONCE", "diff corpus", "diff match.pcap match.pcap --by actors --packages game"),
 		Flags: slices.Concat([]cli.Flag{
-			choiceFlag("by", "what to compare (messages is another name for bunches), `MODE`", "packets", "packets", "bunches", "messages"),
+			choiceFlag("by", "what to compare (messages is another name for bunches), `MODE`", "packets", "packets", "bunches", "messages", "actors"),
 			switchFlag("update", "write the goldens, or WANT, instead of comparing"),
 		}, compareFlags(), resultFlags(), inputFlags()),
 		Action: func(c *cli.Context) error {
@@ -57,6 +58,10 @@ func compare(j *job) error {
 	switch {
 	case err != nil:
 		return err
+	case j.c.String("by") == "actors" && (j.c.NArg() == 1 || j.c.Bool("update")):
+		return usageError(j.c.Command, "--by actors compares two captures, and has no goldens")
+	case j.c.String("by") == "actors":
+		return compareActors(j, want, got)
 	case j.c.NArg() == 1:
 		return compareCorpus(j, want, read)
 	case j.c.Bool("update"):

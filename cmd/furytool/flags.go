@@ -169,7 +169,8 @@ func (t *tool) loadProfile(c *cli.Context, packages ...string) (*profile.Profile
 func openProfile(c *cli.Context, packages ...string) (*profile.Profile, error) {
 	opts := profile.Options{Set: slices.Clone(c.StringSlice("set")), Packages: slices.Concat(packages, c.StringSlice("packages"))}
 	for _, name := range []string{"level", "game"} {
-		if c.IsSet(name) {
+		// To revive, the game is a class, of which a profile need have no variable.
+		if c.IsSet(name) && (name != "game" || c.Command.Name != "revive") {
 			opts.Set = append(opts.Set, name+"="+c.String(name))
 		}
 	}

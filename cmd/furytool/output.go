@@ -78,6 +78,17 @@ func (j *job) create(path string) error {
 	return nil
 }
 
+// writeFile writes one of several files, and puts it in place once it is whole.
+func (j *job) writeFile(path string, write func(io.Writer) error) error {
+	if err := j.create(path); err != nil {
+		return err
+	}
+	out := j.out
+	j.out = nil
+	err := write(out)
+	return cmp.Or(err, out.close(err == nil))
+}
+
 // tempBeside returns an unused name in path's folder, which an interrupt will remove.
 func (t *tool) tempBeside(path string) string {
 	temp := filepath.Join(filepath.Dir(filepath.Clean(path)), ".furytool-"+rand.Text()[:10])

@@ -136,11 +136,12 @@ func (r *replayResult) text() string {
 		return text + fmt.Sprintf("%d of %d clients reached JOIN, and did not fail\n", ok, len(r.Clients))
 	}
 	text := "got as far as " + r.Stage + "\n"
-	if r.Failure != "" {
+	switch {
+	case r.Failure != "":
 		text += "the script failed: " + render.Escape(r.Failure) + "\n"
-	} else if r.Lost != "" {
+	case r.Lost != "":
 		text += "it was lost " + render.Escape(r.Lost) + "\n"
-	} else if r.Waiting != "" {
+	case r.Waiting != "":
 		text += render.Escape(fmt.Sprintf("still waiting for %s: %s", r.Waiting, r.Reason)) + "\n"
 	}
 	if r.Stopped {

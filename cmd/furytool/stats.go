@@ -23,7 +23,7 @@ func sumUp(j *job) error {
 	if err != nil {
 		return err
 	}
-	collector := stats.New(&j.in.Profile().Game)
+	collector := stats.New(j.in.Profile())
 	err = j.eachKept(filter, nil, func(r *record.Record) error {
 		collector.Add(r)
 		return nil

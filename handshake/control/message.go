@@ -100,6 +100,15 @@ func (m *Message) Options() []Field {
 	return options
 }
 
+// Option returns the first of [Message.Options] that has a name, ignoring case.
+func (m *Message) Option(name string) (string, bool) {
+	options := m.Options()
+	if i := slices.IndexFunc(options, func(f Field) bool { return strings.EqualFold(f.Name, name) }); i >= 0 {
+		return options[i].Value, true
+	}
+	return "", false
+}
+
 func (m *Message) index(key string) int {
 	return slices.IndexFunc(m.Fields, func(f Field) bool { return strings.EqualFold(f.Name, key) })
 }

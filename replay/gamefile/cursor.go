@@ -159,13 +159,15 @@ func (c *cursor) id() string {
 }
 
 // str reads a count and characters.
-func (c *cursor) str() string {
+func (c *cursor) str() string { return c.text(maxString) }
+
+func (c *cursor) text(limit int) string {
 	n := c.index()
 	width := 1
 	if n < 0 {
 		n, width = -n, 2
 	}
-	b := c.take(width * c.bounded(n, maxString, "characters in a string"))
+	b := c.take(width * c.bounded(n, limit, "characters in a string"))
 	if c.err != nil {
 		return ""
 	}

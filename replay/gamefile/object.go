@@ -228,3 +228,17 @@ func (t *Tables) listsFunctions(class Ref, c *cursor) bool {
 	}
 	return true
 }
+
+// Source returns the script text that a class carries, or "" if it has none.
+func (t *Tables) Source(class Ref) (string, error) {
+	for _, r := range t.Find(class, "ScriptText") {
+		if !strings.EqualFold(t.ClassName(r), "TextBuffer") {
+			continue
+		}
+		c, _ := t.open(r)
+		t.readTags(c)
+		c.skip(4 + 4) // an editor's position in it
+		return c.text(maxClassBody), c.err
+	}
+	return "", nil
+}

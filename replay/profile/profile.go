@@ -64,6 +64,15 @@ type Private struct {
 	Keep     []string // actor fields whose strings may stay
 }
 
+// PrivateWords make private any key or field whose name holds one.
+var PrivateWords = []string{"password", "passwd", "ticket", "token", "secret"}
+
+// Covers reports whether a key, an option or a field of that name is private.
+func (p *Private) Covers(name string) bool {
+	lower := strings.ToLower(name)
+	return Names(p.Fields).Has(name) || slices.ContainsFunc(PrivateWords, func(word string) bool { return strings.Contains(lower, word) })
+}
+
 // Options changes what [Open] loads.
 type Options struct {
 	// Set overrides variables, each as NAME=VALUE. A TOML list as VALUE is a sweep.
@@ -72,6 +81,7 @@ type Options struct {
 	Packages []string
 
 	folder     *library.Folder // that has been scanned already
+	text       string          // that stands in for a file
 	firstLevel string          // which another has replaced
 }
 
@@ -132,6 +142,12 @@ func Open(name string, opts Options) (*Profile, error) {
 	return l.p, nil
 }
 
+// Parse is [Open] for a profile's text.
+func Parse(text string, opts Options) (*Profile, error) {
+	opts.text = text
+	return Open("unsaved", opts)
+}
+
 // WithPackages reads the profile again, with other packages.
 func (p *Profile) WithPackages(paths ...string) (*Profile, error) {
 	return Open(p.source, Options{Set: p.options.Set, Packages: paths})
@@ -182,10 +198,13 @@ func (l *loader) read(name, dir string, depth int) error {
 	title, isBuiltin := builtinNamed(name, dir)
 	path := title
 	var data []byte
-	if isBuiltin {
+	switch {
+	case isBuiltin:
 		text, _ := Source(title)
 		data, l.p.Base = []byte(text), title
-	} else {
+	case depth == 0 && l.p.options.text != "":
+		data, title = []byte(l.p.options.text), name
+	default:
 		path = relativeTo(dir, name)
 		title = strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
 		var err error

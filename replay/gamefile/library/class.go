@@ -51,7 +51,7 @@ func (v *view) class(o object, depth int) *class {
 	if on, ok := rotates(c.defaults); ok {
 		c.Rotation = v.rotation(on)
 	}
-	if on, ok := flag(c.defaults, v.rules.AlwaysRelevant); ok {
+	if on, ok := flag(c.defaults, v.rules.AlwaysRelevant...); ok {
 		c.AlwaysRelevant = on
 	}
 	c.building = false
@@ -107,9 +107,11 @@ func (v *view) defaultObject(class object) object {
 	return descend(class.t, class.export().Outer, []string{"Default__" + class.name()}, class.name())
 }
 
-// flag returns the bool of that name, if tags have it.
-func flag(tags []gamefile.Tag, name string) (on, ok bool) {
-	i := slices.IndexFunc(tags, func(tag gamefile.Tag) bool { return strings.EqualFold(tag.Name, name) })
+// flag returns the bool of one of those names, if tags have it.
+func flag(tags []gamefile.Tag, names ...string) (on, ok bool) {
+	i := slices.IndexFunc(tags, func(tag gamefile.Tag) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(tag.Name, name) })
+	})
 	return i >= 0 && tags[i].Bool, i >= 0
 }
 
@@ -240,4 +242,16 @@ func (v *view) members(outer object) ([]object, error) {
 		return nil, fmt.Errorf("%s: the file is corrupt: the members of %s follow each other in a circle", outer.t.File.Path, outer.name())
 	}
 	return chain, nil
+}
+
+// Source returns the script text that a class's package carries for it, or "" if it has none.
+func (l *Library) Source(of *actor.Class) (string, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, v := range l.views {
+		if c := v.objects[of]; c != nil {
+			return c.t.Source(c.ref)
+		}
+	}
+	return "", nil
 }

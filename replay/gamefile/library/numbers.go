@@ -24,11 +24,12 @@ type Numbers struct {
 	byText map[string]int // names, in lower case; nil until one is looked up
 
 	// What decoding asks for again and again is kept apart from the folder's lock.
-	cache sync.RWMutex
-	paths map[int]string
-	names map[int]string
-	opens map[int]actor.Archetype
-	local map[*actor.Class]*actor.Class
+	cache  sync.RWMutex
+	paths  map[int]string
+	names  map[int]string
+	opens  map[int]actor.Archetype
+	placed map[string][]Object
+	local  map[*actor.Class]*actor.Class
 }
 
 // run is the numbers of one package.
@@ -42,7 +43,7 @@ type run struct {
 
 func (l *Library) number(uses []actor.Use) *Numbers {
 	n := &Numbers{complete: true, assumed: len(uses) == 0, paths: map[int]string{}, names: map[int]string{}, opens: map[int]actor.Archetype{}}
-	n.local = map[*actor.Class]*actor.Class{}
+	n.local, n.placed = map[*actor.Class]*actor.Class{}, map[string][]Object{}
 	if n.assumed {
 		uses = l.defaultUses()
 	}

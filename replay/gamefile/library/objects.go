@@ -63,9 +63,23 @@ func (n *Numbers) Objects(all bool, keep func(path string) bool) iter.Seq[Object
 	}
 }
 
+// Placed returns the actors in a level, which must be among the packages that have numbers.
+func (n *Numbers) Placed(level string) []Object {
+	return remember(n, n.placed, strings.ToLower(MapOf(level)), func(name string) (all []Object) {
+		if i := slices.IndexFunc(n.runs, func(r run) bool { return strings.EqualFold(r.name, name) }); i >= 0 {
+			all = n.exportsOf(n.runs[i].file, func(string) bool { return true })
+		}
+		return slices.DeleteFunc(all, func(o Object) bool { return !o.Placed })
+	})
+}
+
 func (n *Numbers) objectsOf(f *gamefile.File, keep func(path string) bool) []Object {
 	n.view.mu.Lock()
 	defer n.view.mu.Unlock()
+	return n.exportsOf(f, keep)
+}
+
+func (n *Numbers) exportsOf(f *gamefile.File, keep func(path string) bool) []Object {
 	if f == nil || n.view.tables(f) == nil {
 		return nil
 	}

@@ -44,7 +44,7 @@ type Rules struct {
 	Generations    map[string]int // in Order, by name in lower case, where it is not the newest
 	Level          string         // the map of the default order, as WELCOME names it
 	Uses           string         // the line that announces a package
-	AlwaysRelevant string         // the default that has a class's actors sent wherever a client looks
+	AlwaysRelevant []string       // the default that has a class's actors sent wherever a client looks
 	// Amend may change each class once it is built, and before its subclasses are.
 	Amend func(*actor.Class)
 }

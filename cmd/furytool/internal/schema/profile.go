@@ -147,7 +147,7 @@ func (w *writer) game(p *profile.Profile, d *actor.Build) {
 		w.WriteString("\n[layout.server]\n")
 		w.layout(&p.Server.Layout)
 	}
-	w.dialects(d)
+	w.WriteString(Dialects(d))
 	for _, t := range p.Codec.Tables {
 		var columns []string
 		for _, c := range t.Fields {
@@ -157,8 +157,9 @@ func (w *writer) game(p *profile.Profile, d *actor.Build) {
 	}
 }
 
-// dialects states every form, and then those that change from each version on.
-func (w *writer) dialects(b *actor.Build) {
+// Dialects returns the tables that state every form, and then those that change from each version on.
+func Dialects(b *actor.Build) string {
+	w := new(strings.Builder)
 	var before actor.Dialect
 	for _, version := range slices.Compact(slices.Sorted(slices.Values(b.Versions()))) {
 		now := b.Dialect(version)
@@ -173,6 +174,7 @@ func (w *writer) dialects(b *actor.Build) {
 		}
 		before = now
 	}
+	return w.String()
 }
 
 // DialectHeading starts the table of the forms that hold from a version on.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"strings"
 
 	"go.starlark.net/starlark"
 
@@ -186,13 +185,8 @@ func (e *engine) placed(in call) (starlark.Value, error) {
 		return nil, errors.New("the level's actors come from the game's packages, and none are given")
 	}
 	var found []starlark.Value
-	level := library.MapOf(e.level)
-	inMap := func(path string) bool {
-		name, _, _ := strings.Cut(path, ".")
-		return strings.EqualFold(name, level)
-	}
-	for object := range numbers.Objects(false, inMap) {
-		if object.Placed && wanted(object.Class) {
+	for _, object := range numbers.Placed(e.level) {
+		if wanted(object.Class) {
 			found = append(found, placedValue(object))
 		}
 	}

@@ -6,19 +6,15 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-)
 
-// keywords make private any key or field whose name holds one.
-var keywords = []string{"password", "passwd", "ticket", "token", "secret"}
+	"github.com/furytool/furytool/replay/profile"
+)
 
 func containsFold(list []string, s string) bool {
 	return slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, s) })
 }
 
-func (s *Scrubber) isPrivate(name string) bool {
-	name = strings.ToLower(name)
-	return containsFold(s.profile.Private.Fields, name) || slices.ContainsFunc(keywords, func(word string) bool { return strings.Contains(name, word) })
-}
+func (s *Scrubber) isPrivate(name string) bool { return s.profile.Private.Covers(name) }
 
 // privateRun is a private value within a line.
 type privateRun struct {
@@ -142,7 +138,7 @@ const (
 func (s *Scrubber) indexOpenings() *searcher[opening] {
 	const digits, hex = "0123456789", "0123456789abcdef"
 	found := newSearcher[opening]()
-	for _, word := range keywords {
+	for _, word := range profile.PrivateWords {
 		found.addText(word, keyOpening)
 	}
 	for _, key := range s.profile.Private.Fields {

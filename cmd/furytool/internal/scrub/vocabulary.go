@@ -12,7 +12,7 @@ import (
 // messages, and its keys with their equals signs. A password of "password" must not take its own key with it.
 func vocabularyOf(p *profile.Profile) []string {
 	all := p.Codec.Names()
-	keys := slices.Concat(keywords, p.Private.Fields)
+	keys := slices.Concat(profile.PrivateWords, p.Private.Fields)
 	lines := []control.Message{control.Parse(p.Hello)}
 	for _, rule := range slices.Concat(p.Client.Rules, p.Server.Rules) {
 		for _, send := range rule.Send {

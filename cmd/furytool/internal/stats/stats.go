@@ -14,6 +14,7 @@ import (
 	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/profile"
 	"github.com/furytool/furytool/replay/record"
 )
 
@@ -38,6 +39,11 @@ type Report struct {
 	Handles     []Handle     `json:"handles"`
 	Unread      []Unread     `json:"unread"`
 	Payloads    []Payload    `json:"payloads"`
+
+	// These sum up the play. The last two need classes.
+	Players []Player `json:"players,omitempty"`
+	Chat    []Saying `json:"chat,omitempty"`
+	Answers []Answer `json:"answers,omitempty"`
 }
 
 // Connection is one connection's row.
@@ -86,6 +92,7 @@ type conn struct {
 	stage       control.Stage
 	ends        [2]end
 	known       bool // which end is the client
+	names       names
 }
 
 type end struct {
@@ -106,11 +113,12 @@ type Collector struct {
 	messages map[Message]*Message
 	actors   actorCounter
 	payloads payloadCounter
+	play     *play
 }
 
 // New returns an empty Collector.
-func New(g *handshake.Game) *Collector {
-	c := &Collector{game: g, messages: map[Message]*Message{}}
+func New(p *profile.Profile) *Collector {
+	c := &Collector{game: &p.Game, play: newPlay(p), messages: map[Message]*Message{}}
 	c.actors = actorCounter{classes: map[*actor.Class]*classCounts{}, groups: map[int]*groups{}}
 	c.conns.Forget = c.finishConn
 	return c
@@ -124,6 +132,7 @@ func (c *Collector) Add(r *record.Record) {
 		c.report.Duplicates++
 		return
 	}
+	c.play.study(r)
 	k, side := c.conns.Get(r.Conn), r.Sender()
 	e, peer := &k.ends[side], &k.ends[side.Peer()]
 	k.known = k.known || r.From != capture.Unknown
@@ -154,7 +163,7 @@ func (c *Collector) Add(r *record.Record) {
 		if it.Resend {
 			e.Resends++
 		}
-		c.addBunch(r, it)
+		c.addBunch(r, it, &k.names)
 	}
 }
 
@@ -172,7 +181,7 @@ func (e *end) acked(id int, at time.Time) {
 	}
 }
 
-func (c *Collector) addBunch(r *record.Record, it *record.Item) {
+func (c *Collector) addBunch(r *record.Record, it *record.Item, who *names) {
 	for len(c.channels) <= it.Channel {
 		c.channels = append(c.channels, [3]Channel{})
 	}
@@ -183,7 +192,9 @@ func (c *Collector) addBunch(r *record.Record, it *record.Item) {
 		ch.Reliable++
 	}
 	for _, m := range it.Said() {
-		c.addMessage(m.Name, r.From, it.Resend)
+		if c.addMessage(m.Name, r.From, it.Resend); !it.Resend {
+			c.play.hear(r, &m, who)
+		}
 	}
 	if it.Messages != nil && it.Padding() > 0 {
 		c.addMessage(padding, r.From, it.Resend)
@@ -196,6 +207,11 @@ func (c *Collector) addBunch(r *record.Record, it *record.Item) {
 		c.payloads.add(it)
 	}
 	c.actors.add(r, it)
+	for i, changes := 0, it.Body.Trusted(); i < len(changes); i++ {
+		if f := changes[i].Field; f.Type == actor.String || f.Type == actor.Call && (f.Reliable || it.Reliable) {
+			c.play.addText(r, it, &changes[i], who)
+		}
+	}
 }
 
 func (c *Collector) addMessage(name string, from capture.Sender, resend bool) {
@@ -264,6 +280,7 @@ func (c *Collector) Report() *Report {
 		return cmp.Or(b.Count-a.Count, cmp.Compare(a.From, b.From), cmp.Compare(a.Name, b.Name))
 	})
 	c.actors.fill(r)
+	c.play.fill(r)
 	r.Payloads = c.payloads.top()
 	return r
 }

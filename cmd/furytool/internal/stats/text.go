@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"strconv"
+	"strings"
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay/words"
@@ -32,6 +33,19 @@ func (r *Report) WriteText(w io.Writer, maxRows int) error {
 			}
 			return [][]string{row("client", c.Client, lead...), row("server", c.Server, "", "", "")}
 		}, "conn", "stage", "seconds", "from", "address", "packets", "bytes", "lost", "resends", "round trip"),
+		table(&b, "Players", r.Players, func(p Player) [][]string {
+			conn := "-"
+			if p.Conn != 0 {
+				conn = n(p.Conn)
+			}
+			return [][]string{{conn, cmp.Or(p.Name, "(no name)")}}
+		}, "conn", "name"),
+		table(&b, "Chat", r.Chat, func(s Saying) [][]string {
+			return [][]string{{n(s.Frame), n(s.Conn), cmp.Or(s.Who, "-"), s.Call, s.Text}}
+		}, "frame", "conn", "who", "call", "text"),
+		table(&b, "Answers", r.Answers, func(a Answer) [][]string {
+			return [][]string{{a.Call, a.Answer, a.To, n(a.Count), strings.Join(a.Arguments, " ")}}
+		}, "call", "answered by", "to", "times", "arguments that come back"),
 		table(&b, "Channels", r.Channels, func(c Channel) [][]string {
 			return [][]string{{n(c.Channel), c.From, n(c.Bunches), n(c.Reliable), n(c.Resends), n(c.Bytes)}}
 		}, "channel", "from", "bunches", "reliable", "resends", "bytes"),
