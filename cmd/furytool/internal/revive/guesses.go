@@ -18,7 +18,7 @@ func (w *writer) guesses(k *match.Cause) (all []func()) {
 	}
 	if body, where := w.bodyRole(), w.whereIn(k); body != nil && where != "" {
 		all = append(all, func() {
-			fields := []entry{{"Location", member("args", where)}}
+			fields := []entry{{"Location", given(where)}}
 			if rate := rateIn(k); rate != nil && rate.Name == where && body.Class.Named("Velocity") != nil {
 				fields = append(fields, entry{"Velocity", "speed"})
 			}

@@ -98,9 +98,9 @@ func (w *writer) speed(k *match.Cause) {
 	if rate := rateIn(k); rate != nil {
 		clock := "world.time"
 		if k.Clock != "" {
-			clock = member("args", k.Clock)
+			clock = given(k.Clock)
 		}
-		w.line("speed = velocity(client, %s, %s, %s)", quote(k.Field.Name), member("args", rate.Name), clock)
+		w.line("speed = velocity(client, %s, %s, %s)", quote(k.Field.Name), given(rate.Name), clock)
 	}
 }
 
@@ -116,11 +116,11 @@ func rateIn(k *match.Cause) *match.Source {
 
 // targetOf spells the causer's or the world's actor that an effect is on, or returns "".
 func (w *writer) targetOf(k *match.Cause, e *match.Effect) string {
-	switch {
-	case e.Role == nil:
+	switch e.Role {
+	case nil:
 		name, _ := w.sharedActor(e.Sample.Actor)
 		return name
-	case e.Role == k.Role:
+	case k.Role:
 		return "actor"
 	}
 	return w.stateOf("client")(e.Role)
@@ -128,7 +128,7 @@ func (w *writer) targetOf(k *match.Cause, e *match.Effect) string {
 
 // source spells a value that comes from a cause. It reports false if that would give away something private.
 func (w *writer) source(k *match.Cause, s *match.Source) (string, bool) {
-	text := member("args", s.Name)
+	text := given(s.Name)
 	switch {
 	case k.Trigger != match.Calls:
 		text = option(s.Name)

@@ -74,7 +74,7 @@ func (w *planner) note(format string, args ...any) {
 	w.notes = append(w.notes, fmt.Sprintf(format, args...))
 }
 
-func (w *planner) noteNoGame(given string) {
+func (w *planner) noteNoGame(name string) {
 	var games []string
 	for _, class := range w.profile.Catalog.Classes() {
 		if !class.Abstract && w.classDefault(class, w.stock.PawnIs) != nil {
@@ -82,8 +82,8 @@ func (w *planner) noteNoGame(given string) {
 		}
 	}
 	what := "--game names no game class"
-	if given != "" {
-		what = "there is no game class " + given
+	if name != "" {
+		what = "there is no game class " + name
 	}
 	w.note("%s; the classes whose defaults name a pawn are: %s", what, cmp.Or(some(games), "none"))
 }
@@ -287,14 +287,14 @@ func (c *crew) hooks(t *text, stock *profile.Stock) {
 		if where := whereOf(f, stock); stock.Move.Has(base) && where != nil && c.pawn.class.Named("Location") != nil {
 			t.block(head, func() {
 				t.comment("Guess: the server believes the client, and tells the others. It runs no physics.")
-				t.set("client.state["+quote(c.pawn.name)+"]", []entry{{"Location", member("args", where.Name)}}, ", skip = client")
+				t.set("client.state["+quote(c.pawn.name)+"]", []entry{{"Location", given(where.Name)}}, ", skip = client")
 				if ack, time := stock.GoodMove.In(on.class), firstOf(f, actor.Float); ack != nil && time != nil {
-					t.call("actor", ack.Name, argument(ack, actor.Float, member("args", time.Name)), "")
+					t.call("actor", ack.Name, argument(ack, actor.Float, given(time.Name)), "")
 				}
 			})
 		}
 		if hear, said := stock.Hear.In(on.class), firstOf(f, actor.String); f == stock.Say.In(on.class) && hear != nil && said != nil {
-			args := slices.Concat(argument(hear, actor.String, member("args", said.Name)), argument(hear, actor.Name, `"Say"`))
+			args := slices.Concat(argument(hear, actor.String, given(said.Name)), argument(hear, actor.Name, `"Say"`))
 			if c.info != nil {
 				args = append(argument(hear, actor.Object, "client.state["+quote(c.info.name)+"]"), args...)
 			}

@@ -18,9 +18,9 @@ import (
 
 const root = "../../../../"
 
-func open(t *testing.T, name string, opts profile.Options) *profile.Profile {
+func open(t *testing.T, opts profile.Options) *profile.Profile {
 	t.Helper()
-	p, err := profile.Open(name, opts)
+	p, err := profile.Open("", opts)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -72,7 +72,7 @@ func holds(t *testing.T, text string, parts ...string) {
 
 func TestEveryRealSceneGivesAShortScriptThatRuns(t *testing.T) {
 	packages := []string{engine(t, "game")}
-	p := open(t, "", profile.Options{Packages: packages})
+	p := open(t, profile.Options{Packages: packages})
 	for _, scene := range strings.Fields("match old-server crowd loss travel download demos") {
 		result := fromCapture(t, engine(t, scene+"/capture.pcap"), p)
 		revived, err := profile.Parse(result.Profile, profile.Options{Packages: packages})
@@ -97,7 +97,7 @@ func TestEveryRealSceneGivesAShortScriptThatRuns(t *testing.T) {
 }
 
 func TestNoNameOfAGameIsKnown(t *testing.T) {
-	p := open(t, "", profile.Options{Packages: []string{"testdata/renamed", engine(t, "game/System/Core.u"), engine(t, "game/System/Engine.u")}})
+	p := open(t, profile.Options{Packages: []string{"testdata/renamed", engine(t, "game/System/Core.u"), engine(t, "game/System/Engine.u")}})
 	holds(t, fromCapture(t, "testdata/renamed/capture.pcap", p).Script,
 		`world.spawn("Stroller", at =`, `come and go, of class Bolt, Gem`, `world.spawn(world.level + ".LevelInfo0", fields = {`, `"ServerMoveVersion": 3`,
 		`"Role": "ROLE_AutonomousProxy", "bNetOwner": True, "HUDType": "Yard.YardHUD", "GameReplicationInfo": world.state["game"], "ServerMovementVersion": 3, }, to = client)`,
@@ -107,7 +107,7 @@ func TestNoNameOfAGameIsKnown(t *testing.T) {
 }
 
 func TestFromThePackagesAlone(t *testing.T) {
-	p := open(t, "", profile.Options{Packages: []string{engine(t, "game")}, Set: []string{"level=Court"}})
+	p := open(t, profile.Options{Packages: []string{engine(t, "game")}, Set: []string{"level=Court"}})
 	result, err := FromPackages(p, "Yard.YardGame", Place{Extends: "ut99"})
 	if err != nil || result.Notes != nil {
 		t.Fatal(result, err)
@@ -116,7 +116,7 @@ func TestFromThePackagesAlone(t *testing.T) {
 		`{"Location": args.ClientLoc}, skip = client`, "#   ServerList(int List, int After)")
 	result, _ = FromPackages(p, "Yard.Other", Place{})
 	holds(t, strings.Join(result.Notes, ";"), "there is no game class Yard.Other; the classes whose defaults name a pawn are: Yard.YardGame", "YardPlayer", "YardSpectator")
-	if _, err := FromPackages(open(t, "", profile.Options{Packages: []string{engine(t, "game")}, Set: []string{"level=X"}}), "", Place{}); err == nil {
+	if _, err := FromPackages(open(t, profile.Options{Packages: []string{engine(t, "game")}, Set: []string{"level=X"}}), "", Place{}); err == nil {
 		t.Error("a level that is not there was taken")
 	}
 }

@@ -105,12 +105,12 @@ func isName(s string) bool {
 	return err == nil && ok && name.Name == s
 }
 
-// member returns the expression for an argument of a hook.
-func member(of, name string) string {
+// given returns the expression for an argument of a hook.
+func given(name string) string {
 	if isName(name) {
-		return of + "." + name
+		return "args." + name
 	}
-	return of + "[" + quote(name) + "]"
+	return "args[" + quote(name) + "]"
 }
 
 // entry is a field or an argument, with the expression of its value.
