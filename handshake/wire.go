@@ -196,6 +196,14 @@ func (w *Wire) Miss(b *bunch.Bunch, at link.Place) {
 	w.roster.Miss(b, at, o)
 }
 
+// Adopt gives the game's library a package that was downloaded, so that it names this connection's actors.
+// data is nil if the library has it already, perhaps from another reading of the same capture.
+func (w *Wire) Adopt(use actor.Use, data []byte) {
+	if library := w.game.Catalog.Library; library != nil && (data == nil || library.Adopt(use, data)) {
+		w.codec = nil
+	}
+}
+
 // Await says whether control messages of the server are missing for now.
 func (w *Wire) Await(waiting bool) { w.uses.await(waiting) }
 

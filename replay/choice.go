@@ -14,7 +14,7 @@ import (
 // helloSearch is how many datagrams of a file are searched for a connection's first. It is our choice.
 const helloSearch = 2000
 
-// chooseProfile takes another built-in than the one loaded, if only that reads the first HELLO.
+// chooseProfile takes another built-in than the one loaded, if only that reads the first HELLO, or a demo's first message.
 // A stream has only its first datagram looked at, since the next may be long in coming.
 func (r *Reader) chooseProfile() error {
 	if r.in.json != nil || r.profile.Packages != nil && !r.profile.Packages.MayBeAnyGame() {
@@ -26,8 +26,8 @@ func (r *Reader) chooseProfile() error {
 	}
 	ports := r.opts.ports()
 	for d := range r.in.peek(limit) {
-		onPort := len(ports) == 0 || d.Frame == 0 || slices.Contains(ports, int(d.Src.Port())) || slices.Contains(ports, int(d.Dst.Port()))
-		if !onPort || d.From == capture.Server || d.Cut {
+		onPort := len(ports) == 0 || d.Frame == 0 || d.Stamp.Valid || slices.Contains(ports, int(d.Src.Port())) || slices.Contains(ports, int(d.Dst.Port()))
+		if !onPort || d.From == capture.Server && !d.Stamp.Valid || d.Cut {
 			continue
 		}
 		if fitOf(&r.profile.Game, d.Data, true) == whole {

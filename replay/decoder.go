@@ -121,7 +121,14 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *record.
 	rec.From = cmp.Or(in.From, f.from(from))
 	p := &d.packet
 	unopened := f.observer == nil || !f.observer.Opened()
-	if rec.From == capture.Server && in.From == capture.Unknown && unopened && opens(p, in.Data, &d.Game.Client.Layout) {
+	switch {
+	case in.From != capture.Client && (f.ends[from].packets == 0 || !in.Src.IsValid()) && d.startsDemo(in):
+		if f.observer != nil {
+			rec.Replaces = f.number
+			d.begin(f)
+		}
+		rec.From, f.client = capture.Server, 1-from
+	case rec.From == capture.Server && in.From == capture.Unknown && unopened && opens(p, in.Data, &d.Game.Client.Layout):
 		rec.From = capture.Client // the guess from the ports was wrong
 	}
 	l := Layout(d.Game, rec.From)
@@ -162,6 +169,17 @@ func (d *Decoder) Doubtful() int {
 
 func opens(p *bunch.Packet, data []byte, l *bunch.Layout) bool {
 	return p.Decode(data, l) == nil && p.OpensConnection()
+}
+
+// startsDemo reports whether a datagram is a demo's first: packet 0 opens channel 0, and announces a package there.
+func (d *Decoder) startsDemo(in *capture.Datagram) bool {
+	l, p := &d.Game.Server.Layout, &d.probe
+	if len(in.Data) <= l.PrefixBytes || in.Data[l.PrefixBytes] != 0 || !opens(p, in.Data, l) || p.ID != 0 || p.Items[0].IsAck {
+		return false
+	}
+	r := p.Items[0].Payload()
+	messages, _ := d.Game.Codec.Decode(nil, &r, l.Strings) // the first is all that counts
+	return len(messages) > 0 && messages[0].Is("USES")
 }
 
 // open takes a client's open of channel 0, which may start another connection on the flow.

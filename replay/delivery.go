@@ -8,6 +8,7 @@ import (
 
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/record"
@@ -36,6 +37,9 @@ type Delivery struct {
 	Item *record.Item
 	Life channel.Life // that Item belongs to, in this order of delivery
 	Gap  link.Gap
+	// File is the download that Item is a part of, or nil, and FileBytes is what Item adds to it.
+	File      *transfer.Progress
+	FileBytes []byte
 	// Wire is the connection's payload codec, as it is after this delivery. It must not be changed.
 	Wire   *handshake.Wire
 	Opened bool // the connection was seen from its start

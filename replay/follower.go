@@ -7,6 +7,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
@@ -21,8 +22,9 @@ type follower struct {
 	observer *link.Observer // nil, as wire is, until they are needed
 	wire     *handshake.Wire
 	held     map[int]heldBunch // by the observer's ticket
-	begun    bool              // Began has been delivered
-	gaveUp   bool              // an end has closed the connection, or said FAILURE
+	files    downloads
+	begun    bool // Began has been delivered
+	gaveUp   bool // an end has closed the connection, or said FAILURE
 }
 
 // heldBunch is what is kept of a bunch that waits for its turn.
@@ -74,6 +76,9 @@ func (f *follower) settle(c *courier, rec *record.Record, i int, it *record.Item
 		if !followed && (life.Type == bunch.Control || life.Changes(&it.Bunch)) {
 			life = f.follow(it, v.Place)
 		}
+		if life.Type == bunch.File {
+			c.delivery.File, c.delivery.FileBytes = f.files.take(f.wire, &it.Bunch, v.Side, false)
+		}
 		if c.use != nil {
 			f.emit(c, Bunch, originOf(rec, i), v.Place, life, it)
 		}
@@ -110,6 +115,11 @@ func (f *follower) release(c *courier) {
 	released := f.observer.Released()
 	for i := range released {
 		r := &released[i]
+		var file *transfer.Progress
+		var added []byte
+		if r.Type == bunch.File {
+			file, added = f.files.take(f.wire, &r.Bunch, r.Side, r.Gap.Count > 0)
+		}
 		if c.use == nil && !r.IsControl() {
 			continue
 		}
@@ -130,6 +140,7 @@ func (f *follower) release(c *courier) {
 		if r.IsControl() {
 			f.wire.Await(f.observer.Waiting(link.Server, 0))
 		}
+		c.delivery.File, c.delivery.FileBytes = file, added
 		f.emit(c, Bunch, held.Origin, r.Place, life, it)
 	}
 }
@@ -179,6 +190,9 @@ func (f *follower) emit(c *courier, kind DeliveryKind, origin Origin, at link.Pl
 	d.Kind, d.Conn, d.Origin, d.Place, d.Life, d.Item = kind, f.number, origin, at, life, it
 	d.Wire, d.Opened, d.Losses = f.wire, f.observer.Opened(), f.observer.Doubts()
 	c.use(d)
+	if d.File != nil {
+		d.File, d.FileBytes = nil, nil
+	}
 }
 
 func originOf(rec *record.Record, index int) Origin {

@@ -80,6 +80,9 @@ func (d *Decoder) readBunch(c *conn, rec *record.Record, i int, v *link.Verdict,
 		it.Life = c.follow(it, v.Place)
 	}
 	c.settle(&d.courier, rec, i, it, v, it.Life, changes)
+	if it.Life.Type == bunch.File && c.files.On(it.Channel) != nil {
+		it.File = new(*c.files.On(it.Channel))
+	}
 }
 
 func (d *Decoder) readNow(c *conn, rec *record.Record, it *record.Item, v *link.Verdict, l *bunch.Layout) {

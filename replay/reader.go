@@ -213,7 +213,7 @@ func (r *Reader) pull(rec *record.Record) (bool, error) {
 			return false, err
 		}
 		f, from := r.decoder.flows.find(d)
-		if !r.opts.All && d.Frame != 0 && !r.selector.offer(d, f != nil) {
+		if !r.opts.All && d.Frame != 0 && !d.Stamp.Valid && !r.selector.offer(d, f != nil) {
 			return false, nil
 		}
 		r.decodeOn(f, from, d, rec)

@@ -16,12 +16,16 @@ type Library interface {
 	Numbers(uses []Use) Numbers
 	// Check reports why a package cannot be used, or nil.
 	Check(use Use) error
+	// Adopt takes a package that was downloaded, and reports whether it is the one that use means.
+	Adopt(use Use, data []byte) bool
 }
 
 // Use is a package that a server announces. The zero value stands for any that a capture lacks.
 type Use struct {
 	Name, ID   string
-	Generation int // the one that both ends have; 0 is the newest
+	Generation int    // the one that both ends have; 0 is the newest
+	File       string // its file's name, if that is announced
+	Size       int64  // likewise, in bytes
 }
 
 // Numbers are one connection's numbers for objects and names. They never change.

@@ -103,6 +103,8 @@ func (o *Observer) See(now time.Time, side Side, p *Outline, l *bunch.Layout) Si
 
 	if side == Client {
 		o.life.hear(now, s.ID, opens)
+	} else if o.packets == 1 && p.Opens && s.ID == 0 {
+		o.life.opened = true // as a demo starts, which has no client
 	}
 	skipped := s.Skipped
 	if first && o.life.opened {

@@ -68,7 +68,11 @@ func listActors(j *job) error {
 	}
 	if j.c.Bool("csv") {
 		l.csv = new(lives.CSV)
-		_, _ = j.out.WriteString(lives.CSVHeading) // an error stays in the writer
+		heading := lives.CSVHeading
+		if j.out.temp != "" {
+			heading = "\ufeff" + heading // without which Excel takes a file for the system's code page
+		}
+		_, _ = j.out.WriteString(heading) // an error stays in the writer
 	}
 	sequencer := replay.NewSequencer(&j.in.Profile().Game, func(d *replay.Delivery) { follower.Add(d) })
 	last := 0

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -77,6 +78,9 @@ func listClasses(j *job) error {
 	chosen, err := chooseClasses(all, patterns)
 	if err != nil {
 		return err
+	}
+	if p.Packages != nil && p.Packages.Faults() > 0 && !slices.ContainsFunc(chosen, func(c *actor.Class) bool { return c.Missing == "" }) {
+		return errors.New("none of the classes could be read")
 	}
 	if asProfile {
 		err = schema.WriteProfile(j.out, p, chosen, numbers, j.notice)

@@ -29,7 +29,7 @@ func namesFolder(path string) bool {
 	return path != "" && path != "-" && (filepath.Ext(path) == "" || os.IsPathSeparator(path[len(path)-1]))
 }
 
-// writeDatagrams runs work with a writer to path: by its name a pcap, a pcapng
+// writeDatagrams runs work with a writer to path: by its name a pcap, a pcapng, a demo
 // or a folder of raw files, and otherwise hex lines.
 func (j *job) writeDatagrams(path string, work func(capture.Writer) error) error {
 	if namesFolder(path) {
@@ -41,6 +41,9 @@ func (j *job) writeDatagrams(path string, work func(capture.Writer) error) error
 	err := j.create(path)
 	if err != nil {
 		return err
+	}
+	if strings.EqualFold(filepath.Ext(path), ".dem") {
+		return work(capture.NewDemoWriter(j.out))
 	}
 	format := frameFormat(path)
 	if format == capture.Auto {

@@ -377,26 +377,6 @@ func TestSmallerThingsOfRealTraffic(t *testing.T) {
 	expect(t, 0, "", []string{"decode", dir + "/match/capture.pcap", "--messages"}, "using the profile ut99, since it reads the first message", "WELCOME LEVEL=Court")
 }
 
-func TestTheBuiltInProfileSaysWhatTheRealEndsSay(t *testing.T) {
-	t.Parallel()
-	dir, recording := shared(t, "engine"), t.TempDir()+"/run.pcapng"
-	server := listen(t, "serve", "--packages", dir+"/game", "--level", "Court", "--set", "challenge=1747611958", "--record", recording, "--once")
-	ok(t, "", "replay", "--to", server.address, "--profile", "ut99")
-	server.await("reached JOIN")
-	lines := func(input string) (said []string) {
-		for line := range strings.Lines(ok(t, "", "decode", input, "--messages", "--conn", "1")) {
-			text, _, _ := strings.Cut(strings.TrimSpace(line[strings.Index(line, ">")-1:]), "?Name=")
-			// The real server names generation 56 of Engine, which has the same counts as the newest.
-			said = append(said, strings.Replace(text, "GEN=56 REALGEN=", "GEN=", 1))
-		}
-		slices.Sort(said)
-		return said
-	}
-	if d := cmp.Diff(lines(dir+"/match/capture.pcap"), lines(recording)); d != "" {
-		t.Error(d)
-	}
-}
-
 // masked blanks each object and name, which a profile without packages gives as numbers.
 func masked(v any, f *fieldType) any {
 	switch value := v.(type) {

@@ -17,7 +17,7 @@ import (
 )
 
 func formatFlag() cli.Flag {
-	return choiceFlag("format", "read the input as this `KIND`, whatever it looks like", "", "pcap", "pcapng", "raw", "hex", "records")
+	return choiceFlag("format", "read the input as this `KIND`, whatever it looks like", "", "pcap", "pcapng", "raw", "hex", "demo", "records")
 }
 
 func inputFlags() []cli.Flag {

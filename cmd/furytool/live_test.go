@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+
 	"context"
 	"fmt"
 	"io"
@@ -15,6 +16,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -444,4 +446,24 @@ def on_Say(client, pawn, args):
 	expect(t, 1, "", append([]string{"replay", "--to", server.address, "--script", root + "/docs/examples/engine1-bot.star", "--stay", "1m"}, game...),
 		"Name=Bot1", "WELCOME LEVEL=Field", "it was lost", "closed by the server")
 	contains(t, server.end(os.Interrupt, 0), "the level is now Field", "2 clients, 2 reached JOIN")
+}
+
+func TestTheBuiltInProfileSaysWhatTheRealEndsSay(t *testing.T) {
+	t.Parallel()
+	dir, recording := shared(t, "engine"), t.TempDir()+"/run.pcapng"
+	server := listen(t, "serve", "--packages", dir+"/game", "--level", "Court", "--set", "challenge=1747611958", "--record", recording, "--once")
+	ok(t, "", "replay", "--to", server.address, "--profile", "ut99")
+	server.await("reached JOIN")
+	lines := func(input string) (said []string) {
+		for line := range strings.Lines(ok(t, "", "decode", input, "--messages", "--conn", "1")) {
+			text, _, _ := strings.Cut(strings.TrimSpace(line[strings.Index(line, ">")-1:]), "?Name=")
+			// The real server names generation 56 of Engine, which has the same counts as the newest.
+			said = append(said, strings.Replace(text, "GEN=56 REALGEN=", "GEN=", 1))
+		}
+		slices.Sort(said)
+		return said
+	}
+	if theirs, ours := lines(dir+"/match/capture.pcap"), lines(recording); !slices.Equal(theirs, ours) {
+		t.Errorf("the real ends say %q, and ours %q", theirs, ours)
+	}
 }

@@ -66,7 +66,7 @@ func (t *tool) commands() []*cli.Command {
 		commands []*cli.Command
 	}{
 		{"1. Work out a game", []*cli.Command{t.detectCommand(), t.profilesCommand(), t.packagesCommand(), t.classesCommand(), t.objectsCommand()}},
-		{"2. Read a capture", []*cli.Command{t.decodeCommand(), t.actorsCommand(), t.checkCommand(), t.statsCommand(), t.scanCommand(), t.reportCommand(), t.dissectorCommand()}},
+		{"2. Read a capture", []*cli.Command{t.decodeCommand(), t.actorsCommand(), t.checkCommand(), t.statsCommand(), t.scanCommand(), t.reportCommand(), t.extractCommand(), t.dissectorCommand()}},
 		{"3. Run a server or a client", []*cli.Command{t.reviveCommand(), t.serveCommand(), t.replayCommand(), t.relayCommand()}},
 		{"4. Compare, edit and share", []*cli.Command{t.diffCommand(), t.encodeCommand(), t.scrubCommand()}},
 		{"5. The tool itself", []*cli.Command{t.selftestCommand(), t.completionCommand()}},

@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -23,7 +24,7 @@ func (t *tool) objectsCommand() *cli.Command {
 			examples("objects --packages game --capture match.pcap 356 'Arena.Skin*'", "objects --packages game --placed"),
 		Flags: slices.Concat([]cli.Flag{
 			listFlag("class", "only objects of the class `NAME`, or of a subclass"),
-			switchFlag("placed", "only the actors in a map"),
+			switchFlag("placed", "only the actors in a map; with --level, in that one"),
 		}, numberingFlags(), resultFlags()),
 		Action: func(c *cli.Context) error { return t.printing(c, listObjects) },
 	}
@@ -40,6 +41,7 @@ type objectRow struct {
 type objectList struct {
 	*job
 	classes []string
+	level   string          // what each path starts with, if one map is asked for
 	seen    map[string]bool // the names of classes, for one that is misspelt
 	err     error
 }
@@ -55,6 +57,12 @@ func listObjects(j *job) error {
 		return err
 	}
 	l := &objectList{job: j, classes: names(j.c, "class"), seen: map[string]bool{}}
+	if j.c.Bool("placed") && j.c.IsSet("level") {
+		if err := p.Packages.CheckLevel(); err != nil && !j.c.IsSet("capture") {
+			return err
+		}
+		l.level = library.MapOf(p.Level()) + "."
+	}
 	unmet := false
 	if len(wanted) == 0 {
 		wanted = []string{"*"}
@@ -64,6 +72,9 @@ func listObjects(j *job) error {
 			unmet = j.c.NArg() > len(files)
 			j.notice("no object fits " + strconv.Quote(arg))
 		}
+	}
+	if j.records == 0 && p.Packages.Faults() > 0 && !unmet {
+		return errors.New("none of the objects could be read")
 	}
 	for _, name := range l.classes {
 		known := p.Catalog.Class(name) != nil || slices.ContainsFunc(slices.Collect(maps.Keys(l.seen)), func(s string) bool { return strings.EqualFold(s, name) })
@@ -79,19 +90,23 @@ func (l *objectList) find(numbers *library.Numbers, arg string) bool {
 	number, err := strconv.Atoi(arg)
 	if err == nil {
 		o, ok := numbers.Object(number)
-		return ok && l.print(&o)
+		return ok && l.inLevel(o.Path) && l.print(&o)
 	}
 	fits := func(path string) bool {
-		return matchesPattern(arg, path) || matchesPattern(arg, path[strings.LastIndexByte(path, '.')+1:])
+		return l.inLevel(path) && (matchesPattern(arg, path) || matchesPattern(arg, path[strings.LastIndexByte(path, '.')+1:]))
 	}
 	found := false
-	for o := range numbers.Objects(numbers.Assumed(), fits) {
+	for o := range numbers.Objects(numbers.Assumed() || l.level != "", fits) {
 		found = l.print(&o) || found
 		if l.err != nil {
 			break
 		}
 	}
 	return found
+}
+
+func (l *objectList) inLevel(path string) bool {
+	return strings.EqualFold(path[:min(len(path), len(l.level))], l.level)
 }
 
 func (l *objectList) print(o *library.Object) bool {

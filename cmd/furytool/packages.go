@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/gamefile"
 	"github.com/furytool/furytool/replay/gamefile/library"
 	"github.com/furytool/furytool/replay/profile"
 	"github.com/furytool/furytool/replay/record"
@@ -32,7 +34,7 @@ func numberingFlags() []cli.Flag {
 func (t *tool) packagesCommand() *cli.Command {
 	return &cli.Command{
 		Name: "packages", Usage: "list a game's package files", ArgsUsage: "PATH...",
-		Description: "A path is a package, or a folder that is searched to any depth.\n\n" + examples("packages game", "packages game --uses --level Yard"),
+		Description: "A path is a package, or a folder that is searched to any depth. The table is cut to fit a terminal;\n--json has whole paths and ids, every generation, and all that a file imports and the folder lacks.\n\n" + examples("packages game", "packages game --uses --level Yard"),
 		Flags: slices.Concat([]cli.Flag{
 			switchFlag("uses", "print the USES lines that serve would send, in order"), levelFlag(), setFlag(),
 		}, resultFlags()),
@@ -72,6 +74,7 @@ func listPackages(j *job) error {
 		return printUses(j, p.Announce())
 	}
 	var rows [][]string
+	folder := commonFolder(p.Packages.Files())
 	for _, f := range p.Packages.Files() {
 		missing, ok := p.Packages.Missing(f)
 		if !ok {
@@ -84,10 +87,10 @@ func listPackages(j *job) error {
 		if j.c.Bool("json") {
 			err = cmp.Or(err, writeJSON(j.out, row))
 		}
-		rows = append(rows, row.cells())
+		rows = append(rows, row.cells(folder))
 	}
 	if !j.c.Bool("json") {
-		err = render.Table(j.out, []string{"file", "version", "id", "names", "imports", "exports", "generations", "missing"}, rows)
+		err = render.Table(j.out, []string{"file", "version", "id", "exports", "gen", "missing"}, rows)
 	}
 	if err == nil && p.Packages.Faults() > 0 {
 		err = fmt.Errorf("%s could not be read", words.Count(p.Packages.Faults(), "file"))
@@ -95,14 +98,38 @@ func listPackages(j *job) error {
 	return err
 }
 
-func (r *packageRow) cells() []string {
-	const shown = 4
-	missing := strings.Join(r.Missing[:min(len(r.Missing), shown)], " ")
-	if len(r.Missing) > shown {
-		missing += fmt.Sprintf(" and %d more", len(r.Missing)-shown)
+// cells returns a row that fits a terminal. folder is what all the files' paths start with.
+func (r *packageRow) cells(folder string) []string {
+	const longestPath, longestName, idDigits = 32, 12, 8
+	missing := ""
+	if len(r.Missing) > 0 {
+		missing = shorten(r.Missing[0], longestName)
+	}
+	if len(r.Missing) > 1 {
+		missing += " +" + strconv.Itoa(len(r.Missing)-1)
 	}
 	n := strconv.Itoa
-	return []string{r.File, n(r.Version) + "/" + n(r.Licensee), r.ID, n(r.Names), n(r.Imports), n(r.Exports), strings.Trim(fmt.Sprint(r.Generations), "[]"), missing}
+	file := shorten(strings.TrimPrefix(r.File, folder), longestPath)
+	return []string{file, n(r.Version) + "/" + n(r.Licensee), r.ID[:min(len(r.ID), idDigits)], n(r.Exports), n(len(r.Generations)), missing}
+}
+
+// shorten keeps the end of a text that has more than n characters.
+func shorten(text string, n int) string {
+	if chars := []rune(text); len(chars) > n {
+		return "..." + string(chars[len(chars)-n+3:])
+	}
+	return text
+}
+
+// commonFolder returns the folder that holds all the files, with its last separator.
+func commonFolder(files []*gamefile.File) string {
+	folder, _ := filepath.Split(files[0].Path)
+	for _, f := range files {
+		for !strings.HasPrefix(f.Path, folder) {
+			folder, _ = filepath.Split(folder[:len(folder)-1])
+		}
+	}
+	return folder
 }
 
 func printUses(j *job, lines []string) (err error) {

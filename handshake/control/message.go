@@ -178,7 +178,11 @@ func (m *Message) Use() actor.Use {
 		return ""
 	}
 	generation, _ := literal.Value{Text: first("GEN", "Generation")}.Whole()
-	return actor.Use{Name: first("PKG", "Package"), ID: strings.ToUpper(first("VERSIONID", "GUID")), Generation: int(max(0, generation))}
+	size, _ := m.Int("SIZE")
+	return actor.Use{
+		Name: first("PKG", "Package"), ID: strings.ToUpper(first("VERSIONID", "GUID")), Generation: int(max(0, generation)),
+		File: first("FNAME"), Size: max(0, size),
+	}
 }
 
 // Int returns the value of a key, if that is a whole number.

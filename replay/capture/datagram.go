@@ -1,5 +1,5 @@
 // Package capture turns files into UDP datagrams and back: pcap and pcapng,
-// raw datagram files, and hex as people paste it. It knows nothing of Unreal.
+// raw datagram files, demos, and hex as people paste it. It knows nothing of what a datagram holds.
 package capture
 
 import (
@@ -37,7 +37,7 @@ func (s Sender) Peer() Sender { return [...]Sender{Unknown, Server, Client}[min(
 // file does not say is zero.
 type Datagram struct {
 	Data     []byte
-	Frame    int // Wireshark's frame number
+	Frame    int // Wireshark's frame number, or the count of a demo's packets
 	Time     time.Time
 	Src, Dst netip.AddrPort
 	From     Sender // set only by a mark in the file, never from addresses
@@ -45,6 +45,7 @@ type Datagram struct {
 	Cut      bool   // the capture holds only the start of the payload
 	Comment  string
 	Hop      Hop
+	Stamp    Stamp
 }
 
 // Hop is what an IPv4 header shows of a datagram's way through routers.

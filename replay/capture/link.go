@@ -25,6 +25,7 @@ const (
 	linkLoop       linkType = 108
 	linkSLL        linkType = 113
 	linkRadiotap   linkType = 127
+	linkPKTAPApple linkType = 149 // elsewhere it is for private use, but macOS writes it
 	linkIPv4       linkType = 228
 	linkIPv6       linkType = 229
 	linkNFLOG      linkType = 239
@@ -79,7 +80,7 @@ func (f *frameDecoder) link(d *Datagram, link linkType, b []byte) bool {
 		return f.radiotap(d, b)
 	case linkNFLOG:
 		return f.nflog(d, b)
-	case linkPKTAP:
+	case linkPKTAP, linkPKTAPApple:
 		return f.pktap(d, b)
 	}
 	return f.skip(fmt.Sprintf("link type %d%s is not supported", link, linkNames[link]))

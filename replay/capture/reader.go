@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/furytool/furytool/replay/gamefile"
 	"github.com/furytool/furytool/replay/internal/textfile"
 )
 
@@ -26,6 +27,7 @@ const (
 	Pcapng  Format = "pcapng"
 	Raw     Format = "raw"     // the whole file is one datagram
 	Hex     Format = "hex"     // hex lines, dumps or literals
+	Demo    Format = "demo"    // a .dem file of engine 1
 	Records Format = "records" // JSON, which this package recognises but does not parse
 )
 
@@ -129,12 +131,14 @@ func (r *Reader) start(in io.Reader) error {
 		r.source = &pcapReader{r: r, in: byteStream{buf: buf}}
 	case Pcapng:
 		r.source = &pcapngReader{r: r, in: byteStream{buf: buf}}
+	case Demo:
+		r.source = &demoReader{r: r, in: byteStream{buf: buf}}
 	case Raw:
 		r.source = &rawFile{in: buf, name: r.name}
 	case Hex, Records:
 		return r.startText(textfile.NewLines(buf))
 	default:
-		return fmt.Errorf("%q is not a format: pcap, pcapng, raw, hex or records", r.format)
+		return fmt.Errorf("%q is not a format: pcap, pcapng, raw, hex, demo or records", r.format)
 	}
 	return nil
 }
@@ -143,7 +147,10 @@ func (r *Reader) start(in io.Reader) error {
 func peek(in io.Reader) (*bufio.Reader, []byte, error) {
 	const magicLen = 4
 	buf := bufio.NewReaderSize(in, 256<<10)
-	_, err := buf.Peek(magicLen)
+	start, err := buf.Peek(magicLen)
+	if err == nil && [magicLen]byte(start) == [magicLen]byte{} {
+		_, err = buf.Peek(demoHeaderLen)
+	}
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, nil, err
 	}
@@ -193,6 +200,9 @@ func sniff(head []byte, name string) (Format, error) {
 	if bytes.HasPrefix(head, []byte(sectionMagic)) && (len(head) < 12 || !textfile.IsText(head)) {
 		return Pcapng, nil
 	}
+	if isDemo(head) {
+		return Demo, nil
+	}
 	for _, f := range foreign {
 		if bytes.HasPrefix(head, []byte(f.magic)) {
 			return Auto, fmt.Errorf("this is %s, which is not read; convert it with: %s", f.what, strings.ReplaceAll(f.convert, "FILE", name))
@@ -202,7 +212,7 @@ func sniff(head []byte, name string) (Format, error) {
 	if bytes.HasPrefix(head[min(len(head), tarMagicAt):], []byte("ustar")) {
 		return Auto, fmt.Errorf("this is a tar archive, which is not read; unpack it with: tar -xf %s", name)
 	}
-	if bytes.HasPrefix(head, []byte("\xc1\x83\x2a\x9e")) || bytes.HasPrefix(head, []byte("\x9e\x2a\x83\xc1")) {
+	if gamefile.HasTag(head) {
 		return Auto, fmt.Errorf("this is one of a game's packages, and holds no packets; see it with: furytool classes %s, or name a capture's actors with --packages", name)
 	}
 	if textfile.IsText(head) {
@@ -218,6 +228,9 @@ func sniff(head []byte, name string) (Format, error) {
 	}
 	if slices.Contains([]string{".pcap", ".pcapng", ".cap"}, ext) {
 		return Auto, fmt.Errorf("it starts with % x, as no pcap or pcapng does; a shell's > may have turned it into text (if it is one datagram, use --format raw)", head[:min(len(head), 4)])
+	}
+	if strings.HasPrefix(ext, ".dem") {
+		return Auto, errors.New("it does not start as a demo of Unreal Tournament does, and no other kind is known (--format demo reads it as one anyway)")
 	}
 	return Raw, nil
 }

@@ -52,10 +52,24 @@ func mirrored(h *layers.UDP) (linkType, []byte) {
 	case h.DstPort == tzspPort && len(b) > shortest:
 		return tzsp(b)
 	case h.DstPort != vxlanPort && h.DstPort != linuxVXLANPort:
-	case len(b) >= vxlanLen+shortest && b[0]&^0x80 == vxlanValid && b[7] == 0:
+	case len(b) >= vxlanLen+shortest && (b[0]&^0x80 == vxlanValid && b[7] == 0 || holdsIP(b[vxlanLen:])):
 		return linkEthernet, b[vxlanLen:]
 	}
 	return 0, nil
+}
+
+// holdsIP reports whether an Ethernet frame holds an IP packet, as a game's datagram on the same port does not.
+func holdsIP(frame []byte) bool {
+	const addresses, tagLen = 12, 4
+	b := frame[addresses:]
+	for len(b) > tagLen+2 && (etherType(b) == layers.EthernetTypeDot1Q || etherType(b) == layers.EthernetTypeQinQ) {
+		b = b[tagLen:]
+	}
+	if len(b) < 2+ipv4HeaderLen {
+		return false
+	}
+	version := b[2] >> 4
+	return etherType(b) == layers.EthernetTypeIPv4 && version == 4 && b[2]&0x0f >= 5 || etherType(b) == layers.EthernetTypeIPv6 && version == 6
 }
 
 func tzsp(b []byte) (linkType, []byte) {

@@ -13,6 +13,7 @@ type cursor struct {
 	file        *File
 	offset, end int64
 	ahead       []byte // from offset on
+	made        int    // bytes of the names that have been put together
 	err         error
 }
 
@@ -20,7 +21,7 @@ func (f *File) cursor(offset, end int64) *cursor { return &cursor{file: f, offse
 
 func (c *cursor) failf(format string, args ...any) {
 	if c.err == nil {
-		c.err = &Error{c.file.Path, c.offset, fmt.Errorf(format, args...)}
+		c.err = &Error{c.file.Path, c.offset, &cause{fmt.Errorf(format, args...), format}}
 	}
 	c.ahead = nil
 }
@@ -144,7 +145,7 @@ func (c *cursor) table() (count int, offset int64) {
 
 // idSize returns the bytes of a package's id.
 func (f *File) idSize() int {
-	if f.IsFury() {
+	if f.quirks.longIDs {
 		return 20
 	}
 	return 16
@@ -174,6 +175,24 @@ func (c *cursor) text(limit int) string {
 	return decode(b, width)
 }
 
+// terminated reads characters up to a NUL, with no count before them.
+func (c *cursor) terminated(limit int) string {
+	var b []byte
+	for next := c.u8(); next != 0; next = c.u8() {
+		b = append(b, byte(next))
+		c.bounded(len(b), limit, "characters in a string")
+	}
+	return decode(b, 1)
+}
+
+// finish fails unless all has been read.
+func (c *cursor) finish() error {
+	if c.err == nil && c.left() != 0 {
+		c.failf("a declaration has %d bytes more than those of %v should", c.left(), c.file.Build)
+	}
+	return c.err
+}
+
 // decode returns Latin-1 or UTF-16 text, up to its NUL.
 func decode(b []byte, width int) string {
 	units := make([]uint16, 0, 64)
@@ -201,6 +220,7 @@ func (c *cursor) name(names []string) string {
 		return names[i]
 	}
 	if number := c.i32(); number > 0 {
+		c.made = c.bounded(c.made+len(names[i]), maxNumbered, "bytes of numbered names")
 		return names[i] + "_" + strconv.Itoa(number-1)
 	}
 	return names[i]

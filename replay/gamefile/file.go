@@ -17,10 +17,12 @@ import (
 	"strings"
 )
 
-// magic is the first four bytes of a package.
-const magic = "\xc1\x83\x2a\x9e"
-
-const bigEndianMagic = "\x9e\x2a\x83\xc1"
+// The tags that a package starts with.
+const (
+	magic             = "\xc1\x83\x2a\x9e"
+	killingFloorMagic = "\xc2\x83\x2a\x9e"
+	bigEndianMagic    = "\x9e\x2a\x83\xc1"
+)
 
 // The limits of what is read. All are our choice.
 const (
@@ -32,10 +34,9 @@ const (
 	maxBlock       = 16 << 20 // bytes, unpacked
 	maxRatio       = 1100     // of unpacked to packed bytes; zlib reaches 1032
 	maxOuters      = 64
+	maxNumbered    = 64 << 20 // bytes of the names in one table that end in a number
+	maxName        = 1 << 10  // characters; real names have fewer than 100
 )
-
-// ErrNotPackage is the cause for a file that does not start as a package does.
-var ErrNotPackage = errors.New("it does not start as a package does; it may be encrypted")
 
 // Error says where and why a file could not be read.
 type Error struct {
@@ -49,19 +50,39 @@ func (e *Error) Error() string { return fmt.Sprintf("%s: offset %d: %v", e.Path,
 // Unwrap returns the cause.
 func (e *Error) Unwrap() error { return e.Err }
 
+// cause is an error, with what it shares with others of its kind.
+type cause struct {
+	error
+	format string
+}
+
+func (c *cause) Unwrap() error { return errors.Unwrap(c.error) }
+
+// Kind returns a text that like errors share, whatever their files and numbers.
+func Kind(err error) string {
+	if c, ok := errors.AsType[*cause](err); ok {
+		return c.format
+	}
+	for errors.Unwrap(err) != nil {
+		err = errors.Unwrap(err)
+	}
+	return err.Error()
+}
+
 // File is a package whose summary has been read. It is not safe for concurrent use.
 type File struct {
-	Path              string
-	Name              string // the file's, without its extension
-	Size              int64
-	Version, Licensee int
-	Flags             uint32
-	ID                string // as USES gives it
+	Path string
+	Name string // the file's, without its extension
+	Size int64
+	Build
+	Flags uint32
+	ID    string // as USES gives it
 	// Names, Imports and Exports count the entries of the tables.
 	Names, Imports, Exports int
 	Generations             []Generation // oldest first; never empty
 
 	offsets struct{ names, imports, exports int64 }
+	quirks  quirks
 	image   image
 	tables  *Tables
 	fault   error // of the tables
@@ -72,20 +93,6 @@ type Generation struct {
 	Names   int
 	Objects int // that have a number on the wire
 }
-
-// Engine returns 1, 2 or 3. That version 100 starts the second is our choice.
-func (f *File) Engine() int {
-	switch {
-	case f.Version < 100:
-		return 1
-	case f.Version < 178:
-		return 2
-	}
-	return 3
-}
-
-// IsFury reports whether the file is of Fury's build, whose ids have five words.
-func (f *File) IsFury() bool { return f.Version == 407 && (f.Licensee == 36 || f.Licensee == 26) }
 
 // Cooked reports whether the file has been through the cooker, which drops and adds exports.
 func (f *File) Cooked() bool { return f.Engine() == 3 && f.Flags&8 != 0 }
@@ -127,10 +134,8 @@ func New(r io.ReaderAt, size int64, path string) (*File, error) {
 	switch {
 	case c.err != nil:
 		return nil, c.err
-	case bytes.HasPrefix(head, []byte(bigEndianMagic)):
-		return nil, &Error{path, 0, errors.New("it is a big-endian package, made for a console, and those are not read")}
-	case !bytes.HasPrefix(head, []byte(magic)):
-		return nil, &Error{path, 0, ErrNotPackage}
+	case !isTag(head):
+		return nil, &Error{path, 0, identify(r, size)}
 	}
 	if second := string(head[len(magic):]); second == magic || second == "\x00\x00\x02\x00" || second == "\x00\x00\x01\x00" {
 		if err := f.image.unpackWhole(); err != nil {
@@ -146,13 +151,22 @@ func New(r io.ReaderAt, size int64, path string) (*File, error) {
 	return f, nil
 }
 
+// As returns the file as the package of another name, as a copy in a game's cache is.
+func (f *File) As(name string) *File {
+	other := *f
+	other.Name, other.tables = name, nil
+	other.image.forget()
+	return &other
+}
+
 func (f *File) readSummary() error {
 	c := f.cursor(0, f.image.size)
-	if string(c.take(len(magic))) != magic {
+	if !isTag(c.take(len(magic))) {
 		c.failf("what it unpacks to is not a package")
 	}
 	f.Version = c.u16()
 	f.Licensee = c.u16()
+	f.quirks = builds[f.Build]
 	if c.err == nil && (f.Version < oldestVersion || f.Version > newestVersion) {
 		return &Error{f.Path, 4, fmt.Errorf("version %d is unknown; %d to %d are read", f.Version, oldestVersion, newestVersion)}
 	}
@@ -208,6 +222,9 @@ func (f *File) readGenerations(c *cursor) {
 			objects = c.i32() // its exports then number nothing
 		}
 		g.Objects = c.bounded(objects, maxEntries, "objects in a generation")
+		if n := len(f.Generations); n > 0 && g.Objects < f.Generations[n-1].Objects {
+			c.failf("the file is corrupt: generation %d has %d objects, fewer than the %d of the one before it", n+1, g.Objects, f.Generations[n-1].Objects)
+		}
 		f.Generations = append(f.Generations, g)
 	}
 }

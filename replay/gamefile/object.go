@@ -14,6 +14,7 @@ const maxClassBody = 16 << 20
 func (t *Tables) open(r Ref) (*cursor, int) {
 	e, version := t.Export(r), t.File.Version
 	c := t.File.cursor(int64(e.offset), int64(e.offset)+int64(e.size))
+	c.skip(t.File.quirks.beforeBody)
 	if e.HasStack {
 		node := c.index()
 		c.index()
@@ -71,7 +72,14 @@ type Property struct {
 	Of         Ref  // the enum of a byte, or the struct of a struct
 }
 
-// Property reads an export whose class is a kind of property.
+// typeRefs says how many references end the declaration of each kind of property that real files have shown.
+var typeRefs = map[string]int{
+	"boolproperty": 0, "intproperty": 0, "floatproperty": 0, "strproperty": 0, "nameproperty": 0,
+	"byteproperty": 1, "objectproperty": 1, "componentproperty": 1, "interfaceproperty": 1, "structproperty": 1, "arrayproperty": 1,
+	"classproperty": 2,
+}
+
+// Property reads an export whose class is a kind of property. Of a kind that is not known, it reads only the start.
 func (t *Tables) Property(r Ref) (Property, error) {
 	const replicated, parameter, returned, commented = 0x20, 0x80, 0x400, 0x2000000
 	c, _ := t.openField(r)
@@ -79,7 +87,9 @@ func (t *Tables) Property(r Ref) (Property, error) {
 	flags := c.flags(190)
 	p.Replicated = flags&replicated != 0
 	p.Parameter = flags&(parameter|returned) == parameter
-	if kind := t.ClassName(r); !strings.EqualFold(kind, "ByteProperty") && !strings.EqualFold(kind, "StructProperty") {
+	kind := strings.ToLower(t.ClassName(r))
+	refs, known := typeRefs[kind]
+	if !known {
 		return p, c.err
 	}
 	c.name(t.Names)
@@ -87,11 +97,16 @@ func (t *Tables) Property(r Ref) (Property, error) {
 	if p.Replicated {
 		c.skip(2)
 	}
-	if t.File.Engine() == 2 && flags&commented != 0 {
+	c.skip(t.File.quirks.inProperty)
+	if t.File.quirks.notes || t.File.Engine() == 2 && flags&commented != 0 {
 		c.str()
 	}
-	p.Of = c.ref()
-	return p, c.err
+	for range refs {
+		if of := c.ref(); kind == "byteproperty" || kind == "structproperty" {
+			p.Of = of
+		}
+	}
+	return p, c.finish()
 }
 
 // Enum returns an enum's names, with the last one that engine 3's compiler adds.
@@ -102,7 +117,7 @@ func (t *Tables) Enum(r Ref) ([]string, error) {
 	for range c.bounded(c.index(), maxValues, "values in an enum") {
 		names = append(names, c.name(t.Names))
 	}
-	return names, c.err
+	return names, c.finish()
 }
 
 // Function says how a function is replicated.
@@ -198,6 +213,16 @@ func (t *Tables) tryClass(r Ref, c *cursor) (Class, bool) {
 	c.name(t.Names)
 	if t.File.Version >= 99 {
 		t.skipNames(c)
+	}
+	if t.File.quirks.notes {
+		c.skip(8 + 8)
+		c.str()
+		c.str()
+	}
+	for range t.File.quirks.classLists {
+		for n := c.count(c.index(), 1, "entries"); n > 0 && c.err == nil; n-- {
+			c.index()
+		}
 	}
 	class.Defaults = t.readTags(c)
 	return class, c.err == nil && c.left() == 0

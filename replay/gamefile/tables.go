@@ -90,7 +90,11 @@ func (f *File) readTables(exports int) (*Tables, error) {
 }
 
 func (t *Tables) readName(c *cursor) {
-	t.Names = append(t.Names, c.str())
+	if t.File.Version < 64 {
+		t.Names = append(t.Names, c.terminated(maxName))
+	} else {
+		t.Names = append(t.Names, c.text(maxName))
+	}
 	c.flags(195)
 }
 

@@ -237,6 +237,8 @@ func (j *JSONReader) item(r *Record, it *Item) {
 			it.actorJSON = r.Keep(j.object())
 		case "extra":
 			it.Extra, it.ExtraBits = j.extra()
+		case "file":
+			j.object() // it follows from the bunches
 		case "unread_bits":
 			it.UnreadBits = j.whole()
 		case "note":

@@ -174,20 +174,21 @@ func (s *scanner) whole() int {
 type keySet struct {
 	marks      uint64 // a bit for each, by a hash that spares most keys the search
 	start, end int
+	beyond     map[string]bool // the keys of a wide object, after its first few
 }
 
 // once refuses the key last read if the object has had it, since one of its values would be lost or sent twice.
 func (s *scanner) once(seen *keySet) {
 	const maxKept = 24
 	key := s.key
-	if len(key) == 0 {
-		return
-	}
 	if seen.marks == 0 {
 		seen.start, seen.end = len(s.keys), len(s.keys)
 	}
 	s.keys = s.keys[:seen.end]
-	mark := uint64(1) << ((7*len(key) + 3*int(key[0]) + int(key[len(key)-1])) & 63)
+	mark := uint64(1)
+	if len(key) > 0 {
+		mark <<= (7*len(key) + 3*int(key[0]) + int(key[len(key)-1])) & 63
+	}
 	if seen.marks&mark != 0 {
 		s.refuseAmong(s.keys[seen.start:])
 	}
@@ -195,7 +196,15 @@ func (s *scanner) once(seen *keySet) {
 	if seen.end-seen.start < maxKept {
 		s.keys = append(s.keys, key)
 		seen.end++
+		return
 	}
+	if seen.beyond == nil {
+		seen.beyond = map[string]bool{}
+	}
+	if seen.beyond[string(key)] {
+		s.refuseAmong([][]byte{key})
+	}
+	seen.beyond[string(key)] = true
 }
 
 func (s *scanner) refuseAmong(earlier [][]byte) {

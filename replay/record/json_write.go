@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/words"
@@ -122,10 +123,22 @@ func appendItem(b []byte, it *Item) []byte {
 	if it.HasActor() {
 		b = it.AppendActor(append(b, `,"actor":`...))
 	}
+	if it.File != nil {
+		b = appendFile(b, it.File)
+	}
 	if it.UnreadBits > 0 {
 		b = appendNumber(b, `,"unread_bits":`, it.UnreadBits)
 	}
 	return append(appendText(b, `,"note":`, it.Note), '}')
+}
+
+func appendFile(b []byte, p *transfer.Progress) []byte {
+	b = appendNumber(b, `,"file":{"received":`, int(p.Got))
+	if p.Size > 0 {
+		b = appendNumber(b, `,"size":`, int(p.Size))
+	}
+	b = appendText(appendText(b, `,"name":`, p.File), `,"id":`, p.ID)
+	return append(appendFlag(b, `,"whole":true`, p.Whole()), '}')
 }
 
 // appendExtra appends a header's unknown bits, in reading order.

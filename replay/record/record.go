@@ -12,6 +12,7 @@ import (
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/channel"
 	"github.com/furytool/furytool/bunch/link"
+	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay/capture"
@@ -42,6 +43,7 @@ type Record struct {
 	Spans     []Span // with Options.Trace: every bit of the datagram, once
 
 	// These are not in the JSON, and so only in a record that has been decoded.
+	Stamp    capture.Stamp // of a demo
 	Link     link.Sighting // the id unwrapped, unless the datagram is malformed
 	Stage    control.Stage // that the connection has reached
 	Over     bool          // the connection has been closed, given up or has timed out
@@ -63,8 +65,9 @@ type Item struct {
 	Changed  bool // it is a resend with another payload. This is not in the JSON
 	Behind   bool // it was read by the class last known, as Note says
 	Messages []control.Message
-	Body     *actor.Body  // in a record that has been decoded; see also [Item.Actor]
-	Life     channel.Life // likewise, in the order of arrival
+	Body     *actor.Body        // in a record that has been decoded; see also [Item.Actor]
+	Life     channel.Life       // likewise, in the order of arrival
+	File     *transfer.Progress // of the download that it is a part of, once it has come; likewise
 	// Occupant is the actor that it is for. Of an open it has only the class.
 	handshake.Occupant
 	UnreadBits int    // at the payload's end, where understanding stopped early
@@ -139,7 +142,7 @@ func (r *Record) Testifies(it *Item) bool {
 func (r *Record) Datagram() capture.Datagram {
 	return capture.Datagram{
 		Data: r.Raw, Frame: r.Frame, Time: r.Time, Src: r.Src, Dst: r.Dst,
-		From: r.From, Stream: r.Conn, Cut: r.Cut, Comment: r.Comment,
+		From: r.From, Stream: r.Conn, Cut: r.Cut, Comment: r.Comment, Stamp: r.Stamp,
 	}
 }
 
@@ -222,7 +225,7 @@ func (r *Record) Start(in *capture.Datagram, n int, profile string) {
 	}
 	r.Decoded = true
 	r.N, r.Frame = n, in.Frame
-	r.Time = in.Time
+	r.Time, r.Stamp = in.Time, in.Stamp
 	r.Src, r.Dst = in.Src, in.Dst
 	r.Profile, r.Comment = profile, in.Comment
 	r.Size, r.Cut = len(in.Data), in.Cut

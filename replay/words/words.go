@@ -22,6 +22,15 @@ func Count(n int, noun string) string {
 	return strconv.Itoa(n) + " " + noun
 }
 
+// Some lists the first few names, and counts the rest: "Core, Engine and 3 more".
+func Some(names []string, shown int) string {
+	list := strings.Join(names[:min(len(names), shown)], ", ")
+	if len(names) > shown {
+		list += " and " + strconv.Itoa(len(names)-shown) + " more"
+	}
+	return list
+}
+
 // Nearest returns a clause that offers the names most like a misspelt one, as
 // in "; the nearest are Health, Heat". With no names it is empty.
 func Nearest(misspelt string, names []string) string {

@@ -89,7 +89,7 @@ func (v *view) inherit(c *class, depth int) {
 func (v *view) readDefaults(c *class) {
 	body, err := c.t.Class(c.ref)
 	if err != nil && c.export().Super != 0 {
-		v.notice("%v", err)
+		v.note(gamefile.Kind(err), err.Error())
 	}
 	c.Abstract = body.Abstract
 	c.defaults, c.holder = body.Defaults, c.t

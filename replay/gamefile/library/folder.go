@@ -7,7 +7,6 @@ package library
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -18,55 +17,23 @@ import (
 
 // Folder is the packages at or under some paths. It may be used from any goroutine.
 type Folder struct {
-	mu      sync.Mutex // guards the files, and all that is derived from them
-	files   []*gamefile.File
-	code    []*gamefile.File // those that are searched for classes
-	byName  map[string][]*gamefile.File
-	forced  map[string][]forcedPart // nil until a package is not found as a file
-	needs   map[*gamefile.File][]gamefile.Dependency
-	faults  int
-	noticed map[string]bool
-	notices []string
+	mu         sync.Mutex // guards the files, and all that is derived from them
+	files      []*gamefile.File
+	code       []*gamefile.File            // those that are searched for classes
+	byName     map[string][]*gamefile.File // each in order of preference
+	byID       map[string][]*gamefile.File // likewise, and then those that captures held
+	aliases    map[alias]*gamefile.File
+	taken      map[*gamefile.File]bool // its choice has been told, if that was worth telling
+	downloaded int                     // bytes
+	forced     map[string][]forcedPart // nil until a package is not found as a file
+	needs      map[*gamefile.File][]gamefile.Dependency
+	notices
 }
 
 // forcedPart is the part of a package that a cooked file holds.
 type forcedPart struct {
 	file *gamefile.File
 	gamefile.Forced
-}
-
-func (f *Folder) notice(format string, args ...any) bool {
-	text := fmt.Sprintf(format, args...)
-	if f.noticed[text] {
-		return false
-	}
-	f.noticed[text] = true
-	f.notices = append(f.notices, text)
-	return true
-}
-
-// fail notes a fault of a file, if there is one, and reports whether there is.
-func (f *Folder) fail(err error) bool {
-	if err != nil && f.notice("%v", err) {
-		f.faults++
-	}
-	return err != nil
-}
-
-// Notices returns what has been found wrong or odd since the last call. Each thing is said once.
-func (f *Folder) Notices() []string {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	notices := f.notices
-	f.notices = nil
-	return notices
-}
-
-// Faults counts the files, and the parts of files, that could not be read so far.
-func (f *Folder) Faults() int {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	return f.faults
 }
 
 // Files returns the packages, in order of path. Only their exported fields may be used.
@@ -124,7 +91,7 @@ func (f *Folder) Missing(file *gamefile.File) ([]string, bool) {
 	names := f.imported(file)
 	f.release(file)
 	return slices.DeleteFunc(names, func(name string) bool {
-		return f.byName[strings.ToLower(name)] != nil || f.forcedParts(name) != nil
+		return f.first(name) != nil || f.forcedParts(name) != nil
 	}), true
 }
 
@@ -159,7 +126,7 @@ func (f *Folder) Maps() []string {
 func (f *Folder) maps() []string {
 	var names []string
 	for _, file := range f.files {
-		if f.isMap(file) {
+		if f.first(file.Name) == file && file.Name != file.ID && f.isMap(file) { // a copy in a cache is named by its id
 			names = append(names, file.Name)
 		}
 	}
@@ -181,8 +148,8 @@ func (f *Folder) isMap(file *gamefile.File) bool {
 
 // build returns the file that stands for the game's build: Engine, or else the newest of the code.
 func (f *Folder) build() *gamefile.File {
-	if engine := f.byName["engine"]; engine != nil {
-		return engine[0]
+	if engine := f.first("Engine"); engine != nil {
+		return engine
 	}
 	return slices.MaxFunc(f.code, func(a, b *gamefile.File) int { return cmp.Compare(a.Version, b.Version) })
 }

@@ -1,13 +1,10 @@
 package library
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
-	"github.com/furytool/furytool/replay/gamefile"
 )
 
 // maxNumberings bounds the lists of packages whose numbers are kept for other connections.
@@ -48,27 +45,6 @@ func (l *Library) Classes() []*actor.Class {
 	return l.usual.allClasses()
 }
 
-// find returns the file that a use means. It is nil if the package exists only inside cooked files.
-func (l *Library) find(use actor.Use) (*gamefile.File, error) {
-	matches := func(id string) bool { return use.ID == "" || strings.EqualFold(id, use.ID) }
-	named := l.byName[strings.ToLower(use.Name)]
-	if use.Name == "" {
-		named = l.files
-	}
-	i := slices.IndexFunc(named, func(f *gamefile.File) bool { return matches(f.ID) })
-	switch {
-	case use == actor.Use{}:
-		return nil, errCaptureLacks
-	case i >= 0:
-		return named[i], nil
-	case slices.ContainsFunc(l.forcedParts(use.Name), func(p forcedPart) bool { return matches(p.ID) }):
-		return nil, nil
-	case len(named) == 0 || use.Name == "":
-		return nil, fmt.Errorf("package %s is in use, but is not among the game's files", cmp.Or(use.Name, use.ID))
-	}
-	return nil, fmt.Errorf("package %s is in use with the id %s, but %s has the id %s", use.Name, use.ID, named[0].Path, named[0].ID)
-}
-
 // Check reports why a package cannot be used, or nil. It also becomes a notice.
 func (l *Library) Check(use actor.Use) error {
 	l.mu.Lock()
@@ -82,10 +58,13 @@ func (l *Library) Check(use actor.Use) error {
 }
 
 func (l *Library) noticeUse(err error) {
-	const maxNotices = 10_000 // a capture may name any number of packages
-	if err != nil && len(l.noticed) < maxNotices {
-		l.notice("%v; nothing whose number depends on it gets a name", err)
+	if err != nil {
+		l.note("unusable", unusable(err))
 	}
+}
+
+func unusable(why error) string {
+	return why.Error() + "; nothing whose number depends on it gets a name"
 }
 
 // Numbers is [Library.Numbering], for [actor.Library].

@@ -52,11 +52,15 @@ func (l *Library) number(uses []actor.Use) *Numbers {
 	var next gamefile.Generation
 	for _, use := range uses {
 		file, err := l.find(use)
+		// Fury's client compares generations with nothing.
+		if file != nil && use.Generation > len(file.Generations) && !file.IsFury() {
+			err = fmt.Errorf("package %s is in use at generation %d, but %s has only %d", file.Name, use.Generation, file.Path, len(file.Generations))
+		}
 		l.noticeUse(err)
 		if use.Name == "" && file != nil {
 			use.Name = file.Name
 		}
-		if l.usual.file(use.Name) != file {
+		if l.first(use.Name) != file {
 			chosen[strings.ToLower(use.Name)] = file
 		}
 		if file != nil && agreed(file.Generations, use).Objects < agreed(file.Generations, actor.Use{}).Objects {

@@ -47,9 +47,9 @@ func (n *Numbers) Objects(all bool, keep func(path string) bool) iter.Seq[Object
 		for _, r := range n.runs {
 			files = append(files, r.file)
 		}
-		numbered := slices.Clone(files)
 		for _, f := range n.view.files {
-			if all && !slices.Contains(numbered, f) {
+			// A stale copy would list its package's objects twice.
+			if all && n.view.first(f.Name) == f && !slices.ContainsFunc(n.runs, func(r run) bool { return r.file != nil && (r.file.Path == f.Path || strings.EqualFold(r.name, f.Name)) }) {
 				files = append(files, f)
 			}
 		}

@@ -35,8 +35,8 @@ func (l *Library) withAbsent(names []string, few int) []string {
 	few = min(few, len(names))
 	order := slices.Clone(names[:few])
 	for _, name := range names[few:] {
-		for _, d := range l.dependencies(l.byName[strings.ToLower(name)][0]) {
-			if absent := d.Classes && l.byName[strings.ToLower(d.Name)] == nil; absent && !slices.Contains(order, d.Name) {
+		for _, d := range l.dependencies(l.first(name)) {
+			if absent := d.Classes && l.first(d.Name) == nil; absent && !slices.Contains(order, d.Name) {
 				order = append(order, d.Name)
 			}
 		}
@@ -47,19 +47,17 @@ func (l *Library) withAbsent(names []string, few int) []string {
 
 // level returns the name of the level's package, if there is one.
 func (l *Library) level() []string {
-	files := l.byName[strings.ToLower(MapOf(l.rules.Level))]
-	if files == nil {
-		return nil
+	if file := l.first(MapOf(l.rules.Level)); file != nil {
+		return []string{file.Name}
 	}
-	return []string{files[0].Name}
+	return nil
 }
 
 func (l *Library) imports(name string) []string {
-	files := l.byName[strings.ToLower(name)]
-	if files == nil {
-		return nil
+	if file := l.first(name); file != nil {
+		return l.imported(file)
 	}
-	return l.imported(files[0])
+	return nil
 }
 
 // Scripts returns the names of the .u files that are not server only, each after its imports.
@@ -81,11 +79,11 @@ func (l *Library) fromLevel(level string) []string {
 	listed := map[string]bool{}
 	var visit func(name string)
 	visit = func(name string) {
-		files := l.byName[strings.ToLower(name)]
-		if files == nil || listed[strings.ToLower(name)] || files[0].ServerOnly() {
+		file := l.first(name)
+		if file == nil || listed[strings.ToLower(name)] || file.ServerOnly() {
 			return
 		}
-		listed[strings.ToLower(name)], order = true, append(order, files[0].Name)
+		listed[strings.ToLower(name)], order = true, append(order, file.Name)
 		for _, imported := range l.imports(name) {
 			visit(imported)
 		}
@@ -101,7 +99,7 @@ func (l *Library) scriptOrder() []string {
 	imports := map[string][]string{} // of those that are left
 	for _, f := range l.files {
 		key := strings.ToLower(f.Name)
-		if _, listed := imports[key]; !listed && strings.EqualFold(filepath.Ext(f.Path), ".u") && !f.ServerOnly() {
+		if l.first(f.Name) == f && strings.EqualFold(filepath.Ext(f.Path), ".u") && !f.ServerOnly() {
 			left = append(left, f.Name)
 			imports[key] = l.imports(f.Name)
 		}

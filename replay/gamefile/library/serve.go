@@ -23,11 +23,7 @@ func (l *Library) CheckLevel() error {
 	if level := l.level(); level != nil && l.isMap(l.usual.file(level[0])) {
 		return nil
 	}
-	maps := l.maps()
-	if len(maps) > shown {
-		maps = append(maps[:shown], "and "+words.Count(len(maps)-shown, "other"))
-	}
-	return fmt.Errorf("the level %q is not among the game's files; the maps are: %s", l.rules.Level, cmp.Or(strings.Join(maps, ", "), "none"))
+	return fmt.Errorf("the level %q is not among the game's files; the maps are: %s", l.rules.Level, cmp.Or(words.Some(l.maps(), shown), "none"))
 }
 
 // Announce returns a USES line for each package of the default order that the folder has. That order

@@ -1,6 +1,7 @@
 package library
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -51,7 +52,7 @@ func (v *view) file(name string) *gamefile.File {
 		return f
 	}
 	if files := v.Folder.byName[key]; files != nil {
-		return files[0]
+		return v.take(files[0], files)
 	}
 	return nil
 }
@@ -114,7 +115,13 @@ func (v *view) resolve(ref object) (o object, missing string) {
 // codeTables returns the tables in which classes are looked for.
 func (v *view) codeTables() []*gamefile.Tables {
 	var all []*gamefile.Tables
-	for _, f := range v.code {
+	files := slices.Clone(v.code)
+	for _, name := range slices.Sorted(maps.Keys(v.chosen)) {
+		if f := v.chosen[name]; f != nil && !slices.Contains(files, f) {
+			files = append(files, f)
+		}
+	}
+	for _, f := range files {
 		if v.file(f.Name) == f && v.tables(f) != nil {
 			all = append(all, v.tables(f))
 		}

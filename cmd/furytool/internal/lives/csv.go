@@ -173,17 +173,24 @@ func isBare[T string | []byte](text T) bool {
 	return true
 }
 
-// appendCell appends text as a cell. An apostrophe keeps a spreadsheet from taking it for a formula.
+// startsFormula reports whether a spreadsheet may take a cell that starts so for a formula.
+func startsFormula(cell string) bool {
+	start := strings.TrimLeftFunc(cell, func(c rune) bool { return c == '"' || unicode.IsSpace(c) })
+	return strings.IndexAny(start, "=+-@") == 0
+}
+
+// appendCell appends text as a cell. An apostrophe keeps a spreadsheet from taking it for a formula. One that splits
+// at semicolons or tabs does not see the quotes, so a cell may also start after any of those, and after a line break.
 func appendCell[T string | []byte](b []byte, text T) []byte {
 	if isBare(text) {
 		return append(b, text...)
 	}
 	b = append(b, '"')
-	start := strings.TrimLeftFunc(string(text), unicode.IsSpace)
-	if start != "" && strings.IndexByte("=+-@", start[0]) >= 0 || text[0] == '\t' || text[0] == '\r' {
-		b = append(b, '\'')
-	}
-	for _, c := range string(text) {
+	s := string(text)
+	for i, c := range s {
+		if (i == 0 || strings.IndexByte(";\t\n", s[i-1]) >= 0) && startsFormula(s[i:]) || i == 0 && (c == '\t' || c == '\r') {
+			b = append(b, '\'')
+		}
 		switch {
 		case c == '"':
 			b = append(b, `""`...)

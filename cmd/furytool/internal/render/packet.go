@@ -8,6 +8,7 @@ import (
 
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/record"
 	"github.com/furytool/furytool/replay/words"
@@ -221,11 +222,45 @@ func (l *Lines) appendBunch(b []byte, r *record.Record, it *record.Item) []byte 
 		}
 		b = p.off(appendBody(p.on(b, style), it.Body), style)
 	}
+	if it.File != nil {
+		return p.append(b, Green, " "+Escape(describeFile(it, r.From)))
+	}
 	b = l.appendUnread(b, it)
 	if (it.Open || it.Close) && !it.IsControl() {
 		b = l.appendClosed(b, r, it)
 	}
 	return b
+}
+
+// describeFile says what a file channel's bunch is a part of, and how much of that has come.
+func describeFile(it *record.Item, from capture.Sender) string {
+	p := it.File
+	switch {
+	case from == capture.Client && it.Open && p.ID != "":
+		return "asks for " + p.Label()
+	case from == capture.Client && it.Bits > 0:
+		return string(appendBytes([]byte(p.Label()+": "), it.Data))
+	}
+	return p.Label() + ": " + Progress(p)
+}
+
+// Progress says how much of a download has come.
+func Progress(p *transfer.Progress) string {
+	amount := words.Count(int(p.Got), "byte")
+	if p.Size > 0 {
+		amount = fmt.Sprintf("%d of %s", p.Got, words.Count(int(p.Size), "byte"))
+	}
+	switch {
+	case p.Whole():
+		return amount + ", whole"
+	case p.Holed:
+		return amount + ", and then a gap in the capture"
+	case p.Closed && p.Got == 0:
+		return "refused"
+	case p.Closed:
+		return amount + ", and then closed"
+	}
+	return amount
 }
 
 var doubtMarks = [...]string{actor.Misfit: " DOUBTFUL:", actor.NoActor: " DOUBTFUL:", actor.Suspect: " DOUBTFUL (many like it do not fit):"}

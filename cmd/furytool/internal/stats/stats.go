@@ -39,6 +39,7 @@ type Report struct {
 	Handles     []Handle     `json:"handles"`
 	Unread      []Unread     `json:"unread"`
 	Payloads    []Payload    `json:"payloads"`
+	Files       []File       `json:"files,omitempty"`
 
 	// These sum up the play. The last two need classes.
 	Players []Player `json:"players,omitempty"`
@@ -114,11 +115,12 @@ type Collector struct {
 	actors   actorCounter
 	payloads payloadCounter
 	play     *play
+	files    files
 }
 
 // New returns an empty Collector.
 func New(p *profile.Profile) *Collector {
-	c := &Collector{game: &p.Game, play: newPlay(p), messages: map[Message]*Message{}}
+	c := &Collector{game: &p.Game, play: newPlay(p), messages: map[Message]*Message{}, files: files{}}
 	c.actors = actorCounter{classes: map[*actor.Class]*classCounts{}, groups: map[int]*groups{}}
 	c.conns.Forget = c.finishConn
 	return c
@@ -199,11 +201,14 @@ func (c *Collector) addBunch(r *record.Record, it *record.Item, who *names) {
 	if it.Messages != nil && it.Padding() > 0 {
 		c.addMessage(padding, r.From, it.Resend)
 	}
+	if it.File != nil {
+		c.files.add(r.Conn, it.File)
+	}
 	if it.Resend {
 		ch.Resends++
 		return
 	}
-	if it.Bits > 0 && it.Messages == nil {
+	if it.Bits > 0 && it.Messages == nil && it.File == nil {
 		c.payloads.add(it)
 	}
 	c.actors.add(r, it)
@@ -281,6 +286,6 @@ func (c *Collector) Report() *Report {
 	})
 	c.actors.fill(r)
 	c.play.fill(r)
-	r.Payloads = c.payloads.top()
+	r.Payloads, r.Files = c.payloads.top(), c.files.rows()
 	return r
 }

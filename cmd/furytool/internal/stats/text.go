@@ -46,6 +46,9 @@ func (r *Report) WriteText(w io.Writer, maxRows int) error {
 		table(&b, "Answers", r.Answers, func(a Answer) [][]string {
 			return [][]string{{a.Call, a.Answer, a.To, n(a.Count), strings.Join(a.Arguments, " ")}}
 		}, "call", "answered by", "to", "times", "arguments that come back"),
+		table(&b, "Downloads", r.Files, func(f File) [][]string {
+			return [][]string{{n(f.Conn), f.progress.Label(), render.Progress(f.progress)}}
+		}, "conn", "file", "came"),
 		table(&b, "Channels", r.Channels, func(c Channel) [][]string {
 			return [][]string{{n(c.Channel), c.From, n(c.Bunches), n(c.Reliable), n(c.Resends), n(c.Bytes)}}
 		}, "channel", "from", "bunches", "reliable", "resends", "bytes"),
