@@ -17,6 +17,9 @@ import (
 	"github.com/furytool/furytool/handshake/rules"
 )
 
+// DefaultCalls is our choice. Unreal Tournament's client makes one or two reliable calls a second.
+const DefaultCalls = 100
+
 // Game is how a game is written on the wire, and what each end says in it. It must not change while a
 // [Session] uses it; see [Session.SetGame].
 type Game struct {
@@ -36,6 +39,9 @@ type Game struct {
 	// Rate is the bytes a second at which a server sends bunches: 0 for the
 	// client's NETSPEED, and negative for no limit.
 	Rate int
+	// Calls is how many reliable calls a second a server takes from one client before it drops that. Its other
+	// limits are in proportion. It is 0 for [DefaultCalls], and negative for no limit.
+	Calls int
 	// Catalog has the game's classes, its packages and its wire forms. It is required, though it may be empty.
 	Catalog *actor.Catalog
 	// Announce returns the USES lines that a server sends before DLMGR or WELCOME, unless it has sent others. It may be nil.

@@ -133,6 +133,12 @@ func (s *Session) Room(now time.Time) int { return s.conn.Room(now) }
 // Stalled is [link.Conn.Stalled].
 func (s *Session) Stalled(channel int) bool { return s.conn.Stalled(channel) }
 
+// Overtaken is [link.Conn.Overtaken].
+func (s *Session) Overtaken() int { return s.conn.Overtaken() }
+
+// CameLate is [link.Conn.CameLate].
+func (s *Session) CameLate(r *link.Receipt) bool { return s.conn.CameLate(r) }
+
 func (s *Session) emit(e Event) { s.handle(&e) }
 
 func (s *Session) handle(e *Event) {
@@ -285,6 +291,10 @@ func (s *Session) AppendNext(dst []byte, now time.Time) ([]byte, bool) {
 		s.desert("timed out: the " + s.peerName() + " fell silent")
 		s.done = true
 		return dst, false
+	}
+	if !s.over && s.side == link.Server && s.conn.Ignored(now) {
+		s.deserted = s.reason == ""
+		s.Abort("timed out: the client is heard, but does not ack")
 	}
 	s.runRules()
 	if s.closing != nil {

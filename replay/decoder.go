@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
@@ -38,6 +39,7 @@ type Decoder struct {
 	ports    []int        // more like Port
 	onNotice func(string) // hears of what is odd about a capture's flows; it may be nil
 
+	retirement
 	flows         flowTable
 	packet, probe bunch.Packet
 	outline       link.Outline // of packet
@@ -47,8 +49,8 @@ type Decoder struct {
 	payloads      []*bitstream.Trace // one for each bunch of the packet being traced
 	tally         tally
 	courier       courier
-	due           bodies
-	batch         *bodies // takes the place of due while a batch is filled; its owner reads and judges them
+	pending       bodies
+	batch         *bodies // takes the place of pending while a batch is filled; its owner reads and judges them
 	jury          *jury
 }
 
@@ -100,7 +102,7 @@ func (d *Decoder) Finish() {
 	for _, f := range slices.SortedFunc(maps.Values(d.flows.byKey), func(a, b *flow) int { return a.number - b.number }) {
 		f.finish(&d.courier, Origin{N: d.n})
 	}
-	d.flows = flowTable{}
+	d.flows, d.retirement = flowTable{}, retirement{}
 }
 
 // decodeOn is Decode for a datagram whose flow has been looked for. f is nil if it is new.
@@ -117,15 +119,17 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *record.
 	if f == nil {
 		f = d.addFlow(in, from)
 	}
-	f, from = d.carrier(f, from)
+	f, from = d.carrier(f, from, in.Time)
+	if d.n >= d.due {
+		rec.Retired = d.retire(in.Time)
+	}
 	rec.From = cmp.Or(in.From, f.from(from))
 	p := &d.packet
 	unopened := f.observer == nil || !f.observer.Opened()
 	switch {
 	case in.From != capture.Client && (f.ends[from].packets == 0 || !in.Src.IsValid()) && d.startsDemo(in):
-		if f.observer != nil {
-			rec.Replaces = f.number
-			d.begin(f)
+		if f.observer != nil || f.retired {
+			d.replace(f, rec)
 		}
 		rec.From, f.client = capture.Server, 1-from
 	case rec.From == capture.Server && in.From == capture.Unknown && unopened && opens(p, in.Data, &d.Game.Client.Layout):
@@ -142,6 +146,10 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *record.
 	rec.Duplicate = p.ID != bunch.NoID && f.ends[from].repeats(p.ID, in)
 	if counts || len(p.Items) > 0 {
 		f.prepare(d.Game)
+		if f.retired { // by a late packet, for as long as those come
+			f.retired = false
+			f.observer.End()
+		}
 	}
 	if counts {
 		d.observe(&f.conn, rec)
@@ -154,7 +162,7 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *record.
 		d.fillSpans(rec)
 	}
 	if d.batch == nil {
-		d.due.read()
+		d.pending.read()
 		d.jury.judge(rec)
 	}
 }
@@ -187,12 +195,13 @@ func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *record.Reco
 	rec.From = capture.Client
 	isCopy := sightingOf(in).repeats(f.ends[from].recent[rec.ID%len(f.ends[from].recent)], forwardingTime)
 	switch {
+	case f.retired:
+		d.replace(f, rec)
 	case f.observer == nil, f.key.numbered, isCopy && !f.observer.Over():
 	case f.observer.Restarts(rec.Time, rec.ID, &d.Game.Client.Layout):
-		rec.Replaces = f.number
-		d.begin(f)
-	case f.client != from && f.client != neither && !f.observer.Opened():
-		f.observer, f.held = nil, nil // it has had the two sides the wrong way round
+		d.replace(f, rec)
+	case f.client != from && !f.observer.Opened() && (f.client != neither || in.Src.Compare(in.Dst) > 0):
+		f.observer, f.held, rec.Turned = nil, nil, true
 	}
 	if f.observer == nil || !f.observer.Opened() {
 		f.client = from
@@ -200,12 +209,12 @@ func (d *Decoder) open(f *flow, from end, in *capture.Datagram, rec *record.Reco
 }
 
 // carrier returns the flow that has the state of f's connection, and the end of it that from stands for.
-func (d *Decoder) carrier(f *flow, from end) (*flow, end) {
-	f.used = d.n
+func (d *Decoder) carrier(f *flow, from end, now time.Time) (*flow, end) {
+	f.used, f.heard = d.n, now
 	if f.same == nil {
 		return f, from
 	}
-	f.same.used = d.n
+	f.same.used, f.same.heard = d.n, now
 	if f.crossed {
 		return f.same, 1 - from
 	}
@@ -232,9 +241,15 @@ func (d *Decoder) addFlow(in *capture.Datagram, from end) *flow {
 	return f
 }
 
+// replace starts another connection on a flow, with rec.
+func (d *Decoder) replace(f *flow, rec *record.Record) {
+	rec.Replaces, d.gone = f.number, append(d.gone, f.number)
+	d.begin(f)
+}
+
 func (d *Decoder) begin(f *flow) {
 	d.conns++
-	f.conn = conn{follower: follower{number: d.conns}}
+	f.conn, f.retired = conn{follower: follower{number: d.conns}}, false
 }
 
 // readPacket decodes rec's datagram as far as its items, and sets its error.

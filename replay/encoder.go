@@ -99,7 +99,7 @@ func (e *encoder) wireOf(d *capture.Datagram) *handshake.Wire {
 	if f == nil {
 		return handshake.NewWire(e.decoder.Game)
 	}
-	f, _ = e.decoder.carrier(f, 0)
+	f, _ = e.decoder.carrier(f, 0, d.Time)
 	f.prepare(e.decoder.Game)
 	return f.wire
 }

@@ -47,9 +47,11 @@ func keyOf(d *capture.Datagram) (flowKey, end) {
 
 // flow is a pair of addresses, and the connection that they now carry.
 type flow struct {
-	key    flowKey
-	used   int // the number of its last datagram
-	client end
+	key     flowKey
+	used    int       // the number of its last datagram
+	heard   time.Time // and its time
+	client  end
+	retired bool // its connection has ended, and only the number is left
 	// same is the flow whose connection this one carries under other addresses.
 	// Its ends are this one's the other way round if crossed is set.
 	same    *flow

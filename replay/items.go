@@ -72,7 +72,7 @@ func (d *Decoder) readBunch(c *conn, rec *record.Record, i int, v *link.Verdict,
 		// Fields change nothing of the connection, so they are left for later.
 		codec := c.wire.Actors()
 		it.Behind = v.Behind
-		cmp.Or(d.batch, &d.due).postpone(dueBody{it, codec, l, rec.Values()})
+		cmp.Or(d.batch, &d.pending).postpone(dueBody{it, codec, l, rec.Values()})
 		d.tally.blind = d.tally.blind || codec.Numbers != nil && len(c.wire.Uses()) == 0
 	}
 	// Opens and closes are kept by their places, so they need not wait for their turn.

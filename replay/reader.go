@@ -86,16 +86,22 @@ func (r *Reader) HoldsRecords() bool { return r.in != nil && r.in.json != nil }
 // io.EOF at a clean end. Any other error names the file, the place and the
 // cause, and comes after all that could be read.
 func (r *Reader) Next() (*record.Record, error) {
-	if r.decoder.Game == nil {
-		r.start()
-		r.survey()
-	}
+	r.Survey()
 	rec, err := r.next()
 	if err != nil {
 		r.tellDoubts()
 		return nil, err
 	}
 	return rec, nil
+}
+
+// Survey reads ahead, as the first [Reader.Next] otherwise does. The profile then also
+// has the classes of packages that the first connections found in a cache, or downloaded.
+func (r *Reader) Survey() {
+	if r.decoder.Game == nil {
+		r.start()
+		r.survey()
+	}
 }
 
 func (r *Reader) start() {

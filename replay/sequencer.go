@@ -11,9 +11,6 @@ import (
 	"github.com/furytool/furytool/replay/record"
 )
 
-// lingerIntervals is how many resend intervals a closed connection is kept, for what crosses the close.
-const lingerIntervals = 10
-
 // Sequencer turns records into deliveries. It first puts packets that overtook
 // each other back in order, and then each channel's reliable bunches.
 type Sequencer struct {
@@ -36,8 +33,9 @@ type conversation struct {
 }
 
 type closure struct {
-	conn int
-	at   time.Time
+	conn    int
+	at      time.Time
+	records int // that the sequencer had taken
 }
 
 // NewSequencer returns a Sequencer that passes each delivery to use, which must not keep it.
@@ -56,13 +54,19 @@ func (s *Sequencer) Add(rec *record.Record) {
 	if rec.Replaces != 0 {
 		s.End(rec.Replaces)
 	}
+	if rec.Turned {
+		s.End(rec.Conn)
+	}
+	for _, conn := range rec.Retired {
+		s.End(conn)
+	}
 	if !rec.Duplicate && (rec.Error == nil || rec.Cut && rec.ID != bunch.NoID) {
 		c := s.conns.Get(rec.Conn)
 		c.number = rec.Conn
 		s.line(c, rec)
 	}
 	s.expire(rec.Time)
-	for len(s.closed) > 0 && rec.Time.Sub(s.closed[0].at) > lingerIntervals*s.game.Timing.Resend {
+	for len(s.closed) > 0 && (rec.Time.Sub(s.closed[0].at) > lingerIntervals*s.game.Timing.Resend || s.records-s.closed[0].records > 2*lingerPackets) {
 		conn := s.closed[0].conn
 		s.closed = s.closed[1:]
 		s.End(conn)
@@ -117,7 +121,7 @@ func (s *Sequencer) take(c *conversation, rec *record.Record, moved bool) {
 	}
 	if !c.closed && c.gaveUp && !rec.Time.IsZero() {
 		c.closed = true
-		s.closed = append(s.closed, closure{c.number, rec.Time})
+		s.closed = append(s.closed, closure{c.number, rec.Time, s.records})
 	}
 }
 

@@ -74,7 +74,7 @@ type wrapGuard struct{ floor, mark int }
 func NewConn(cfg Config, now time.Time) *Conn {
 	c := &Conn{cfg: cfg, heard: now}
 	c.life.timeout = cfg.Timing.Timeout
-	c.spoke = now
+	c.spoke, c.answered = now, now
 	c.newestAck = -1
 	return c
 }
@@ -110,7 +110,7 @@ func (c *Conn) Take(now time.Time, datagram []byte) ([]Arrival, error) {
 		arrival := Arrival{it.Bunch, Place{Side: c.cfg.Peer, Packet: count.ID}}
 		switch {
 		case it.IsAck:
-			c.acked(it.Ack)
+			c.acked(it.Ack, count.Late)
 		case it.Reliable:
 			ack = c.accept(arrival) && ack
 		case !count.Repeat:
@@ -167,6 +167,14 @@ func (c *Conn) owe(id int, prompt bool) {
 // End notes that either end has given the connection up, so that the peer's
 // next open starts a new one. Sending a close of channel 0 implies it.
 func (c *Conn) End() { c.life.over = true }
+
+// Ignored reports whether reliable bunches have waited for as long as the timeout, with no ack for any of them.
+func (c *Conn) Ignored(now time.Time) bool {
+	if !slices.ContainsFunc(c.flying, func(r *Receipt) bool { return r.item.Reliable }) {
+		c.answered = now
+	}
+	return now.Sub(c.answered) > c.cfg.Timing.Timeout
+}
 
 // Expiry returns when the connection times out, unless the peer is heard first.
 func (c *Conn) Expiry() time.Time {

@@ -12,6 +12,7 @@ const (
 	amplification = 3                     // bytes sent to a peer that has not acked, for each that it sent
 	maxFlying     = 4096                  // bunches in flight past which an unreliable one counts as lost at once
 	maxSendings   = 8                     // of one bunch, whose acks still count
+	ackWindow     = 1 << 11               // packets whose acks are remembered
 	maxBurst      = 64                    // packets that Room offers at a time
 	paceSlack     = 20 * time.Millisecond // unused sending time that may be caught up on
 )
@@ -22,6 +23,9 @@ type sender struct {
 	free      int // the bits that out still has room for
 	nextID    int
 	newestAck int
+	ackedIDs  [ackWindow / 64]uint64 // which of the packets up to newestAck have been acked
+	overtaken int                    // acks that came after that of a later packet
+	answered  time.Time              // when a reliable bunch was last acked, or none was awaited
 	bytesOut  int
 	bytesIdle int // of those, spent on resends and keep-alives
 	spoke     time.Time
@@ -82,21 +86,50 @@ func (c *Conn) HeldBack() bool {
 
 func (c *Conn) wary() bool { return c.cfg.Wary && !c.peerAcks }
 
-// acked handles one ack. An ack that skips ids marks those packets lost.
-func (c *Conn) acked(wire int) {
+// acked handles one ack. An ack that skips ids marks those packets lost. One that comes in a late packet
+// does not tell in which order the peer got ours, so the unreliable bunches that it acks count as lost too.
+func (c *Conn) acked(wire int, late bool) {
 	c.life.acks = true
 	id := Unwrap(wire, c.nextID-1, c.cfg.Out.PacketIDs)
 	if id < 0 || id >= c.nextID {
 		return
 	}
 	c.peerAcks = true
-	c.newestAck = max(c.newestAck, id)
+	c.noteAck(id)
 	c.flying = slices.DeleteFunc(c.flying, func(r *Receipt) bool {
-		r.acked = r.last == id || slices.Contains(r.earlier, id)
-		r.lost = !r.acked && r.last < c.newestAck
+		named := r.last == id || slices.Contains(r.earlier, id)
+		r.acked = named && (r.item.Reliable || !late)
+		r.lost = !r.acked && (named || r.last < c.newestAck)
+		if r.acked && r.item.Reliable {
+			c.answered = c.heard
+		}
 		return r.acked || r.Lost()
 	})
 }
+
+func (c *Conn) noteAck(id int) {
+	if id <= c.newestAck-ackWindow {
+		return
+	}
+	if id < c.newestAck && !c.wasAcked(id) {
+		c.overtaken++
+	}
+	for skipped := max(c.newestAck+1, id-ackWindow); skipped < id; skipped++ {
+		c.ackedIDs[skipped%ackWindow/64] &^= 1 << (skipped % 64)
+	}
+	c.ackedIDs[id%ackWindow/64] |= 1 << (id % 64)
+	c.newestAck = max(c.newestAck, id)
+}
+
+func (c *Conn) wasAcked(id int) bool {
+	return id <= c.newestAck && id > c.newestAck-ackWindow && c.ackedIDs[id%ackWindow/64]>>(id%64)&1 != 0
+}
+
+// Overtaken counts the packets that were acked after a later one had been.
+func (c *Conn) Overtaken() int { return c.overtaken }
+
+// CameLate reports whether the peer has acked a bunch that had been given up.
+func (c *Conn) CameLate(r *Receipt) bool { return r.Lost() && c.wasAcked(r.last) }
 
 // room returns the bits that the next packet may spend on items; it is
 // negative if not even an empty one may go.

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/furytool/furytool/bunch"
+	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/bunch/transfer"
 )
 
@@ -45,6 +47,34 @@ func TestTheLastBunchCloses(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%d bytes: %s", size, got)
+		}
+	}
+}
+
+func TestAWatcherFollowsDownloads(t *testing.T) {
+	uses := []actor.Use{{Name: "Map", ID: "00000001000000000000000000000000", File: "Map.unr", Size: 4}}
+	request := &bunch.Bunch{Channel: 3, Open: true, Bits: 128, Data: append([]byte{1}, make([]byte, 15)...)}
+	part := func(text string, last bool) *bunch.Bunch {
+		return &bunch.Bunch{Channel: 3, Close: last, Bits: 8 * len(text), Data: []byte(text)}
+	}
+	var w transfer.Watcher
+	for i, c := range []struct {
+		asked, missed, whole bool
+		last, got            string
+	}{
+		{asked: true, last: "cd", got: "abcd", whole: true},
+		{asked: true, last: "c", got: "abc"},
+		{asked: true, missed: true, last: "cd", got: "ab"},
+		{last: "cd", got: "abcd", whole: true},
+		{last: "c", got: "abc"},
+	} {
+		if c.asked {
+			w.Take(request, link.Client, uses, false)
+		}
+		_, first := w.Take(part("ab", false), link.Server, uses, false)
+		p, second := w.Take(part(c.last, true), link.Server, uses, c.missed)
+		if string(first)+string(second) != c.got || p.Got != int64(len(c.got)) || p.Whole() != c.whole || p.Number != i+1 || (p.Label() == "Map.unr") != (c.asked || c.whole) {
+			t.Errorf("%+v: %+v", c, p)
 		}
 	}
 }

@@ -25,7 +25,7 @@ func (t *tool) extractCommand() *cli.Command {
 	return &cli.Command{
 		Name: "extract", Usage: "write the files that were downloaded in a capture", ArgsUsage: "INPUT...",
 		Description: "A file that did not come whole gets .partial after its name, and the exit code is then 1, as it is if there is none.\n" +
-			"No file is written over.\n\n" + examples("extract download.pcap -o files"),
+			"No file is written over.\n\n" + examples("extract corpus/download/capture.pcap -o files"),
 		Flags: append([]cli.Flag{outputFlag("write into the folder `DIR`"), switchFlag("json", "print a line of JSON for each file")}, inputFlags()...),
 		Action: func(c *cli.Context) error {
 			if err := wantArgs(c, 1, -1); err != nil {

@@ -106,6 +106,7 @@ type filter struct {
 
 // newFilter reads the flags, and refuses a class or a field that the schema lacks.
 func (j *job) newFilter() (*filter, error) {
+	j.in.Survey()
 	c := j.c
 	list := func(name string) ranges {
 		if r, ok := c.Generic(name).(*ranges); ok {

@@ -101,7 +101,8 @@ func TestScrubRealLogin(t *testing.T) {
 	expect(t, 0, "", append([]string{"scrub", shared(t, "games/tribes-ascend.hex"), "-o", out}, flags...), "Name", "Account")
 	expect(t, 1, "", append([]string{"scan", out, "--string", "PlayerName1"}, flags...))
 	expect(t, 0, "", append([]string{"decode", out, "--strict"}, flags...), "16 packets, 1 connection, 356 messages")
-	// Only Login's URL and Join's account change.
+	// Only Login's URL and Join's account change, and a string in a call that no schema reads.
 	before := write(t, "before.jsonl", ok(t, "", append([]string{"decode", "--json", shared(t, "games/tribes-ascend.hex")}, flags...)...))
-	expect(t, 0, "", []string{"diff", before, out, "--ignore", "URL,Account"})
+	expect(t, 1, "", []string{"diff", before, out, "--ignore", "URL,Account"}, "packet 12 ", "1 difference")
+	expect(t, 1, "", append([]string{"scan", out, "--string", "Katabatic"}, flags...))
 }

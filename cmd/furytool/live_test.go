@@ -467,3 +467,15 @@ func TestTheBuiltInProfileSaysWhatTheRealEndsSay(t *testing.T) {
 		t.Errorf("the real ends say %q, and ours %q", theirs, ours)
 	}
 }
+
+func TestADemoIsPlayedBackBehindAHandshake(t *testing.T) {
+	t.Parallel()
+	dir, recording := shared(t, "engine"), t.TempDir()+"/run.pcapng"
+	server := listen(t, "serve", "--playback", dir+"/demos/client.dem", "--once", "--record", recording)
+	ok(t, "", "replay", "--to", server.address, "--packages", dir+"/game", "--stay", "300ms")
+	server.await("1 reached JOIN")
+	out := expect(t, 0, "", []string{"decode", recording, "--strict", "--packages", dir + "/game"}, "CHALLENGE VER=432", "WELCOME LEVEL=Court LONE=0", "Gauge archetype Yard.Gauge").stdout
+	if strings.Contains(out, "DEMO") || strings.Index(out, " JOIN") > strings.Index(out, "open actor") {
+		t.Error(out)
+	}
+}

@@ -100,7 +100,7 @@ func listPackages(j *job) error {
 
 // cells returns a row that fits a terminal. folder is what all the files' paths start with.
 func (r *packageRow) cells(folder string) []string {
-	const longestPath, longestName, idDigits = 32, 12, 8
+	const longestPath, longestName, idDigits = 30, 12, 8
 	missing := ""
 	if len(r.Missing) > 0 {
 		missing = shorten(r.Missing[0], longestName)

@@ -176,7 +176,18 @@ func TestMadeUpGames(t *testing.T) {
 }
 
 func TestRealPackages(t *testing.T) {
-	dir := shared(t, "packages/real")
+	t.Parallel()
+	checkPackages(t, shared(t, "packages/real"), false)
+}
+
+func TestInstalledPackages(t *testing.T) {
+	t.Parallel()
+	checkPackages(t, shared(t, "packages/installs"), true)
+}
+
+// checkPackages holds each package of a folder to its table. whole says that a file's neighbours are its imports.
+func checkPackages(t *testing.T, dir string, whole bool) {
+	classes := map[string]class{}
 	type summary struct {
 		Version, Licensee, Names, Imports, Exports int
 		Generations                                []int
@@ -190,10 +201,23 @@ func TestRealPackages(t *testing.T) {
 			continue
 		}
 		position, _ := strconv.Atoi(row[2])
-		f := parse[class](t, ok(t, "", "classes", "--json", "--packages", file, row[1]))[0].Fields[position]
+		if whole {
+			file = filepath.Dir(file)
+		}
+		if _, known := classes[file+row[1]]; !known {
+			classes[file+row[1]] = parse[class](t, ok(t, "", "classes", "--json", "--packages", file, row[1]))[0]
+		}
+		fields := classes[file+row[1]].Fields
+		for whole && fields[0].Owner != row[1] {
+			fields = fields[1:]
+		}
+		f := fields[position]
 		kind := "property"
 		if f.Type == "call" {
 			kind = strings.TrimSpace(map[bool]string{true: "reliable ", false: "unreliable "}[f.Reliable] + f.Runs)
+		}
+		if whole {
+			kind = strings.TrimSuffix(kind, " client") // which the profile says, and not the file
 		}
 		var args []string
 		for _, arg := range f.Args {

@@ -1,8 +1,10 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/urfave/cli/v2"
@@ -12,7 +14,10 @@ import (
 	"github.com/furytool/furytool/replay/profile"
 )
 
-const pollInterval = 100 * time.Millisecond
+const (
+	pollInterval = 100 * time.Millisecond
+	patientPolls = 20 // for which a script that has lost hooks must stay as it is, since it may be half saved
+)
 
 type fileState struct {
 	size     int64
@@ -56,11 +61,15 @@ func (w *watch) saved() bool {
 	return true
 }
 
+// unchanged reports whether the files were, at the last poll, as they were last reported.
+func (w *watch) unchanged() bool { return slices.Equal(w.previous, w.loaded) }
+
 // reloadOnSave watches the profile's files and the script, until the server stops.
 func (s *serving) reloadOnSave(c *cli.Context, p *profile.Profile) {
 	var rules, source watch
 	rules.follow(p.Files...)
 	source.follow(scriptPath(c, p))
+	waiting, quiet := false, 0 // for the rest of a save, and for how many polls
 	ticker := time.NewTicker(pollInterval)
 	defer ticker.Stop()
 	for {
@@ -75,7 +84,10 @@ func (s *serving) reloadOnSave(c *cli.Context, p *profile.Profile) {
 		}
 		if path := scriptPath(c, p); path != "" && (path != source.paths[0] || source.saved()) {
 			source.follow(path)
-			s.reloadScript(path)
+			quiet = 0
+			waiting = s.reloadScript(path, false)
+		} else if quiet++; waiting && quiet >= patientPolls && source.unchanged() {
+			waiting = s.reloadScript(path, true)
 		}
 		if p.Packages != nil {
 			s.warnAll(p.Packages.Notices())
@@ -105,14 +117,31 @@ func (s *serving) reloadProfile(c *cli.Context, old *profile.Profile) *profile.P
 	return next
 }
 
-func (s *serving) reloadScript(path string) {
+// reloadScript reports whether it has put the script off, since that lacks some hooks and has not yet settled.
+func (s *serving) reloadScript(path string, settled bool) (putOff bool) {
 	program, err := script.Open(path)
+	var lost []string
 	if err == nil {
+		lost = program.Lacks(s.program)
+	}
+	switch {
+	case err != nil:
+	case program.Empty():
+		err = fmt.Errorf("%s is empty", path)
+	case len(lost) > 0 && !settled:
+		return true
+	default:
 		err = s.server.Do(func(*host.Host) error { return s.script.Reload(program) })
 	}
-	if err != nil {
+	switch {
+	case err != nil:
 		s.out.warn("%v; the old script stays", err)
-		return
+		return false
+	case len(lost) > 0:
+		s.out.warn("reloaded %s, which no longer has %s", path, strings.Join(lost, ", "))
+	default:
+		s.out.warn("reloaded %s", path)
 	}
-	s.out.warn("reloaded %s", path)
+	s.program = program
+	return false
 }

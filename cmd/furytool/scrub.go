@@ -26,11 +26,11 @@ import (
 func (t *tool) scrubCommand() *cli.Command {
 	return &cli.Command{
 		Name: "scrub", Usage: "remove private data, so that a capture can be shared", ArgsUsage: "INPUT...",
-		Description: "Replaces addresses and private values at equal length wherever they turn up, and every string of a known actor;\n" +
+		Description: "Replaces addresses and private values at equal length wherever they turn up, and every string of an actor;\n" +
 			"drops other flows and comments; checks its own result; and lists the texts that it kept. Read those before you share.\n\n" +
 			examples("scrub capture.pcap -o shared.pcapng --string MyClan"),
 		Flags: append([]cli.Flag{
-			outputFlag("write to `PATH`: a .pcap, a .pcapng, a folder of raw files, or else hex lines"),
+			outputFlag("write to `PATH`: a .pcap, a .pcapng, a .dem, a folder of raw files, or else hex lines"),
 			listFlag("string", "also remove `TEXT`, at any bit offset"),
 			switchFlag("json", "print the report as JSON"),
 		}, inputFlags()...),
@@ -126,7 +126,7 @@ func printScrub(j *job, r *scrub.Report) error {
 		words.Count(r.Packets, "packet"), render.Escape(j.c.String("output")), r.Addresses, len(r.Replacements))
 	var rows [][]string
 	for _, x := range r.Replacements[:min(len(r.Replacements), maxScrubRows)] {
-		rows = append(rows, []string{x.Field, x.Alias, strconv.Itoa(x.Count)})
+		rows = append(rows, []string{x.Field, shorten(x.Alias, 24), strconv.Itoa(x.Count)})
 	}
 	if rows != nil {
 		_ = render.Table(out, []string{"field", "now reads", "places"}, rows)
@@ -137,18 +137,44 @@ func printScrub(j *job, r *scrub.Report) error {
 		fmt.Fprintf(out, "  %s\n", render.Escape(text))
 	}
 	printRest(out, len(r.Kept)+r.Unlisted)
-	if r.Chance > 0 {
-		fmt.Fprintf(out, "left as chance, being under 6 bytes and over a header or a length: %s\n", words.Count(r.Chance, "match"))
+	printLeft(out, r.Left)
+	for _, file := range r.Files {
+		fate := map[bool]string{true: "kept whole", false: "dropped, since it holds a private value or was not announced"}[file.Kept]
+		fmt.Fprintf(out, "the download of %s on connection %d is %s\n", render.Escape(file.Name), file.Conn, fate)
 	}
-	if r.Vocabulary > 0 {
-		fmt.Fprintf(out, "left as a part of the game's own keys or message names: %s\n", words.Count(r.Vocabulary, "match"))
+	if r.Blanked > 0 {
+		fmt.Fprintf(out, "zeros stand for %s of files and voices\n", words.Count(r.Blanked, "bit"))
 	}
 	advice := ""
 	if r.Uninterpreted > 0 {
-		advice = ": they were searched for the values above, and may hold others; look with furytool scan"
+		advice = ": they were searched for strings and for the values above, and may hold others; look with furytool scan"
 	}
 	fmt.Fprintf(out, "%s could not be interpreted%s\n", words.Count(r.Uninterpreted, "payload bit"), advice)
 	return out.Flush()
+}
+
+// printLeft says, for each reason, where bits that spell a private value were left.
+func printLeft(w io.Writer, all []scrub.Left) {
+	for _, reason := range []struct {
+		scrub.Reason
+		text string
+	}{
+		{scrub.OverHeader, "as chance, being under 6 bytes and over a header or a length"},
+		{scrub.InNumber, "as chance, in the numbers of a bunch that fits"},
+		{scrub.InFile, "as chance, being under 6 bytes and askew to a file's bytes"},
+		{scrub.InWord, "as a part of the game's own keys or message names"},
+		{scrub.InName, "as a part of the name of a package, a class or the level"},
+	} {
+		var places []string
+		for _, left := range all {
+			if left.Reason == reason.Reason {
+				places = append(places, fmt.Sprintf("%s in packet %d", render.Escape(left.Field), left.Packet))
+			}
+		}
+		if places != nil {
+			fmt.Fprintf(w, "left %s: %s (%s)\n", reason.text, words.Count(len(places), "match"), words.Some(slices.Compact(places), 5))
+		}
+	}
 }
 
 func printRest(w io.Writer, rows int) {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -60,6 +62,9 @@ func (t *tool) serve(c *cli.Context) error {
 	if playback && recording.Bunches(capture.Server) == 0 {
 		return fmt.Errorf("%s: the server says nothing in this connection, so there is nothing to play", c.String("playback"))
 	}
+	if playback && recording.IsDemo() {
+		t.warn("a demo has no handshake, so one is made up. It also lacks the values that give a client a player of its own, and no call is answered")
+	}
 	cfg := live.ServerConfig{
 		Game: &p.Game, Silent: c.Bool("silent"), Once: c.Bool("once"), MaxClients: number(c, "max-clients"),
 		Playback: recording, KeepDelays: c.Bool("keep-delays"),
@@ -81,20 +86,23 @@ func (t *tool) serve(c *cli.Context) error {
 			out.ended(s)
 			trials.add(s, out.notes)
 		}
-		s := &serving{out: out, commands: program != nil || isKeyboard(t.stdin), interactive: isKeyboard(t.stdin)}
+		s := &serving{out: out, program: program, commands: program != nil || isKeyboard(t.stdin), interactive: isKeyboard(t.stdin)}
 		s.script = script.NewServer(program, p, func(conn int, text string) { s.server.Note(conn, text) })
 		cfg.Handler = s.script
 		s.server = live.NewServer(conn, cfg)
 		go s.obey(t.typedLines(out.stop))
 		var watching sync.WaitGroup
 		watching.Go(func() { s.reloadOnSave(c, p) })
+		defer context.AfterFunc(out.ctx, s.script.Interrupt)()
 		totals, err := s.server.Run(out.ctx)
 		out.stop()
-		watching.Wait()
 		out.finish()
 		trials.print(out.notes)
-		if idle := s.script.IdleHooks(); len(idle) > 0 {
-			fmt.Fprintln(out.notes, "these hooks never ran:", render.Escape(strings.Join(idle, ", ")))
+		if !errors.Is(err, live.ErrStuck) { // or the script is still in use
+			watching.Wait()
+			if idle := s.script.IdleHooks(); len(idle) > 0 {
+				fmt.Fprintln(out.notes, "these hooks never ran:", render.Escape(strings.Join(idle, ", ")))
+			}
 		}
 		fmt.Fprintf(out.notes, "%s, %d reached JOIN, %d refused; %s outside any connection\n",
 			words.Count(totals.Clients, "client"), totals.Joined, totals.Refused, words.Count(totals.Junk, "datagram"))
@@ -107,6 +115,8 @@ type serving struct {
 	server *live.Server
 	script *script.Server // only for use within server.Do
 	out    *liveLog
+
+	program *script.Program // that is in force; only for the reloader
 
 	commands    bool // a typed line that starts with a colon is not for the wire
 	interactive bool // nor is a bare "help"

@@ -105,3 +105,22 @@ func ExampleParse() {
 	fmt.Println(m.Name, m.Fields[0].Value, name)
 	// Output: LOGIN 0 Ann
 }
+
+func TestAnOptionMayHoldSpaces(t *testing.T) {
+	for line, want := range map[string]string{
+		"LOGIN URL=map?Name=Big Bob?Team=1":          "Name=Big Bob|Team=1|",
+		"LOGIN URL=map?Team=1?Name=Big  Bob":         "Team=1|Name=Big  Bob|",
+		"LOGIN URL=map?Name=A B=C?Team=1 RESPONSE=5": "Name=A B=C|Team=1|",
+		"LOGIN URL=map?Name=Big Bob STEAMID=5":       "Name=Big Bob|",
+		`LOGIN URL="map?Name=Big Bob" MOTTO=why?`:    "Name=Big Bob|",
+		"LOGIN URL=map MOTTO=why?not":                "",
+	} {
+		got, m := "", control.Parse(line)
+		for _, o := range m.Options() {
+			got += o.Name + "=" + o.Value + "|"
+		}
+		if got != want {
+			t.Errorf("%s: %s", line, got)
+		}
+	}
+}

@@ -2,6 +2,7 @@
 package control
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -81,16 +82,19 @@ func (m *Message) Field(key string) (string, bool) {
 	return "", false
 }
 
-// Options returns the ?Key=value options of the message's URL. Each runs to the
-// next question mark or to the end of the line, so a player's name may hold spaces.
+var nextKey = regexp.MustCompile(`\s+\w+=`)
+
+// Options returns the ?Key=value options of the message's URL. Each runs to the next question mark, so a
+// player's name may hold spaces. The last runs to the message's next key, or to the end of the line.
 func (m *Message) Options() []Field {
 	i := m.index("URL")
 	if i < 0 {
 		return nil
 	}
 	url := m.Fields[i].Value
-	if _, rest, unquoted := strings.Cut(m.Text, m.Fields[i].Name+"="+url); unquoted && i == len(m.Fields)-1 {
-		url += rest
+	if _, rest, unquoted := strings.Cut(m.Text, m.Fields[i].Name+"="+url); unquoted && strings.Contains(url, "?") {
+		last := strings.LastIndexByte(rest, '?') + 1
+		url += rest[:last] + nextKey.Split(rest[last:], 2)[0]
 	}
 	var options []Field
 	for _, option := range strings.Split(url, "?")[1:] {
@@ -183,6 +187,11 @@ func (m *Message) Use() actor.Use {
 		Name: first("PKG", "Package"), ID: strings.ToUpper(first("VERSIONID", "GUID")), Generation: int(max(0, generation)),
 		File: first("FNAME"), Size: max(0, size),
 	}
+}
+
+// IsDemo reports whether it is the WELCOME of a demo, which no client answers.
+func (m *Message) IsDemo() bool {
+	return m.Stage() == StageWelcome && slices.ContainsFunc(strings.Fields(m.Text), func(word string) bool { return word == "CLIENTDEMO" || word == "SERVERDEMO" })
 }
 
 // Int returns the value of a key, if that is a whole number.

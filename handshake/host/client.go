@@ -19,22 +19,23 @@ type Client struct {
 	Turn    int             // which value of each sweep it takes
 	Login   control.Message // its LOGIN, once that has come
 
-	host     *Host
-	session  *handshake.Session
-	view     *view // nil unless it has joined, and not left
-	owned    []*entry
-	download *download
-	due      Timer
-	patience Timer // for one that travels
-	timers   map[*Timer]bool
-	remarks  map[string]int
-	byHand   map[int]bool // channels that were sent on, and not by the world
-	reason   string
-	muted    bool // what its session says is not sent
-	joined   bool
-	left     bool
-	travels  bool // it has been sent to another level
-	gone     bool
+	host       *Host
+	session    *handshake.Session
+	view       *view // nil unless it has joined, and not left
+	owned      []*entry
+	download   *download
+	due        Timer
+	patience   Timer // for one that travels
+	timers     map[*Timer]bool
+	remarks    map[string]int
+	byHand     map[int]bool // channels that were sent on, and not by the world
+	allowances [expenses]allowance
+	reason     string
+	muted      bool // what its session says is not sent
+	joined     bool
+	left       bool
+	travels    bool // it has been sent to another level
+	gone       bool
 }
 
 // Session returns the client's session, to send on it by hand.
@@ -104,6 +105,9 @@ type listener struct{ *Client }
 
 func (l listener) Handle(_ time.Time, e *handshake.Event) {
 	c, h := l.Client, l.host
+	if !c.charge(e) {
+		return
+	}
 	switch e.Kind {
 	case handshake.Heard:
 		c.hear(e)

@@ -43,6 +43,7 @@ type Host struct {
 	cfg     Config
 	now     time.Time
 	started time.Time
+	uptime  time.Duration
 	timers  timers
 	running int // timers of handlers
 
@@ -81,7 +82,7 @@ func (h *Host) Game() *handshake.Game { return h.cfg.Game }
 func (h *Host) Now() time.Time { return h.now }
 
 // Uptime returns the time since it was first given one.
-func (h *Host) Uptime() time.Duration { return h.now.Sub(h.started) }
+func (h *Host) Uptime() time.Duration { return h.uptime }
 
 // World returns the actors. Change them only through the host.
 func (h *Host) World() *world.World { return &h.level.world }
@@ -99,6 +100,7 @@ func (h *Host) Advance(now time.Time) {
 		h.started = now
 		h.emit(Event{Kind: Started})
 	}
+	h.uptime = now.Sub(h.started)
 }
 
 // Reception says what became of a datagram.
@@ -116,6 +118,7 @@ func (h *Host) Receive(now time.Time, from netip.AddrPort, datagram []byte) Rece
 	h.Advance(now)
 	c := h.byAddress[from]
 	if c != nil && !errors.Is(c.session.Receive(now, datagram), link.ErrRestarted) {
+		c.spend(datagrams, 1)
 		h.answer(c)
 		return Taken
 	}
@@ -152,6 +155,8 @@ func (h *Host) admit(from netip.AddrPort) *Client {
 func (h *Host) answer(c *Client) {
 	if c.view == nil || !c.view.busy() || c.session.Closing() {
 		h.serve(c)
+	} else {
+		h.wake()
 	}
 }
 
@@ -166,6 +171,7 @@ func (h *Host) serve(c *Client) {
 		}
 		if !c.muted {
 			h.cfg.Write(c.Address, out)
+			c.allowances[datagrams].spent--
 		}
 	}
 	if c.session.Closing() && c.view != nil {

@@ -154,7 +154,7 @@ func (v *view) packProperties(r *replica) (full bool) {
 			full = true
 			return false
 		default:
-			p.sent = p.changed
+			p.sent, p.sentAt = p.changed, v.host.uptime
 			v.packer.carries = append(v.packer.carries, version{i, p.changed})
 		}
 		p.unsent = false

@@ -38,6 +38,7 @@ type replica struct {
 // prop is how far one property has come. Its numbers are the host's stamps.
 type prop struct {
 	changed, sent, acked int
+	sentAt               time.Duration // of the host's uptime
 	unsent               bool
 }
 

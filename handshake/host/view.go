@@ -1,6 +1,7 @@
 package host
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -10,7 +11,7 @@ import (
 
 // The limits of what waits for one client. They are our choice.
 const (
-	maxCalls  = 1 << 13       // reliable ones, and as many unreliable; more are dropped and counted
+	maxCalls  = 1 << 13       // reliable ones, past which the client is closed; and as many unreliable, past which they are dropped
 	maxOrders = 4 * maxActors // with opens and closes; past it the client is closed
 )
 
@@ -27,6 +28,7 @@ type view struct {
 	reliable, unreliable int        // calls among orders
 	dirty                []*replica // that have properties to send, longest waiting first
 	flights              []flight
+	strays               strays
 
 	rounds  int
 	pass    int  // counts the passes over orders
@@ -71,7 +73,7 @@ func (v *view) vacate() {
 }
 
 // busy reports whether the next round has work for the client.
-func (v *view) busy() bool { return len(v.orders)+len(v.dirty)+len(v.flights) > 0 }
+func (v *view) busy() bool { return len(v.orders)+len(v.dirty)+len(v.flights) > 0 || v.hasStrays() }
 
 // callsLike returns the count of the waiting calls that are as reliable as f.
 func (v *view) callsLike(f *actor.Field) *int {
@@ -163,8 +165,12 @@ func (v *view) enlist(r *replica, i int) {
 }
 
 func (v *view) call(r *replica, c *actor.Change) {
-	if *v.callsLike(c.Field) >= maxCalls {
-		v.remark("dropped %s: %d calls are waiting for the client already", c.Field.Name, maxCalls)
+	switch full := *v.callsLike(c.Field) >= maxCalls; {
+	case full && c.Field.Reliable:
+		v.Session().Abort(fmt.Sprintf("the client does not keep up: %d reliable calls wait for it", maxCalls))
+		return
+	case full:
+		v.remark("dropped %s: %d unreliable calls are waiting for the client already", c.Field.Name, maxCalls)
 		return
 	}
 	o := order{replica: r, call: c}
@@ -233,6 +239,7 @@ func (v *view) land() {
 		}
 		return true
 	})
+	v.reviewStrays()
 }
 
 func (v *view) acked(f *flight) {
@@ -251,6 +258,7 @@ func (v *view) acked(f *flight) {
 }
 
 func (v *view) lost(f *flight) {
+	v.strays.all = append(v.strays.all, stray{*f, v.host.Uptime()})
 	for _, carried := range f.carries {
 		if p := &f.props[carried.slot]; p.sent == carried.stamp && p.acked < carried.stamp {
 			v.enlist(f.replica, carried.slot)

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/furytool/furytool/replay/words"
 )
 
 func isRawName(name string) bool { return strings.EqualFold(filepath.Ext(name), ".bin") }
@@ -74,10 +76,7 @@ func (r *Reader) newFolder() (*folder, error) {
 		}
 	}
 	const shown = 8
-	list := strings.Join(skipped[:min(len(skipped), shown)], ", ")
-	if len(skipped) > shown {
-		list += fmt.Sprintf(" and %d more", len(skipped)-shown)
-	}
+	list := words.Some(skipped, shown)
 	switch {
 	case len(entries) == 0:
 		return nil, errors.New("the folder is empty")

@@ -46,15 +46,15 @@ func NewFrameWriter(w io.Writer, format Format) (*FrameWriter, error) {
 	case Pcapng:
 		// pcapgo's pcapng writer has no packet comments, and records the host's system.
 		const version, unknownLength, nanoseconds = 1, 1<<32 - 1, 9
-		f.addBlock(blockSection, words(byteOrderMagic, version, unknownLength, unknownLength))
-		f.addBlock(blockInterface, words(uint32(linkEthernet), snapLength, optionResolution|1<<16, nanoseconds, 0))
+		f.addBlock(blockSection, appendWords(byteOrderMagic, version, unknownLength, unknownLength))
+		f.addBlock(blockInterface, appendWords(uint32(linkEthernet), snapLength, optionResolution|1<<16, nanoseconds, 0))
 	default:
 		return nil, fmt.Errorf("%q is neither pcap nor pcapng", format)
 	}
 	return f, f.flush()
 }
 
-func words(values ...uint32) (b []byte) {
+func appendWords(values ...uint32) (b []byte) {
 	for _, v := range values {
 		b = binary.LittleEndian.AppendUint32(b, v)
 	}
@@ -66,12 +66,12 @@ func (f *FrameWriter) addBlock(kind uint32, parts ...[]byte) {
 	for _, p := range parts {
 		size += padded(len(p))
 	}
-	f.block.Write(words(kind, uint32(size)))
+	f.block.Write(appendWords(kind, uint32(size)))
 	for _, p := range parts {
 		f.block.Write(p)
 		f.block.WriteString("\x00\x00\x00"[:padded(len(p))-len(p)])
 	}
-	f.block.Write(words(uint32(size)))
+	f.block.Write(appendWords(uint32(size)))
 }
 
 func (f *FrameWriter) flush() error {
@@ -148,10 +148,10 @@ func (f *FrameWriter) write(at time.Time, frame []byte, length int, comment stri
 		return f.flush()
 	}
 	ticks := uint64(at.Unix())*uint64(time.Second) + uint64(at.Nanosecond())
-	parts := [][]byte{words(0, uint32(ticks>>32), uint32(ticks), uint32(len(frame)), uint32(length)), frame}
+	parts := [][]byte{appendWords(0, uint32(ticks>>32), uint32(ticks), uint32(len(frame)), uint32(length)), frame}
 	comment = strings.ToValidUTF8(comment[:min(len(comment), maxComment)], "")
 	if comment != "" {
-		parts = append(parts, words(optionComment|uint32(len(comment))<<16), []byte(comment), words(0))
+		parts = append(parts, appendWords(optionComment|uint32(len(comment))<<16), []byte(comment), appendWords(0))
 	}
 	f.addBlock(blockPacket, parts...)
 	return f.flush()

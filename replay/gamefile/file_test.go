@@ -45,7 +45,10 @@ func sample(version int) []byte {
 	moods := []byte{name("None"), 0, 0, 2, name("bHot"), name("Rock")}
 	var nameTable []byte
 	for _, text := range names {
-		nameTable = slices.Concat(nameTable, []byte{byte(len(text) + 1)}, []byte(text+"\x00"), words(0))
+		if version >= 64 {
+			nameTable = append(nameTable, byte(len(text)+1))
+		}
+		nameTable = slices.Concat(nameTable, []byte(text+"\x00"), words(0))
 	}
 	imports := slices.Concat([]byte{name("Core"), name("Class")}, words(0), []byte{name("Enum")})
 	exports := slices.Concat(
@@ -80,7 +83,10 @@ func packed(data []byte) []byte {
 }
 
 func TestStoredValues(t *testing.T) {
-	for kind, data := range map[string][]byte{"plain": sample(69), "with a heritage": sample(65), "compressed": packed(sample(69))} {
+	for kind, data := range map[string][]byte{
+		"plain": sample(69), "with a heritage": sample(65), "compressed": packed(sample(69)),
+		"with bare names": sample(61), "of Killing Floor": append([]byte{0xc2}, sample(69)[1:]...),
+	} {
 		tables := must(tablesOf(data))(t)
 		tags := must(tables.Tags(1))(t)
 		label, _ := tables.AsString(&tags[0])
@@ -102,18 +108,22 @@ func TestFaultsNameTheirPlaceAndCause(t *testing.T) {
 		return data
 	}
 	for want, data := range map[string][]byte{
-		"offset 0: it does not start as a package": []byte("MZ, and the rest of a program"),
-		"offset 0: it is a big-endian package":     patched(sample(69), 0, 0x9e, 0x2a, 0x83, 0xc1),
-		"offset 4: version 9 is unknown":           sample(9),
-		"offset 12: the file is cut or corrupt":    sample(69)[:120],
-		"it claims -1 entries":                     patched(sample(69), 12, words(-1)...),
-		"name 60 is not among its 12":              patched(sample(69), -9, 60),
-		"reference 9 is not among":                 patched(sample(69), -13, 9),
-		"the outers of Moods go in a circle":       patched(sample(69), -13, 2),
-		"Moods, of 6 bytes at offset":              patched(sample(69), -1, 0x7f),
-		"does not unpack":                          patched(packed(sample(69)), 30, 0xff, 0xff, 0xff),
-		"block 1 of the chunk":                     packed(sample(69))[:40],
-		"what it unpacks to is not a package":      packed([]byte("some other kind of file")),
+		"offset 0: it does not start as a package":     []byte("MZ, and the rest of a program"),
+		"offset 0: it is a big-endian package":         patched(sample(69), 0, 0x9e, 0x2a, 0x83, 0xc1),
+		"it is a compressed download":                  append(words(1234), "Sample.u"...),
+		"compressed download, and not":                 append(words(3, 100), 0x78, 0xda, 0),
+		"it is an installer":                           append([]byte("[Setup]"), words(0x9fe3c5a3, 0, 0, 0, 0)...),
+		"generation 2 has 1 objects, fewer than the 2": patched(patched(sample(69), 52, 2), 64, words(1, 1)...),
+		"offset 4: version 9 is unknown":               sample(9),
+		"offset 12: the file is cut or corrupt":        sample(69)[:120],
+		"it claims -1 entries":                         patched(sample(69), 12, words(-1)...),
+		"name 60 is not among its 12":                  patched(sample(69), -9, 60),
+		"reference 9 is not among":                     patched(sample(69), -13, 9),
+		"the outers of Moods go in a circle":           patched(sample(69), -13, 2),
+		"Moods, of 6 bytes at offset":                  patched(sample(69), -1, 0x7f),
+		"does not unpack":                              patched(packed(sample(69)), 30, 0xff, 0xff, 0xff),
+		"block 1 of the chunk":                         packed(sample(69))[:40],
+		"what it unpacks to is not a package":          packed([]byte("some other kind of file")),
 	} {
 		if _, err := tablesOf(data); err == nil || !strings.HasPrefix(err.Error(), "Sample.u: offset ") || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q: %v", want, err)

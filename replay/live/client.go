@@ -120,7 +120,8 @@ type replayer struct {
 	progress time.Time       // when something last happened that the timeout counts from
 	stage    control.Stage
 	reason   string
-	heard    bool      // anything at all from the server
+	heard    time.Time // when anything last came from the server
+	refused  bool      // since then, the system has said that nothing listens there
 	leaveAt  time.Time // once it has joined
 	travels  bool
 	lost     string
@@ -136,6 +137,8 @@ func newReplayer(cfg ReplayConfig, log *tap, local, to netip.AddrPort, now time.
 		r.player = newPlayer(cfg.Recording.script(capture.Client, false), now)
 	}
 	switch {
+	case cfg.Recording != nil && cfg.Recording.demo:
+		return nil, errors.New("a demo has no client to play; a server can play it back")
 	case cfg.Verbatim && cfg.Recording == nil:
 		return nil, errors.New("a verbatim replay needs a capture")
 	case cfg.Verbatim:
@@ -186,9 +189,10 @@ func (r *replayer) send(now time.Time, data []byte) {
 
 func (r *replayer) receive(now time.Time, p packet) {
 	if p.err != nil {
+		r.refused = true
 		return
 	}
-	r.heard = true
+	r.heard, r.refused = now, false
 	defer r.advance(now)
 	rec := r.see(now, p.data, capture.Server)
 	if r.player != nil && rec.HasBunch() && len(r.answers) < 2*maxRecords {
@@ -250,6 +254,9 @@ func (r *replayer) act(now, next time.Time) time.Time {
 		var due time.Time
 		due, r.failure = r.cfg.Bot.Tick(now, r.session)
 		next = earliest(next, due)
+	}
+	if r.refused && r.silence(now) != "" {
+		r.session.Abort("nothing listens there any more")
 	}
 	if r.travels {
 		r.session.Close("it travels to another level")
@@ -355,7 +362,7 @@ func (r *replayer) waiting() string {
 func (r *replayer) finish(now time.Time) (*Outcome, error) {
 	o := &Outcome{Stage: r.stage, Waiting: r.waiting(), travels: r.travels}
 	if !r.travels {
-		o.Lost = r.lost
+		o.Lost = cmp.Or(r.lost, r.silence(now))
 	}
 	if r.session != nil {
 		if o.Waiting == "" && !r.session.Done() && r.awaitsAck() {
@@ -367,7 +374,7 @@ func (r *replayer) finish(now time.Time) (*Outcome, error) {
 	r.decoder.Finish()
 	if o.Waiting != "" {
 		o.Reason = cmp.Or(r.reason, "interrupted")
-		if !r.heard {
+		if r.heard.IsZero() {
 			o.Reason += fmt.Sprintf("; nothing seems to listen on %v", r.to)
 		}
 	}
@@ -381,6 +388,18 @@ func (r *replayer) finish(now time.Time) (*Outcome, error) {
 	var err error
 	o.Diff, err = diff.Compare(serverSide(r.cfg.Recording.records, !o.Stopped), serverSide(r.answers, true), r.cfg.Game, r.cfg.Diff)
 	return o, err
+}
+
+// silence says when the server fell silent, if that was well before the end of the stay, and for good.
+func (r *replayer) silence(now time.Time) string {
+	keepAlives := time.Duration(10) // too many to be lost by chance
+	if r.refused {
+		keepAlives /= 2
+	}
+	if r.player != nil || r.cfg.Stay == 0 || r.leaveAt.IsZero() || earliest(now, r.leaveAt).Sub(r.heard) < keepAlives*r.cfg.Game.Timing.KeepAlive {
+		return ""
+	}
+	return fmt.Sprintf("%v after it began: the server fell silent", r.heard.Sub(r.began).Round(time.Millisecond))
 }
 
 func closes(rec *record.Record) bool {

@@ -7,6 +7,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/furytool/furytool/handshake/host"
@@ -15,23 +16,31 @@ import (
 )
 
 // hub joins a host to the log. Any goroutine may use the host, under the lock.
-// Only the loop's uses the tap, and never under the lock, so that the log's
-// functions may call the server.
+// The tap is never used under that lock, so that the log's functions may call the
+// server, and so that the log can be finished while a handler is stuck.
 type hub struct {
 	*tap
 	cfg   ServerConfig
 	local netip.AddrPort
 	write func(to netip.AddrPort, datagram []byte)
 
-	mu      sync.Mutex
-	host    *host.Host
-	peers   *peers
-	refused refusals
+	mu       sync.Mutex
+	host     *host.Host
+	peers    *peers
+	refused  refusals
+	refusing bool     // it has said that it is full
+	arriving *arrival // the latest
+	done     bool
+	stopped  bool
+	lateAt   time.Time // when it last said that it is behind
+
+	events atomic.Int64 // counts what the tap is to be told
+	queued sync.Mutex
+	unsaid []func() // what the tap has yet to be told
+
+	telling sync.Mutex // guards the tap, and these two
 	totals  Totals
-	sender  int // the client whose datagram is being received, or 0
-	done    bool
-	stopped bool
-	unsaid  []func() // what the tap has yet to be told
+	closed  bool
 }
 
 func newHub(cfg ServerConfig, local netip.AddrPort, write func(netip.AddrPort, []byte)) *hub {
@@ -51,7 +60,15 @@ func newHub(cfg ServerConfig, local netip.AddrPort, write func(netip.AddrPort, [
 }
 
 // later has the tap told something, once the lock is free.
-func (h *hub) later(tell func()) { h.unsaid = append(h.unsaid, tell) }
+func (h *hub) later(tell func()) {
+	h.queued.Lock()
+	defer h.queued.Unlock()
+	h.unsaid = append(h.unsaid, tell)
+	h.events.Add(1)
+}
+
+// count changes the totals, in turn with what the tap is told.
+func (h *hub) count(change func(*Totals)) { h.later(func() { change(&h.totals) }) }
 
 func (h *hub) noteLater(conn int, format string, args ...any) {
 	now, text := h.host.Now(), fmt.Sprintf(format, args...)
@@ -60,17 +77,39 @@ func (h *hub) noteLater(conn int, format string, args ...any) {
 
 // tell empties unsaid, which the log's functions may fill again.
 func (h *hub) tell() {
-	for {
-		h.mu.Lock()
+	h.telling.Lock()
+	defer h.telling.Unlock()
+	for !h.closed {
+		h.queued.Lock()
 		unsaid := h.unsaid
 		h.unsaid = nil
-		h.mu.Unlock()
+		h.queued.Unlock()
 		if len(unsaid) == 0 {
 			return
 		}
 		for _, tell := range unsaid {
 			tell()
 		}
+	}
+}
+
+// close tells the tap the last that it will hear, and returns the result of a run that ended with err.
+func (h *hub) close(err error) (Totals, error) {
+	h.tell()
+	h.telling.Lock()
+	defer h.telling.Unlock()
+	h.closed = true
+	return h.totals, errors.Join(err, h.err)
+}
+
+// late says, now and then, that the server has been behind for a while.
+func (h *hub) late(now time.Time, by time.Duration) {
+	const interval = 10 * time.Second
+	if now.Sub(h.lateAt) >= interval {
+		h.lateAt = now
+		h.later(func() {
+			h.note(now, 0, "ticks are late: the server has been behind for %v. It runs them less often, and goes on serving", by.Round(time.Millisecond))
+		})
 	}
 }
 
@@ -100,6 +139,19 @@ func (h *hub) locked(now time.Time, do func() error) error {
 	return err
 }
 
+// arrival is a datagram, and whose the host takes it to be.
+type arrival struct {
+	capture.Datagram
+	conn, replaces int
+}
+
+// admit gives the datagram that is being received to the client that it has made.
+func (h *hub) admit(conn int) {
+	h.queued.Lock()
+	defer h.queued.Unlock()
+	h.arriving.conn, h.arriving.replaces = conn, h.arriving.conn
+}
+
 func (h *hub) receive(now time.Time, p packet) {
 	if p.err != nil {
 		return
@@ -107,19 +159,15 @@ func (h *hub) receive(now time.Time, p packet) {
 	d := capture.Datagram{Data: p.data, Time: now, Src: p.from, Dst: facing(h.local, p.from), From: capture.Client}
 	_ = h.locked(now, func() error {
 		// It is logged before what follows from it, but under the number that the host gives it.
-		var conn, replaces int
-		h.later(func() { h.seeAs(conn, replaces, d) })
+		in := &arrival{Datagram: d}
 		if c := h.host.ClientAt(p.from); c != nil {
-			conn = c.ID
+			in.conn = c.ID
 		}
-		h.sender = conn
-		reception := h.host.Receive(h.host.Now(), p.from, p.data)
-		if h.sender != conn {
-			conn, replaces = h.sender, conn
-		}
-		switch reception {
+		h.arriving = in
+		h.later(func() { h.seeAs(in.conn, in.replaces, in.Datagram) })
+		switch h.host.Receive(h.host.Now(), p.from, p.data) {
 		case host.Junk:
-			h.totals.Junk++
+			h.count(func(t *Totals) { t.Junk++ })
 		case host.Refused:
 			h.refuse(p.from)
 		case host.Taken:
@@ -134,8 +182,9 @@ func (h *hub) refuse(client netip.AddrPort) {
 	if !h.refused.isNew(client, h.host.Now(), h.host.Game().Timing.Timeout) {
 		return
 	}
-	h.totals.Refused++
-	if h.totals.Refused == 1 {
+	h.count(func(t *Totals) { t.Refused++ })
+	if !h.refusing {
+		h.refusing = true
 		h.noteLater(0, "refused %v: the limit of %d clients is reached; further refusals are only counted", client, len(h.host.Clients()))
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"runtime"
 	"sync"
 	"time"
 )
@@ -36,6 +37,7 @@ type loop struct {
 	woken   chan struct{}
 	stopped chan struct{}
 	readers sync.WaitGroup
+	late    func(now time.Time, by time.Duration) // hears that the machine has been behind for so long; it may be nil
 }
 
 func newLoop() *loop {
@@ -80,33 +82,67 @@ func (l *loop) read(conn net.PacketConn, via *route) {
 	})
 }
 
-// run returns when the machine is done, ctx ends, or the main socket is closed.
+// run returns when the machine is done, ctx ends, or the main socket is closed. All the datagrams
+// that wait are taken before each tick, so a machine whose ticks overrun has fewer, and still listens.
 func (l *loop) run(ctx context.Context, m machine) error {
 	timer := time.NewTimer(0)
 	defer timer.Stop()
-	var armed time.Time // setting a timer wakes a thread, so one that is right is left alone
-	for {
+	var (
+		armed  time.Time // setting a timer wakes a thread, so one that is right is left alone
+		behind time.Time // since when a tick has always been due
+	)
+	for ctx.Err() == nil {
 		next, done := m.tick(time.Now())
 		if done {
 			return nil
 		}
+		now := time.Now()
+		if next.IsZero() || next.After(now) {
+			behind = time.Time{}
+		} else {
+			behind = earliest(behind, next)
+			l.lag(now, now.Sub(behind))
+		}
 		if !next.IsZero() && !next.Equal(armed) {
-			timer.Reset(time.Until(next))
+			timer.Reset(next.Sub(now))
 			armed = next
 		}
+		var err error
 		select {
 		case <-ctx.Done():
-			return nil
 		case <-timer.C:
 			armed = time.Time{}
 		case <-l.woken:
 		case p := <-l.packets:
-			if p.via == nil && errors.Is(p.err, net.ErrClosed) {
-				return p.err
-			}
-			m.receive(time.Now(), p)
+			err = deliver(m, p)
+		}
+		for n := len(l.packets); n > 0 && err == nil && ctx.Err() == nil; n-- {
+			err = deliver(m, <-l.packets)
+		}
+		if err != nil {
+			return err
 		}
 	}
+	return nil
+}
+
+// lag lets the readers catch up with a loop that never waits, and tells of a long lag.
+func (l *loop) lag(now time.Time, by time.Duration) {
+	const brief, worthTelling = time.Millisecond, 200 * time.Millisecond
+	if by > brief {
+		runtime.Gosched()
+	}
+	if by > worthTelling && l.late != nil {
+		l.late(now, by)
+	}
+}
+
+func deliver(m machine, p packet) error {
+	if p.via == nil && errors.Is(p.err, net.ErrClosed) {
+		return p.err
+	}
+	m.receive(time.Now(), p)
+	return nil
 }
 
 // wake has the machine ticked soon.

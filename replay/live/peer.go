@@ -68,6 +68,8 @@ func (all *peers) Handle(h *host.Host, e *host.Event) {
 		p.answered(func() string {
 			return e.Call.Field.Name + " " + strings.Trim(e.Call.Value.Literal(e.Call.Field).String(), "{}")
 		})
+	case host.Joined:
+		all.hub.count(func(t *Totals) { t.Joined, t.FirstJoined = t.Joined+1, t.FirstJoined || p.first })
 	case host.Traffic:
 		all.traffic(h, p, e.Detail)
 	case host.Remark:
@@ -79,10 +81,10 @@ func (all *peers) Handle(h *host.Host, e *host.Event) {
 }
 
 func (all *peers) admit(h *host.Host, c *host.Client) {
-	p := &peer{Client: c, first: all.hub.totals.Clients == 0}
+	p := &peer{Client: c, first: c.ID == 1}
 	all.byHost[c] = p
-	all.hub.totals.Clients++
-	all.hub.sender = c.ID
+	all.hub.count(func(t *Totals) { t.Clients++ })
+	all.hub.admit(c.ID)
 	if all.steps == nil && !all.hub.cfg.Silent && h.Game().Turns() > 1 {
 		p.trial = newTrial(h.Game(), c.Turn)
 		all.hub.noteLater(c.ID, "new client %v, given %s", c.Address, p.trial.Values)
@@ -163,12 +165,7 @@ func (all *peers) forget(h *host.Host, p *peer, reason string) {
 		hub.noteLater(p.ID, "never acked: %s", w.text)
 	}
 	joined := p.HasJoined()
-	if joined {
-		hub.totals.Joined++
-	}
-	if p.first {
-		hub.totals.FirstJoined, hub.done = joined, hub.cfg.Once
-	}
+	hub.done = hub.done || p.first && hub.cfg.Once
 	if p.trial != nil {
 		p.trial.Acked = p.trial.Sent && len(slices.DeleteFunc(p.swept, (*link.Receipt).Acked)) == 0
 	}

@@ -38,6 +38,7 @@ type script struct {
 	steps     []step
 	expected  []string       // the peer's control messages, in order
 	counts    map[string]int // of all that the peer sent, by name
+	demo      bool           // the peer's lines are made up
 	challenge int32          // the recorded one
 }
 
@@ -70,7 +71,7 @@ func (s *script) names(b *bunch.Bunch) []string {
 // since a live player will not repeat a recorded one's moves. A client is a
 // test, and waits for reliable bunches on any channel. After JOIN, both keep the recorded pace.
 func (r *Recording) script(end capture.Sender, keepDelays bool) *script {
-	s := &script{game: r.game, wire: handshake.NewWire(r.game), peer: end.Peer(), counts: map[string]int{}}
+	s := &script{game: r.game, wire: handshake.NewWire(r.game), peer: end.Peer(), counts: map[string]int{}, demo: r.demo}
 	var (
 		awaited, latest cue
 		previous        time.Time // of the bunch that the next step follows
@@ -151,7 +152,7 @@ func (p *player) hear(b *bunch.Bunch) (departures []string) {
 		if len(p.heard) < maxNames || p.heard[name] > 0 {
 			p.heard[name]++
 		}
-		if !b.IsControl() {
+		if !b.IsControl() || p.demo {
 			continue
 		}
 		rest := p.expected[p.matched:]

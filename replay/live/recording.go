@@ -24,6 +24,7 @@ type Recording struct {
 	game    *handshake.Game
 	records []*record.Record
 	bunches []*delivered
+	demo    bool
 }
 
 // delivered is a bunch that its receiver was handed.
@@ -69,7 +70,7 @@ func Load(source record.Source, g *handshake.Game, conn int) (*Recording, error)
 	if err := r.deliver(); err != nil {
 		return nil, err
 	}
-	return r, nil
+	return r, r.addHandshake()
 }
 
 // deliver works out the bunches that each end sent, without their resends.

@@ -53,13 +53,43 @@ func NewServer(conn net.PacketConn, cfg ServerConfig) *Server {
 	return &Server{conn: conn, loop: newLoop(), hub: newHub(cfg, addressOf(conn.LocalAddr()), write)}
 }
 
+// ErrStuck is what [Server.Run] returns if it has left a handler behind that does not return.
+var ErrStuck = errors.New("a hook does not return, so the clients were not told that the server stops")
+
 // Run serves until ctx ends, and then closes every connection. Call it once.
 func (s *Server) Run(ctx context.Context) (Totals, error) {
+	s.loop.late = s.hub.late
 	s.loop.read(s.conn, nil)
-	err := s.loop.run(ctx, s.hub)
-	s.hub.shutDown(time.Now())
-	s.loop.stop(s.conn)
-	return s.hub.totals, errors.Join(err, s.hub.err)
+	defer s.loop.stop(s.conn)
+	ended := make(chan error, 1)
+	go func() {
+		err := s.loop.run(ctx, s.hub)
+		s.hub.shutDown(time.Now())
+		ended <- err
+	}()
+	select {
+	case err := <-ended:
+		return s.hub.close(err)
+	case <-ctx.Done():
+		return s.hub.close(s.await(ended))
+	}
+}
+
+// await waits for the loop's end, for as long as that gives the log anything to do.
+func (s *Server) await(ended <-chan error) error {
+	const patience = 250 * time.Millisecond
+	for before := int64(-1); ; {
+		now := s.hub.events.Load()
+		if now == before {
+			return ErrStuck
+		}
+		before = now
+		select {
+		case err := <-ended:
+			return err
+		case <-time.After(patience):
+		}
+	}
 }
 
 // Do runs command with the host to itself, as a handler has it.

@@ -79,10 +79,17 @@ func (l *loader) apply(root *node) {
 		l.packages = append(l.packages, root.get("packages").table(packageKeys...))
 	}
 
-	timing := root.get("timing").table("keepalive", "resend", "timeout", "rate")
+	timing := root.get("timing").table("keepalive", "resend", "timeout", "rate", "calls")
 	timing.get("keepalive").duration(&p.Timing.KeepAlive, time.Millisecond)
 	timing.get("resend").duration(&p.Timing.Resend, time.Millisecond)
 	timing.get("timeout").duration(&p.Timing.Timeout, time.Millisecond)
+	if calls := timing.get("calls"); calls != nil && calls.text == "unlimited" {
+		p.Calls = -1
+	} else if calls != nil {
+		if calls.integer(&p.Calls); p.Calls == 0 {
+			calls.failf(`calls must be a number above 0, or "unlimited"`)
+		}
+	}
 	if rate := timing.get("rate"); rate != nil && rate.kind == literal.Text {
 		p.Rate = -rate.choice(0, "netspeed", "unlimited")
 	} else if rate != nil {

@@ -12,6 +12,7 @@ import (
 // names of classes and fields that furytool relies on, and a profile's [stock] table overrides them.
 type Stock struct {
 	AlwaysRelevant Names // the default that has a class's actors sent wherever a client looks
+	Hidden         Names // the one that keeps them from being sent otherwise
 
 	// The properties of actors.
 	PlayerName, PlayerID             Names
@@ -61,6 +62,7 @@ func (s *Stock) entries() []stockEntry {
 	all := func(names string) [3]string { return [3]string{names, names, names} }
 	return []stockEntry{
 		{"always_relevant", &s.AlwaysRelevant, all("bAlwaysRelevant")},
+		{"hidden", &s.Hidden, all("bHidden")},
 		{"player_name", &s.PlayerName, all("PlayerName")},
 		{"player_id", &s.PlayerID, all("PlayerID")},
 		{"owner", &s.Owner, all("Owner")},

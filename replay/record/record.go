@@ -48,6 +48,8 @@ type Record struct {
 	Stage    control.Stage // that the connection has reached
 	Over     bool          // the connection has been closed, given up or has timed out
 	Replaces int           // the connection that this one follows on the same addresses
+	Turned   bool          // it shows that its connection's earlier records had the two sides the wrong way round
+	Retired  []int         // connections that ended a while ago, and whose state may be let go
 	Doubts   *actor.Doubts // that has judged its bunches
 	Decoded  bool          // it comes from its datagram, and is not as it was stored
 

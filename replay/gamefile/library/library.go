@@ -2,6 +2,7 @@ package library
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/furytool/furytool/bunch/actor"
@@ -35,14 +36,45 @@ func (l *Library) Rules() Rules { return l.rules }
 func (l *Library) Class(name string) *actor.Class {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.usual.classNamed(name)
+	if class := l.usual.classNamed(name); class != nil {
+		return class
+	}
+	for _, v := range l.guestViews() {
+		if class := v.classNamed(name); class != nil {
+			return class
+		}
+	}
+	return nil
 }
 
-// Classes returns the classes of the .u files and of files that were named, in order of package.
+// Classes returns the classes of the .u files and of files that were named, in order of package,
+// and then those of the packages that connections have so far found in a cache or downloaded.
 func (l *Library) Classes() []*actor.Class {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.usual.allClasses()
+	all := l.usual.allClasses()
+	listed := map[string]bool{}
+	for _, v := range l.guestViews() {
+		for _, class := range v.allClasses() {
+			if path := class.Package + "." + class.Name; l.first(class.Package) == nil && !listed[path] {
+				all, listed[path] = append(all, class), true
+			}
+		}
+	}
+	return all
+}
+
+// guestViews returns the views that have a package for which the folder has no file of that name.
+func (l *Library) guestViews() (all []*view) {
+	for _, key := range slices.Sorted(maps.Keys(l.views)) {
+		for name, file := range l.views[key].chosen {
+			if file != nil && l.first(name) == nil {
+				all = append(all, l.views[key])
+				break
+			}
+		}
+	}
+	return all
 }
 
 // Check reports why a package cannot be used, or nil. It also becomes a notice.

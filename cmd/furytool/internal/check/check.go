@@ -153,6 +153,12 @@ func clock(t time.Time) time.Duration {
 
 // Add checks a record.
 func (c *Checker) Add(r *record.Record) {
+	for _, conn := range r.Retired {
+		c.End(conn)
+	}
+	if r.Turned {
+		c.End(r.Conn)
+	}
 	if r.Duplicate {
 		return
 	}
@@ -256,6 +262,7 @@ func (c *Checker) finish(k *conn) {
 	for side := range k.ends {
 		c.checkSilence(k, &k.ends[side])
 	}
+	c.reviewLacks(k)
 	c.review(k, true)
 	c.finishing = nil
 	for _, f := range k.extra {

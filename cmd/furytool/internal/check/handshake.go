@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay"
@@ -18,9 +19,15 @@ type talk struct {
 	line       string // the last one before JOIN, other than FAILURE
 	lineAt     moment
 	uses       []uses // not yet answered
+	lacking    []lack // not among the game's files, when they were announced
 	haves      bool
 	joined     bool
 	incomplete bool // the capture lacks some reliable bunch
+}
+
+type lack struct {
+	at  moment
+	use actor.Use
 }
 
 type uses struct {
@@ -47,6 +54,12 @@ func (c *Checker) addMessages(k *conn, d *replay.Delivery, at moment) {
 			k.joined = m.Stage() == control.StageJoin
 			k.line, k.lineAt = m.String(), at
 		}
+		if m.IsDemo() {
+			k.joined, k.line, k.uses = true, "", nil
+		}
+		if k.joined {
+			c.reviewLacks(k)
+		}
 	}
 }
 
@@ -55,13 +68,21 @@ func (c *Checker) addUses(k *conn, d *replay.Delivery, m *control.Message, at mo
 	if len(k.uses) < maxUses {
 		k.uses = append(k.uses, uses{at, m.Use().ID, m.String()})
 	}
-	library := d.Wire.Catalog().Library
-	if library == nil {
-		return
+	if library := d.Wire.Catalog().Library; library != nil && library.Check(m.Use()) != nil && len(k.lacking) < maxUses {
+		k.lacking = append(k.lacking, lack{at, m.Use()})
 	}
-	if err := library.Check(m.Use()); err != nil {
-		c.report(k, Warning, MissingPackage, at, "%v", err)
+}
+
+// reviewLacks reports the packages that are still missing, now that no download will bring them.
+func (c *Checker) reviewLacks(k *conn) {
+	for _, l := range k.lacking {
+		if library := c.game.Catalog.Library; library != nil {
+			if err := library.Check(l.use); err != nil {
+				c.report(k, Warning, MissingPackage, l.at, "%v", err)
+			}
+		}
 	}
+	k.lacking = nil
 }
 
 // answer takes the USES that a HAVE is for off the list.

@@ -63,6 +63,7 @@ type Conn struct {
 	Lines        []Line
 	Login        control.Message
 	Level        string // as WELCOME names it
+	Demo         bool   // it has no client, and holds all that the end which recorded it had
 	Stage        control.Stage
 	Joined, Last Moment
 	Left         bool // it was closed, at Last
@@ -202,6 +203,7 @@ func (c *Conn) hear(d *replay.Delivery) {
 			c.Login = message
 		case control.StageWelcome:
 			c.Level, _ = message.Field("LEVEL")
+			c.Demo = message.IsDemo()
 		case control.StageJoin:
 			c.Joined = cmp.Or(c.Joined, c.Last)
 		default:

@@ -127,6 +127,9 @@ func (m *Match) findRoles() {
 
 // ownActors returns the actors that came with a client, in order of opening.
 func (m *Match) ownActors(c *Conn) []*Actor {
+	if c.Demo {
+		return m.stockActors(c)
+	}
 	own := m.linked(c)
 	judged := map[string]bool{}
 	for _, a := range own {
@@ -142,6 +145,32 @@ func (m *Match) ownActors(c *Conn) []*Actor {
 		}
 	}
 	slices.SortFunc(own, func(a, b *Actor) int { return slices.Index(c.Actors, a) - slices.Index(c.Actors, b) })
+	return own
+}
+
+// stockActors stands in for a client's own actors in a demo, whose marks of ownership cannot be trusted. They
+// are a controller or a pawn that refers to a named player, the marked one if there is one, and the stock parts that it refers to.
+func (m *Match) stockActors(c *Conn) []*Actor {
+	isNamed := func(a *Actor) bool { return m.nameOn(a) != "" }
+	isPart := func(a *Actor) bool {
+		return !a.Placed && (m.stock.Pawn.Include(a.Class) || m.stock.Controller.Include(a.Class) || m.stock.PlayerInfo.Include(a.Class))
+	}
+	players := slices.DeleteFunc(slices.Clone(c.Actors), func(a *Actor) bool {
+		return !isPart(a) || isNamed(a) || !slices.ContainsFunc(a.refersTo(false), isNamed)
+	})
+	if len(players) == 0 {
+		return nil
+	}
+	// A server's demo marks all its actors, among them the onlooker that records it, which has no place.
+	player := players[max(0, slices.IndexFunc(players, func(a *Actor) bool {
+		return slices.ContainsFunc(a.Events, m.marksOwner) && a.Location.Triple() != [3]float64{}
+	}))]
+	own := []*Actor{player}
+	for _, a := range player.refersTo(false) {
+		if isPart(a) && !slices.ContainsFunc(own, func(other *Actor) bool { return other.Class == a.Class }) {
+			own = append(own, a)
+		}
+	}
 	return own
 }
 
@@ -161,7 +190,7 @@ func (m *Match) findOthers() {
 			for _, a := range c.Actors {
 				if a.Role == nil && !a.Placed && a.Class.Name == r.Class.Name {
 					// A client's next pawn is its own too.
-					a.Role, a.Own = r, slices.ContainsFunc(a.Events, m.marksOwner)
+					a.Role, a.Own = r, !c.Demo && slices.ContainsFunc(a.Events, m.marksOwner)
 					r.Public = r.Public || !a.Own
 				}
 			}

@@ -71,11 +71,13 @@ func (w *writer) note(format string, args ...any) {
 }
 
 func (w *writer) noteGaps() {
-	if !slices.ContainsFunc(w.players, func(c *match.Conn) bool { return len(w.Company(c, c.Joined.At, c.Last.At)) > 0 }) {
+	if w.isDemo() {
+		w.noteDemo()
+	} else if !slices.ContainsFunc(w.players, func(c *match.Conn) bool { return len(w.Company(c, c.Joined.At, c.Last.At)) > 0 }) {
 		w.note("the capture has one player at a time. A second would have shown which actors and values others get too, " +
 			"and how moves and chat are passed on; those are guessed")
 	}
-	if !slices.ContainsFunc(w.causes, func(k *match.Cause) bool { return k.Field != nil }) {
+	if !w.isDemo() && !slices.ContainsFunc(w.causes, func(k *match.Cause) bool { return k.Field != nil }) {
 		w.note("no client makes a call in the capture, so there are no hooks for calls but what the engine's stock names suggest")
 	}
 	if w.Cut {
@@ -146,11 +148,4 @@ func (w *writer) listUnexplained() {
 	}
 }
 
-// some lists a few names, and counts the rest.
-func some(names []string) string {
-	const shown = 6
-	if len(names) > shown {
-		return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
-	}
-	return strings.Join(names, ", ")
-}
+func some(names []string) string { return words.Some(names, 6) }

@@ -55,7 +55,7 @@ func (w *writer) playerValue(e *match.Event, samples int) (string, bool) {
 	switch {
 	case w.profile.Stock.PlayerName.Has(e.Field.Name) && e.Field.Type == actor.String:
 		return option(w.nameOption()), true
-	case w.profile.Stock.PlayerID.Has(e.Field.Name), w.followsACall(e):
+	case w.profile.Stock.PlayerID.Has(e.Field.Name), w.followsACall(e), w.isDemoMark(e) && !a.Own:
 		return "", false
 	case e.Value.Kind() == actor.IsInt && samples == 1 && (e.Value.Int() > math.MaxUint16 || e.Value.Int() < math.MinInt16):
 		return "", false // it may be that player's id
@@ -150,7 +150,7 @@ func (w *writer) roleValues(r *match.Role) (common, own []entry) {
 	if f := stock.PlayerID.In(r.Class); f != nil && f.Type == actor.Int {
 		common = append(common, entry{f.Name, "client.id"})
 	}
-	return common, own
+	return common, w.demoOwnership(r, own)
 }
 
 func (w *writer) isPrivate(r *match.Role) bool {
@@ -181,7 +181,9 @@ func (w *writer) join() {
 			w.set(w.roles[r], links[i], "")
 		}
 		w.ownersValues(roles, owners)
-		w.firstCalls()
+		if !w.isDemo() { // which starts in mid-match
+			w.firstCalls()
+		}
 		w.effects(w.cause(match.Joins))
 	})
 	if leaves := w.cause(match.Leaves); leaves.Effects != nil {
@@ -197,7 +199,7 @@ func (w *writer) ownersValues(roles []*match.Role, values [][]entry) {
 	if !slices.ContainsFunc(values, func(entries []entry) bool { return len(entries) > 0 }) {
 		return
 	}
-	if w.blank(); slices.ContainsFunc(roles, func(r *match.Role) bool { return r.Public }) {
+	if w.blank(); !w.isDemo() && slices.ContainsFunc(roles, func(r *match.Role) bool { return r.Public }) {
 		w.comment("Only the player's own client gets these.")
 	} else {
 		w.comment("Guess: only the player's own client gets these.")

@@ -196,13 +196,18 @@ func (w *planner) join(gameInfo *part, start string) {
 	w.blank()
 	w.comment("A client takes the actor with these values for its player, and makes no calls without them.")
 	for _, p := range slices.Compact([]*part{w.player(), w.pawn}) {
-		fields := slices.Concat(chosen(p, w.stock.Role, "Autonomous"), chosen(p, w.stock.PeerRole, "Authority"), valued(p, w.stock.OwnerFlag, "True"))
+		fields := ownership(p, w.stock)
 		if hud := w.named(w.stock.HUDIs); hud != nil {
 			fields = append(fields, valued(p, w.stock.HUDIs, quote(hud.Package+"."+hud.Name))...)
 		}
 		w.set(p.name, fields, ", to = client")
 	}
 	w.firstCalls()
+}
+
+// ownership returns the values by which a client knows its own player.
+func ownership(p *part, stock *profile.Stock) []entry {
+	return slices.Concat(chosen(p, stock.Role, "Autonomous"), chosen(p, stock.PeerRole, "Authority"), valued(p, stock.OwnerFlag, "True"))
 }
 
 func (w *planner) firstCalls() {

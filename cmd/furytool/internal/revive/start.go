@@ -30,7 +30,7 @@ func (w *writer) findShared() {
 			}
 		}
 	}
-	var skipped []string
+	var skipped, unsent []string
 	first := w.players[0]
 	for _, a := range first.Actors {
 		lacks := func(c *match.Conn) bool {
@@ -38,12 +38,17 @@ func (w *writer) findShared() {
 		}
 		switch {
 		case a.Role != nil:
+		case w.onlyInDemos(a):
+			unsent = append(unsent, a.Class.Name)
 		case a.Placed && slices.ContainsFunc(w.shared, func(other *match.Actor) bool { return other.Archetype == a.Archetype }):
 		case a.Placed, !fleeting[a.Class.Name] && w.cameWithTheWorld(a) && !slices.ContainsFunc(w.players, lacks):
 			w.shared = append(w.shared, a)
 		case !slices.Contains(skipped, a.Class.Name):
 			skipped = append(skipped, a.Class.Name)
 		}
+	}
+	if slices.Sort(unsent); unsent != nil {
+		w.leftOut = append(w.leftOut, "the actors that a demo has and a client is not sent, of class "+some(slices.Compact(unsent)))
 	}
 	if skipped != nil {
 		w.leftOut = append(w.leftOut, "the actors that come and go, of class "+some(skipped))
@@ -66,7 +71,7 @@ func (w *writer) sharedValues(a *match.Actor, references bool) (entries []entry)
 	for _, e := range firstValues(a) {
 		// What comes a while after the open is the game's doing.
 		later := !e.InOpen && (e.Value.Kind() == actor.IsTriple || e.At-a.Opened.At > pause)
-		if namesActors(a.Conn, &e.Value) != references || later && !references {
+		if namesActors(a.Conn, &e.Value) != references || later && !references || w.isDemoMark(e) {
 			continue
 		}
 		if text, ok := w.value(e.Field, &e.Value, viewpoint{conn: a.Conn}); ok {

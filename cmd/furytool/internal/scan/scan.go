@@ -120,12 +120,28 @@ func prefixedAt(b []byte, form bitstream.StringForm) (string, int) {
 			ascii++
 		}
 	}
-	// Most byte pairs are some letter of UTF-16, which only a four-byte count can vouch for.
+	// Most byte pairs are some letter of UTF-16, which only a four-byte count or one alphabet can vouch for.
 	wide := r.Pos() >= 16*(len(chars)+1)+8
-	if len(chars) < minChars || 2*ascii < len(chars) && (!wide || form != bitstream.Int32) {
+	if len(chars) < minChars || 2*ascii < len(chars) && (!wide || form != bitstream.Int32) && !inOneAlphabet(chars) {
 		return "", 0
 	}
 	return s, r.Pos() / 8
+}
+
+// inOneAlphabet reports whether a text's other characters than ASCII are letters of one alphabet, or all East Asian.
+// In a code page such as Windows-1251, they read as Latin-1's accented letters.
+func inOneAlphabet(chars []rune) bool {
+	const shortestNarrow = 6 // fewer come about by chance
+	others := slices.DeleteFunc(slices.Clone(chars), func(c rune) bool { return c <= unicode.MaxASCII })
+	first := others[0]
+	if slices.Min(others) == slices.Max(others) || first <= unicode.MaxLatin1 && len(chars) < shortestNarrow {
+		return false
+	}
+	isEastAsian := func(c rune) bool {
+		return unicode.In(c, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul) || c>>8 == 0x30 || c>>8 == 0xff
+	}
+	return !slices.ContainsFunc(others, func(c rune) bool { return c>>8 != first>>8 || c < 'À' }) ||
+		!slices.ContainsFunc(others, func(c rune) bool { return !isEastAsian(c) })
 }
 
 // Pattern is a value to look for, as its bytes on the wire.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"go.starlark.net/lib/math"
+	"go.starlark.net/resolve"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
@@ -22,15 +23,14 @@ import (
 	"github.com/furytool/furytool/replay/words"
 )
 
-// maxSteps bounds one run of a hook. It is some tens of milliseconds.
-const maxSteps = 5_000_000
-
 var dialect = &syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
 
 // Program is a compiled script. Any number of servers and bots may run it.
 type Program struct {
-	path string
-	code *starlark.Program
+	path  string
+	code  *starlark.Program
+	hooks []string
+	empty bool
 }
 
 // Open reads and compiles a script.
@@ -44,12 +44,32 @@ func Open(path string) (*Program, error) {
 
 // Compile compiles source. Errors name path, the line and the column.
 func Compile(path, source string) (*Program, error) {
-	isPredeclared := func(name string) bool { return name == "world" || name == "vars" || name == "math" }
-	_, code, err := starlark.SourceProgramOptions(dialect, path, source, isPredeclared)
+	isPredeclared := func(name string) bool {
+		_, isBuiltin := starlark.Universe[name].(*starlark.Builtin)
+		return isBuiltin || name == "world" || name == "vars" || name == "math"
+	}
+	file, code, err := starlark.SourceProgramOptions(dialect, path, source, isPredeclared)
 	if err != nil {
 		return nil, err
 	}
-	return &Program{path, code}, nil
+	p := &Program{path: path, code: code, empty: len(file.Stmts) == 0}
+	for _, global := range file.Module.(*resolve.Module).Globals {
+		if name := global.First.Name; strings.HasPrefix(name, "on_") {
+			p.hooks = append(p.hooks, name)
+		}
+	}
+	return p, nil
+}
+
+// Empty reports whether the script does nothing, as one does while it is being saved.
+func (p *Program) Empty() bool { return p.empty }
+
+// Lacks returns the hooks that old, which may be nil, has and p does not.
+func (p *Program) Lacks(old *Program) []string {
+	if old == nil {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(old.hooks), func(name string) bool { return slices.Contains(p.hooks, name) })
 }
 
 // realm is where a script runs: in a server, or in a client.
@@ -67,6 +87,7 @@ type realm interface {
 
 // engine is one script's state.
 type engine struct {
+	guard
 	realm   realm
 	turn    int // which value of each sweep vars has
 	profile *profile.Profile
@@ -91,7 +112,8 @@ type engine struct {
 
 func newEngine(r realm, p *profile.Profile, turn int, methods map[string]method) *engine {
 	e := &engine{realm: r, turn: turn, state: new(starlark.Dict), random: rand.New(rand.NewPCG(uint64(turn+1), 0)), ran: map[string]bool{}}
-	e.predeclared = starlark.StringDict{"math": math.Module, "world": e.newWorld(methods)}
+	e.alarm, e.predeclared = realAlarm, e.builtins()
+	e.predeclared["math"], e.predeclared["world"] = math.Module, e.newWorld(methods)
 	e.setProfile(p)
 	return e
 }
@@ -109,31 +131,6 @@ func varsValue(all []rules.Var) *starlark.Dict {
 	}
 	vars.Freeze()
 	return vars
-}
-
-// errEndless marks a run that the step limit stopped.
-var errEndless = errors.New("it was stopped after 5,000,000 steps; does it loop for ever?")
-
-// run gives do a thread, and returns its error with the place in the script.
-func (e *engine) run(do func(*starlark.Thread) error) error {
-	thread := &starlark.Thread{Print: func(_ *starlark.Thread, text string) { e.print(text) }}
-	thread.SetMaxExecutionSteps(maxSteps)
-	err := do(thread)
-	evaluation, ok := errors.AsType[*starlark.EvalError](err)
-	if !ok {
-		return err
-	}
-	f := &failure{cause: errors.New(evaluation.Msg)}
-	if thread.ExecutionSteps() >= maxSteps {
-		f.cause = errEndless
-	}
-	for _, frame := range slices.Backward(evaluation.CallStack) {
-		if frame.Pos.Line > 0 {
-			f.place = fmt.Sprintf("%v: in %s", frame.Pos, frame.Name)
-			return f
-		}
-	}
-	return f.cause
 }
 
 // failure is an error at a place in a script.
@@ -209,6 +206,9 @@ func (e *engine) invoke(f starlark.Value, args ...starlark.Value) (result starla
 		result, err = starlark.Call(thread, f, args, nil)
 		return err
 	})
+	if function, ok := f.(*starlark.Function); ok && errors.Is(err, errPanic) {
+		err = &failure{fmt.Sprintf("%v: in %s", function.Position(), function.Name()), err}
+	}
 	if err != nil {
 		e.failed(err)
 	}

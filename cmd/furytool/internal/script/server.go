@@ -128,6 +128,9 @@ func (s *Server) called(c *client, a *world.Actor, call *actor.Change) {
 	}
 }
 
+// Interrupt stops the hook that is running, and leaves later ones little time. It may be called from any goroutine.
+func (s *Server) Interrupt() { s.engine.interrupt() }
+
 // IdleHooks returns the script's hooks that have never run.
 func (s *Server) IdleHooks() []string { return s.engine.idleHooks() }
 

@@ -28,7 +28,7 @@ type method func(call) (starlark.Value, error)
 
 func (m method) builtin(name string) *starlark.Builtin {
 	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, args starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
-		return m(call{name, args, named})
+		return recovering(func() (starlark.Value, error) { return m(call{name, args, named}) })
 	})
 }
 

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
@@ -92,7 +91,7 @@ type field struct {
 }
 
 func (s *Scrubber) fields(p payload) []field {
-	if !s.hasFields(p) {
+	if isDoubtful(p.Item) || !s.hasFields(p) {
 		return nil
 	}
 	var all []field
@@ -113,15 +112,11 @@ func (s *Scrubber) fields(p payload) []field {
 		} else if f.text == "" {
 			f.text = strconv.FormatUint(span.Value, 10)
 		}
-		// Of a doubtful reading only plain text is believed, since that does not come about by chance.
-		if isDoubtful(p.Item) && (f.encoding == exact || len(f.text) < 3 || strings.ContainsFunc(f.text, unicode.IsControl)) {
-			continue
-		}
 		path := strings.Split(span.Path, ".")
 		ofPackage := p.Body == nil && containsFold(aboutPackages, path[0]) && strings.EqualFold(path[len(path)-1], "Name")
 		f.private = !ofPackage && slices.ContainsFunc(path, s.isPrivate) || containsFold(s.profile.Private.Messages, path[0])
 		kept := slices.ContainsFunc(path, func(name string) bool { return containsFold(s.profile.Private.Keep, name) })
-		f.replaced = f.private || p.Body != nil && f.encoding != exact && !kept
+		f.replaced = f.private || p.Body != nil && f.encoding != exact && !kept && !s.isGameName(f.text)
 		if f.Len > 0 {
 			all = append(all, f)
 		}
@@ -129,7 +124,7 @@ func (s *Scrubber) fields(p payload) []field {
 	return all
 }
 
-func (s *Scrubber) learnField(f *field, b bits) {
+func (s *Scrubber) learnField(f *field, p payload) {
 	if f.encoding != exact {
 		s.learnLine(f.text, "\x00")
 	}
@@ -141,9 +136,10 @@ func (s *Scrubber) learnField(f *field, b bits) {
 		x.searched = true
 		return
 	}
-	r := bitstream.NewReader(b.data, b.n)
+	r := p.Payload()
 	r.Skip("", f.Bit)
 	if raw := r.AppendBits(nil, "", f.Len); f.Len%8 == 0 && distinctive(raw) {
+		x.ofActor = p.Body != nil && f.Len <= 32 && (x.ofActor || !x.searched)
 		x.searched, x.binary = true, raw
 	}
 }
@@ -162,21 +158,6 @@ func (s *Scrubber) replaceField(f *field, out bits, base int) {
 		out.put(start+bit, n, min(64, f.Len-bit))
 		n = 0
 	}
-}
-
-// overlapsStructure reports whether bits of a well-formed packet lie over a header, a length or a handle.
-func (s *Scrubber) overlapsStructure(payloads []payload, from, to int) bool {
-	for _, p := range payloads {
-		if from < p.start || to > p.start+p.Bits {
-			continue
-		}
-		return !isDoubtful(p.Item) && slices.ContainsFunc(s.trace(p), func(span bitstream.Span) bool {
-			end := p.start + span.Bit + span.Len
-			size := map[bitstream.SpanKind]int{bitstream.Structure: span.Len, bitstream.Text: 8, bitstream.WideText: 16}[span.Kind]
-			return size > 0 && from < end && end-size < to
-		})
-	}
-	return true
 }
 
 // unknownEntries returns the entries of [private] that name nothing in a known schema, and no key that was seen.

@@ -100,7 +100,7 @@ func addressesIn(line string) (runs []privateRun) {
 		// Without a digit, or this short, it is more likely a name such as Face::Add.
 		plausible := at[1]-at[0] >= len("1.2.3.4") && strings.ContainsAny(line[at[0]:at[1]], "0123456789")
 		if err == nil && plausible && isPersonal(a) {
-			runs = append(runs, privateRun{"address", at[0], at[1]})
+			runs = append(runs, privateRun{addressField, at[0], at[1]})
 		}
 	}
 	return runs

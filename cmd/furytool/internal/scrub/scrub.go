@@ -12,10 +12,14 @@ import (
 	"encoding/binary"
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/transfer"
+	"github.com/furytool/furytool/handshake/control"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
+	"github.com/furytool/furytool/replay/gamefile/library"
 	"github.com/furytool/furytool/replay/profile"
 	"github.com/furytool/furytool/replay/record"
 )
@@ -27,11 +31,14 @@ type Report struct {
 	Replacements []Replacement `json:"replacements"`
 	// Uninterpreted payload bits were searched for the values found elsewhere, and may hold others.
 	Uninterpreted int      `json:"uninterpreted_bits"`
-	Chance        int      `json:"chance_matches"`     // short matches over a header or a length, which were left
-	Vocabulary    int      `json:"vocabulary_matches"` // matches within the game's own words, which were left
-	Kept          []string `json:"kept"`               // the distinct texts of the output
-	Unlisted      int      `json:"unlisted,omitempty"` // texts for which Kept had no room
-	Unknown       []string `json:"-"`                  // entries of [private] that name nothing
+	Left          []Left   `json:"left"`               // every place where bits that spell a value were left
+	Chance        int      `json:"chance_matches"`     // how many of those are there by chance
+	Vocabulary    int      `json:"vocabulary_matches"` // and how many are in the game's own words
+	Files         []*File  `json:"files,omitempty"`
+	Blanked       int      `json:"blanked_bits,omitempty"` // of files and voices
+	Kept          []string `json:"kept"`                   // the distinct texts of the output
+	Unlisted      int      `json:"unlisted,omitempty"`     // texts for which Kept had no room
+	Unknown       []string `json:"-"`                      // entries of [private] that name nothing
 }
 
 // Replacement is one private value.
@@ -50,11 +57,16 @@ type Scrubber struct {
 	sensitive  map[*actor.Field]bool
 	matched    map[string]bool // private keys that were seen, in lower case
 
+	packages   map[string]bool // that were announced, and the levels, in lower case
+	distrusted bool            // some bunch is doubtful
+
+	media
 	values    values
 	addresses map[netip.Addr]netip.Addr
 	joiner    joiner
 	mended    map[bunchKey][]edit
-	within    []payload // of the current record
+	seams     map[seam]Reason // across which a match is left
+	within    []payload       // of the current record
 	report    Report
 }
 
@@ -63,7 +75,8 @@ func New(p *profile.Profile, extra []string) *Scrubber {
 	s := &Scrubber{
 		profile: p, catalog: p.Catalog, vocabulary: vocabularyOf(p), sensitive: map[*actor.Field]bool{}, matched: map[string]bool{},
 		values:    values{byText: map[string]*secret{}, aliases: map[string]bool{}, counters: map[aliasShape]int{}},
-		addresses: map[netip.Addr]netip.Addr{}, mended: map[bunchKey][]edit{}, report: Report{Kept: []string{}, Replacements: []Replacement{}},
+		addresses: map[netip.Addr]netip.Addr{}, mended: map[bunchKey][]edit{}, report: Report{Kept: []string{}, Replacements: []Replacement{}, Left: []Left{}},
+		packages: map[string]bool{}, seams: map[seam]Reason{}, media: media{map[*transfer.Progress]*File{}, map[bunchKey]*File{}},
 	}
 	s.openings = s.indexOpenings()
 	for _, value := range extra {
@@ -78,6 +91,9 @@ type Pass func(do func(*record.Record) error) error
 // Learn finds the private values. If the input is damaged, it learns what precedes that, and leaves the error to [Scrubber.Write].
 func (s *Scrubber) Learn(pass Pass) {
 	s.follow(pass, s.learnRecord, func(d *replay.Delivery) {
+		if d.Kind == replay.Bunch && isMedia(d.Item, d.Life.Type, d.Side) {
+			return
+		}
 		s.joiner.add(d, func(w *window, seam int) int {
 			if unreadBits(d.Item) == 0 && seam == 0 {
 				return w.n
@@ -110,16 +126,31 @@ func (s *Scrubber) learnRecord(r *record.Record) {
 	// Text that reads as a packet by chance lies over headers, and not all bunches are delivered.
 	undelivered := r.Error != nil || r.Duplicate || r.Link.Reused || len(s.within) != 1 && mayBeText(r.Raw)
 	for _, p := range s.within {
-		undelivered = undelivered || p.Resend || unreadBits(p.Item) > 0 && mayBeText(r.Raw)
+		s.distrusted = s.distrusted || isDoubtful(p.Item)
+		undelivered = undelivered || !isMedia(p.Item, p.Life.Type, r.Sender()) && (p.Resend || unreadBits(p.Item) > 0 && mayBeText(r.Raw))
 		for i := range p.Messages {
 			s.learnLine(p.Messages[i].Text, "\x00")
+			s.learnPackage(&p.Messages[i])
 		}
 		for _, f := range s.fields(p) {
-			s.learnField(&f, p.bits())
+			s.learnField(&f, p)
 		}
 	}
 	if undelivered {
 		s.learnHidden(bits{r.Raw, 8 * len(r.Raw)})
+	}
+}
+
+func (s *Scrubber) learnPackage(m *control.Message) {
+	const maxPackages = 1 << 16
+	name := ""
+	if m.Is("USES") {
+		name = m.Use().Name
+	} else if level, ok := m.Field("LEVEL"); ok && m.Stage() == control.StageWelcome {
+		name = library.MapOf(level)
+	}
+	if name != "" && len(s.packages) < maxPackages {
+		s.packages[strings.ToLower(name)] = true
 	}
 }
 
@@ -132,9 +163,12 @@ func (s *Scrubber) learnAddress(a netip.Addr) {
 	}
 	s.addresses[a] = standIn(a, len(s.addresses)+1)
 	if isPersonal(a) {
-		s.values.searchFor("address", a.WithZone("").String())
+		s.values.searchFor(addressField, a.WithZone("").String())
 	}
 }
+
+// addressField stands for the field in which an address was found.
+const addressField = "address"
 
 // standIn returns the n-th address of a range that is set aside for tests or documentation.
 func standIn(a netip.Addr, n int) netip.Addr {
@@ -159,76 +193,15 @@ func (s *Scrubber) Write(pass Pass, w capture.Writer) error {
 			d.Src = netip.AddrPortFrom(s.addresses[d.Src.Addr()], d.Src.Port())
 			d.Dst = netip.AddrPortFrom(s.addresses[d.Dst.Addr()], d.Dst.Port())
 		}
-		s.rewrite(r, bits{buf, 8 * len(buf)})
+		left := s.rewrite(r, bits{buf, 8 * len(buf)})
 		s.report.Packets++
-		if err := v.check(&d); err != nil {
+		if err := v.check(&d, left); err != nil {
 			return err
 		}
 		return w.Write(&d)
 	})
-	v.sequencer.Finish()
+	v.finish()
 	return cmp.Or(v.err, err)
-}
-
-func (s *Scrubber) rewrite(r *record.Record, out bits) {
-	s.within = s.payloads(s.within[:0], r)
-	for _, p := range s.within {
-		if len(s.mended) > 0 {
-			s.applyMended(p, keyOf(r.Conn, &p.Bunch), out)
-		}
-		for _, f := range s.fields(p) {
-			if f.replaced {
-				s.replaceField(&f, out, p.start)
-			}
-		}
-	}
-	// A stand-in and its neighbours may by chance spell another value.
-	const rounds = 4
-	for range rounds {
-		if !s.replaceMatches(r, out) {
-			return
-		}
-	}
-}
-
-func (s *Scrubber) applyMended(p payload, key bunchKey, out bits) {
-	for _, e := range s.mended[key] {
-		for bit := max(0, e.bit); bit < min(p.Bits, e.end()); bit++ {
-			out.put(p.start+bit, uint64(bits{data: e.put}.word(bit-e.bit)), 1)
-		}
-	}
-}
-
-// replaceMatches replaces the values that lie anywhere in a datagram, and reports whether there were any.
-func (s *Scrubber) replaceMatches(r *record.Record, out bits) bool {
-	found, _ := s.values.patterns.find(nil, out)
-	var edits []edit
-	for _, m := range found {
-		if !s.inVocabulary(m, out) && !s.isChance(m, out, r, s.within) {
-			edits = append(edits, editFor(m, out))
-		}
-	}
-	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.bit-b.bit, b.end()-a.end()) })
-	done := 0
-	for _, e := range edits {
-		if e.end() > done { // or it lies within a longer one
-			e.apply(out)
-			e.of.Count++
-			done = e.end()
-		}
-	}
-	return edits != nil
-}
-
-// isBrief reports whether a match is short enough to come about by chance in a long capture.
-func isBrief(m match[*pattern]) bool { return m.end-m.start < 6*8 }
-
-func (s *Scrubber) isChance(m match[*pattern], b bits, r *record.Record, payloads []payload) bool {
-	if !isBrief(m) || r.Error != nil {
-		return false
-	}
-	e := editFor(m, b)
-	return s.overlapsStructure(payloads, e.bit, e.end())
 }
 
 // label returns the field in which a value was found, unless that name holds a private value itself.
@@ -248,6 +221,12 @@ func (s *Scrubber) Report() *Report {
 	for _, x := range s.values.all {
 		if x.Count > 0 || x.asked {
 			r.Replacements = append(r.Replacements, Replacement{s.label(x), x.Alias, x.Count})
+		}
+	}
+	slices.SortStableFunc(r.Left, func(a, b Left) int { return a.Packet - b.Packet })
+	for _, f := range r.Files {
+		if found, _ := s.values.patterns.find(nil, bits{[]byte(f.Name), 8 * len(f.Name)}); slices.ContainsFunc(found, func(m match[*pattern]) bool { return m.value.asked }) {
+			f.Name = "(a file)"
 		}
 	}
 	base, err := profile.Open(s.profile.Base, profile.Options{})

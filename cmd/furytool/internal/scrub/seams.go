@@ -31,7 +31,8 @@ type piece struct {
 // window is the end of what one end has sent on a channel, with the payloads joined.
 type window struct {
 	bits
-	pieces []piece
+	pieces     []piece
+	understood bool // the last piece was read to its end
 }
 
 type lane struct {
@@ -81,36 +82,50 @@ func (j *joiner) add(d *replay.Delivery, look func(w *window, seam int) int) {
 	w.pieces = slices.DeleteFunc(w.pieces, func(p piece) bool { return p.at+p.key.bits <= 0 })
 }
 
+// seam is the start of a bunch, by its record's count and its place there.
+type seam struct{ n, index int }
+
 // crossing returns the matches in a window that lie across its newest seam, and the bit from which to keep it.
-// A short one is left to chance where the bunches are understood, since it then lies over a length or a handle.
-func (s *Scrubber) crossing(d *replay.Delivery, w *window, seam int) ([]match[*pattern], int) {
-	whole := unreadBits(d.Item) == 0 // so that nothing in it runs on
-	if whole && seam == 0 {
-		return nil, w.n
-	}
+func (s *Scrubber) crossing(w *window, seam int) ([]match[*pattern], int) {
 	found, pending := s.values.patterns.find(nil, w.bits)
-	if whole {
-		pending = w.n
-	}
-	understood := unreadBits(d.Item) < d.Item.Bits
-	return slices.DeleteFunc(found, func(m match[*pattern]) bool {
-		return m.start >= seam || m.end <= seam || understood && isBrief(m) || s.inVocabulary(m, w.bits)
-	}), pending
+	return slices.DeleteFunc(found, func(m match[*pattern]) bool { return m.start >= seam || m.end <= seam }), pending
 }
 
-// mend notes the edits that each bunch needs for the values that are split.
+// mend notes the edits that each bunch needs for the values that are split. A short one is
+// left where a bunch on either side is understood there, since it then lies over a length or a handle.
 func (s *Scrubber) mend(d *replay.Delivery) {
-	s.joiner.add(d, func(w *window, seam int) int {
-		found, pending := s.crossing(d, w, seam)
+	if d.File != nil {
+		s.judgeFile(d)
+	}
+	s.joiner.add(d, func(w *window, at int) int {
+		found, pending := s.crossing(w, at)
+		understood := w.understood || unreadBits(d.Item) < d.Item.Bits
+		w.understood = unreadBits(d.Item) == 0
 		for _, m := range found {
-			whole := editFor(m, w.bits)
-			whole.of.Count++
-			for _, p := range w.pieces {
-				if p.at < whole.end() && whole.bit < p.at+p.key.bits {
-					s.mended[p.key] = append(s.mended[p.key], edit{whole.bit - p.at, whole.put, whole.of})
-				}
+			var why Reason
+			switch {
+			case isMedia(d.Item, d.Life.Type, d.Side):
+				why = InFile // or it is dropped
+			case s.inVocabulary(m, w.bits):
+				why = InWord
+			case understood && isBrief(m):
+				why = OverHeader
+			default:
+				s.split(editFor(m, w.bits), w)
+				continue
 			}
+			s.seams[seam{d.N, d.Index}] = why
 		}
 		return pending
 	})
+}
+
+// split gives each bunch of a window its part of an edit.
+func (s *Scrubber) split(whole edit, w *window) {
+	whole.of.Count++
+	for _, p := range w.pieces {
+		if p.at < whole.end() && whole.bit < p.at+p.key.bits {
+			s.mended[p.key] = append(s.mended[p.key], edit{whole.bit - p.at, whole.put, whole.of})
+		}
+	}
 }

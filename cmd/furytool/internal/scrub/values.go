@@ -25,6 +25,7 @@ type secret struct {
 	asked    bool        // the user named it, so it goes however short it is
 	contexts [][2]string // the text before and after a short one, where it was found
 	binary   []byte      // its bits in a field, if it is no text
+	ofActor  bool        // it is a number of up to 32 bits that only an actor's field showed, and so may well be another's value too
 	serial   uint64      // counts from 1
 }
 
@@ -88,7 +89,7 @@ func (v *values) get(field, text string) *secret {
 
 func (v *values) searchFor(field, text string) *secret {
 	x := v.get(field, text)
-	x.searched = true
+	x.searched, x.ofActor = true, false
 	return x
 }
 

@@ -3,11 +3,9 @@ package scrub
 import (
 	"cmp"
 	"fmt"
-	"strings"
-	"unicode"
+	"slices"
 
-	"github.com/furytool/furytool/bitstream"
-	"github.com/furytool/furytool/cmd/furytool/internal/scan"
+	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/record"
@@ -23,25 +21,32 @@ func (e *LeftError) Error() string {
 	return fmt.Sprintf("a value of %s would be left in packet %d, so nothing is written; leave that packet out, and try again", e.Field, e.Packet)
 }
 
-// verifier reads the output as a stranger would. It knows the values, and nothing of what was done about them.
+// verifier reads the output as a stranger would. It knows the values, and which matches were
+// meant to be left. It is given no schema, so a wrong one cannot make it pass anything.
 type verifier struct {
 	*Scrubber
 	decoder   replay.Decoder
 	sequencer *replay.Sequencer
 	joiner    joiner
 	record    record.Record
-	within    []payload
-	listed    map[string]bool
+	texts     lister
 	err       error
 }
 
 func newVerifier(s *Scrubber) *verifier {
-	v := &verifier{Scrubber: s, decoder: replay.Decoder{Game: &s.profile.Game}, listed: map[string]bool{}}
-	v.sequencer = replay.NewSequencer(&s.profile.Game, func(d *replay.Delivery) {
-		v.joiner.add(d, func(w *window, seam int) int {
-			found, pending := s.crossing(d, w, seam)
-			if len(found) > 0 {
-				v.fail(found[0], d.Number())
+	bare := s.profile.Game
+	bare.Catalog = actor.Compile(actor.Build{Engine: s.catalog.Engine}, nil, nil)
+	v := &verifier{Scrubber: s, decoder: replay.Decoder{Game: &bare}}
+	v.texts = lister{Scrubber: s, decoder: replay.Decoder{Game: &s.profile.Game}, listed: map[string]bool{}}
+	v.sequencer = replay.NewSequencer(&bare, func(d *replay.Delivery) {
+		v.joiner.add(d, func(w *window, at int) int {
+			found, pending := s.crossing(w, at)
+			for _, m := range found {
+				if why := s.seams[seam{d.N, d.Index}]; why != "" && (isBrief(m) || why == InWord) {
+					s.leave(m, d.Number(), why)
+				} else {
+					v.fail(m, d.Number())
+				}
 			}
 			return pending
 		})
@@ -49,142 +54,24 @@ func newVerifier(s *Scrubber) *verifier {
 	return v
 }
 
+func (v *verifier) finish() { v.sequencer.Finish() }
+
 func (v *verifier) fail(m match[*pattern], packet int) {
 	if v.err == nil {
 		v.err = &LeftError{v.label(m.value.secret), packet}
 	}
 }
 
-func (v *verifier) check(d *capture.Datagram) error {
-	r := &v.record
-	v.decoder.Decode(d, r)
-	v.within = v.payloads(v.within[:0], r)
-	whole := bits{r.Raw, 8 * len(r.Raw)}
-	found, _ := v.values.patterns.find(nil, whole)
+// check takes a datagram of the output, and the matches in it that the report lists.
+func (v *verifier) check(d *capture.Datagram, left []match[*pattern]) error {
+	v.decoder.Decode(d, &v.record)
+	found, _ := v.values.patterns.find(nil, bits{d.Data, 8 * len(d.Data)})
 	for _, m := range found {
-		switch {
-		case v.inVocabulary(m, whole):
-			v.report.Vocabulary++
-		case v.isChance(m, whole, r, v.within):
-			v.report.Chance++
-		default:
-			v.fail(m, cmp.Or(d.Frame, r.N))
+		if !slices.Contains(left, m) {
+			v.fail(m, cmp.Or(d.Frame, v.record.N))
 		}
 	}
-	v.sequencer.Add(r)
-	v.listTexts(r)
+	v.sequencer.Add(&v.record)
+	v.texts.add(d)
 	return v.err
-}
-
-// maxKept bounds the texts that a report lists.
-const maxKept = 100_000
-
-func (v *verifier) list(text string) {
-	switch {
-	case text == "" || v.listed[text] || v.values.aliases[text]:
-	case len(v.report.Kept) >= maxKept:
-		v.report.Unlisted++
-	default:
-		v.listed[text] = true
-		v.report.Kept = append(v.report.Kept, text)
-	}
-}
-
-func (v *verifier) listTexts(r *record.Record) {
-	// Among other bits, a short run of printable bytes is chance. A malformed datagram may well be plain text.
-	const amongBits, inMalformed = 12, 6
-	read := 0
-	for _, p := range v.within {
-		for i := range p.Messages {
-			v.list(p.Messages[i].String())
-		}
-		if p.Body != nil && v.profile.Private.Keep != nil {
-			v.listFields(p)
-		}
-		unread := unreadBits(p.Item)
-		v.listAmong(p.bits(), p.Bits-unread, p.layout.Strings, amongBits)
-		v.report.Uninterpreted += unread
-		read = p.start + p.Bits
-	}
-	if r.Error != nil {
-		v.listAmong(bits{r.Raw, 8 * len(r.Raw)}, read, v.profile.Client.Layout.Strings, inMalformed)
-		v.report.Uninterpreted += max(0, 8*len(r.Raw)-r.Error.Bit)
-	}
-}
-
-func isDoubtful(it *record.Item) bool { return it.Body != nil && it.Body.Doubt != 0 }
-
-// unreadBits counts the bits at a payload's end that nothing describes.
-func unreadBits(it *record.Item) int {
-	if it.Body == nil && len(it.Messages) == 0 || isDoubtful(it) {
-		return it.Bits
-	}
-	return it.UnreadBits
-}
-
-func (v *verifier) listFields(p payload) {
-	for _, f := range v.fields(p) {
-		if f.encoding != exact {
-			v.list(f.text)
-		}
-	}
-}
-
-func (v *verifier) listAmong(b bits, from int, form bitstream.StringForm, minBare int) {
-	const shortest = 32 // bits of a string
-	if b.n-from < shortest || minBare >= 8 && !mayHoldText(b.data[from/8:], form) {
-		return
-	}
-	r := bitstream.NewReader(b.data, b.n)
-	r.Skip("", from)
-	prefixed, bare := scan.Strings(r, form, minBare)
-	for _, hit := range prefixed {
-		v.list(hit.Value)
-	}
-	for _, hit := range bare {
-		if readsAsWords(hit.Value) {
-			v.list(hit.Value)
-		}
-	}
-}
-
-// mayHoldText spares most payloads the search for texts. It looks at all eight shifts at once, a bit
-// for each, for eight printable bytes in a row, for the two zeros of a 32-bit count or a wide string's end,
-// or, where counts are compact, for two characters and a zero.
-func mayHoldText(data []byte, form bitstream.StringForm) bool {
-	var ascii, letters, zeros uint64 // the last bytes' masks, the newest lowest
-	for i := range data {
-		w := uint64(data[i])
-		if i+1 < len(data) {
-			w |= uint64(data[i+1]) << 8
-		}
-		set := w | w>>4
-		set |= set >> 2
-		set |= set >> 1
-		zeros = zeros<<8 | ^set&0xff
-		letters = letters<<8 | (w>>5|w>>6)&0xff
-		ascii = ascii<<8 | letters&^(w>>7)&0xff
-		run := ascii & (ascii >> 32)
-		run &= run >> 16
-		run &= run >> 8
-		before := zeros >> 8
-		if form == bitstream.Compact {
-			before |= letters >> 8 & (letters >> 16)
-		}
-		if (run|zeros&before)&0xff != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-// readsAsWords tells text from the printable bytes that numbers make by chance, which have many signs and few letters.
-func readsAsWords(text string) bool {
-	plain := strings.Map(func(c rune) rune {
-		if unicode.IsLower(c) || unicode.IsDigit(c) || c == ' ' {
-			return c
-		}
-		return -1
-	}, text)
-	return 3*len(plain) >= 2*len(text) || !strings.ContainsFunc(text, func(c rune) bool { return !inKey(c) && !strings.ContainsRune(" =?.\\", c) })
 }

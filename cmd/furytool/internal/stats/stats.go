@@ -128,6 +128,9 @@ func New(p *profile.Profile) *Collector {
 
 // Add counts a record.
 func (c *Collector) Add(r *record.Record) {
+	for _, conn := range r.Retired {
+		c.conns.Remove(conn)
+	}
 	c.report.Packets++
 	c.report.Bytes += r.Size
 	if r.Duplicate {
@@ -137,6 +140,9 @@ func (c *Collector) Add(r *record.Record) {
 	c.play.study(r)
 	k, side := c.conns.Get(r.Conn), r.Sender()
 	e, peer := &k.ends[side], &k.ends[side.Peer()]
+	if r.Turned {
+		*e, *peer = *peer, *e
+	}
 	k.known = k.known || r.From != capture.Unknown
 	k.stage = max(k.stage, r.Stage)
 	if e.Packets == 0 && r.Src.IsValid() {
