@@ -64,7 +64,9 @@ linters:
           list-mode: lax
           files: ["**/replay/capture/*.go", "**/replay/gamefile/*.go", "!$test"]
           allow:
+            - github.com/furytool/furytool/replay/gamefile$
             - github.com/furytool/furytool/replay/internal/textfile
+            - github.com/furytool/furytool/replay/words
           deny:
             - { pkg: github.com/furytool/furytool/, desc: a file format knows nothing of connections }
   exclusions:

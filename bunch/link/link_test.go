@@ -277,3 +277,41 @@ func FuzzConn(f *testing.F) {
 		}
 	})
 }
+
+func ackOf(id, acked int) []byte {
+	b, _ := (&bunch.Packet{ID: id, Items: []bunch.Item{{IsAck: true, Ack: acked}}}).Append(nil, &layout)
+	return b
+}
+
+func TestAPacketThatWasGivenUpMayStillComeLate(t *testing.T) {
+	c := link.NewConn(config, epoch)
+	var receipts []*link.Receipt
+	for range 3 {
+		r, _ := c.Send(bunch.Bunch{Channel: 1, Bits: 8, Data: []byte{1}})
+		receipts = append(receipts, r)
+		drain(t, c, epoch)
+	}
+	for id, acked := range []int{2, 2, 0, 0} {
+		receive(t, c, epoch, ackOf(id, acked))
+	}
+	if got := fmt.Sprint(c.Overtaken(), c.CameLate(receipts[0]), c.CameLate(receipts[1]), c.CameLate(receipts[2])); got != "1 true false false" {
+		t.Error(got)
+	}
+}
+
+func TestAPeerThatAcksNoReliableBunchIgnoresUs(t *testing.T) {
+	c, timeout := link.NewConn(config, epoch), config.Timing.Timeout
+	sent := epoch.Add(2 * timeout)
+	if c.Ignored(sent) {
+		t.Error("ignored, with nothing sent")
+	}
+	receive(t, c, sent, packet(t, 0))
+	_, _ = c.Send(numbered(1, 1, 4))
+	drain(t, c, sent)
+	if c.Ignored(sent.Add(timeout)) || !c.Ignored(sent.Add(timeout+1)) {
+		t.Error("it does not count from the sending")
+	}
+	if receive(t, c, sent.Add(timeout), ackOf(1, 0)); c.Ignored(sent.Add(timeout + 1)) {
+		t.Error("ignored, after an ack")
+	}
+}

@@ -479,3 +479,24 @@ func TestADemoIsPlayedBackBehindAHandshake(t *testing.T) {
 		t.Error(out)
 	}
 }
+
+func TestAHalfSavedScriptKeepsItsHooks(t *testing.T) {
+	t.Parallel()
+	const greeting = "def on_join(client):\n    client.send('GREETING %d')\n"
+	script := write(t, "s.star", fmt.Sprintf(greeting, 1))
+	save := func(text string) {
+		if err := os.WriteFile(script, []byte(text), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	server := listen(t, "serve", "--script", script)
+	dial(t, server.address).until("GREETING 1")
+	save("")
+	server.await("is empty; the old script stays")
+	dial(t, server.address).until("GREETING 1")
+	save(fmt.Sprintf(greeting, 22))
+	server.await("reloaded")
+	dial(t, server.address).until("GREETING 22")
+	save("x = 1")
+	server.await("which no longer has on_join")
+}

@@ -3,11 +3,9 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"os"
 	"slices"
@@ -25,24 +23,18 @@ const (
 	hold      = 2 * time.Second // that all clients stay, once all have joined
 )
 
-// loadServer starts a server on loopback, and takes n clients to JOIN at once.
-func loadServer(tool string, n int) error {
-	if n == 0 {
-		return nil
-	}
+// loadJoins starts a server on loopback, and takes many clients to JOIN at once.
+func (s *settings) loadJoins(string) error {
+	n := s.clients
 	p, err := profile.Open("fury", profile.Options{})
 	if err != nil {
 		return err
 	}
-	server := measured(tool, "serve", "--listen", "127.0.0.1:0", "--max-clients", fmt.Sprint(n))
 	var log strings.Builder
-	server.Stdout = &log
-	stderr, err := server.StderrPipe()
-	if err = errors.Join(err, server.Start()); err != nil {
+	server, err := s.listen(&log, "serve", "--max-clients", fmt.Sprint(n))
+	if err != nil {
 		return err
 	}
-	ready, _ := bufio.NewReader(stderr).ReadString('\n') // if it fails, so will the clients
-	address := strings.TrimSpace(strings.TrimPrefix(ready, "listening on "))
 
 	ctx, leave := context.WithTimeout(context.Background(), loadLimit)
 	defer leave()
@@ -54,27 +46,22 @@ func loadServer(tool string, n int) error {
 		gone.Go(func() {
 			done := sync.OnceFunc(joined.Done)
 			defer done()
-			replies[i], errs[i] = playClient(ctx, &p.Game, address, done)
+			replies[i], errs[i] = playClient(ctx, &p.Game, server.address, done)
 		})
 	}
 	joined.Wait()
 	took := time.Since(start)
 	time.AfterFunc(hold, leave)
 	gone.Wait()
-	if err = errors.Join(server.Process.Signal(os.Interrupt), drain(stderr), server.Wait(), errors.Join(errs...)); err != nil {
+	if err = errors.Join(server.stop(), errors.Join(errs...)); err != nil {
 		return err
 	}
 	all := slices.Sorted(slices.Values(slices.Concat(replies...)))
 	lines := strings.Split(strings.TrimSpace(log.String()), "\n")
-	fmt.Printf("\n%d clients at once, all joined after %v; the server says: %s\n", n, took.Round(time.Millisecond), lines[len(lines)-1])
+	fmt.Printf("%d clients at once, all joined after %v; the server says: %s\n", n, took.Round(time.Millisecond), lines[len(lines)-1])
 	fmt.Printf("reply time over %d replies: median %v, 99th percentile %v; server peak %.0f MiB\n",
 		len(all), all[len(all)/2].Round(time.Microsecond), all[len(all)*99/100].Round(time.Microsecond), peakMiB(server.ProcessState))
 	return nil
-}
-
-func drain(r io.Reader) error {
-	_, err := io.Copy(os.Stderr, r)
-	return err
 }
 
 // playClient returns how long CHALLENGE and WELCOME took to come, from the first

@@ -13,21 +13,17 @@ import (
 )
 
 // timeInstall times a short decode with the made-up game's own folder, and with a large one.
-func (s *session) timeInstall(dir string) error {
-	const packets = 100_000 // whose time in tcpdump is the goal
-	game, yardstick := filepath.Join(dir, "game"), filepath.Join(dir, "short.pcap")
+func (s *settings) timeInstall(dir string) error {
 	small := &command{args: []string{s.tool, "decode", "--strict", arena + "/capture.pcap", "--packages", arena + "/game"}}
-	large := &command{args: []string{s.tool, "decode", "--strict", arena + "/capture.pcap", "--packages", game}}
-	tcpdump := &command{args: []string{"tcpdump", "-nr", yardstick}}
-	err := errors.Join(writeInstall(game), generate(yardstick, packets, rawPlay()))
-	if err == nil {
-		err = s.inTurns([]*command{small, large, tcpdump})
+	large := &command{args: []string{s.tool, "decode", "--strict", arena + "/capture.pcap", "--packages", dir}}
+	if err := writeInstall(dir); err != nil {
+		return err
 	}
-	if err == nil {
-		fmt.Printf("\n10,000 classes and 20 GB of content add %.2f s to a short decode, which takes %.0f MiB; tcpdump takes %.2f s for %d packets\n",
-			large.seconds()-small.seconds(), large.peak, tcpdump.seconds(), packets)
+	if err := inTurns(s.runs, small, large); err != nil {
+		return err
 	}
-	return err
+	fmt.Printf("10,000 classes and 20 GB of content add %.2f s to a short decode, which takes %.0f MiB\n", large.seconds()-small.seconds(), large.peak)
+	return nil
 }
 
 // writeInstall writes the made-up game, with 10,000 classes in a package that its match uses, and copies of its map that are grown by holes.

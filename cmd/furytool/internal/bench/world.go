@@ -3,10 +3,8 @@
 package main
 
 import (
-	"bufio"
 	"errors"
 	"fmt"
-	"os"
 	"os/exec"
 	"slices"
 	"strconv"
@@ -14,56 +12,53 @@ import (
 	"time"
 )
 
-// walker moves 20 times a second, and prints how long each move took to be answered, and whom it sees.
-const walker = `
-def on_ClientRestart(client, pc, args):
-    world.every(0.05, lambda: pc.ServerMove(TimeStamp = world.time, Where = (300 * math.cos(world.time), 300 * math.sin(world.time), client.id)))
+const scripts = "cmd/furytool/internal/bench/"
 
-def on_ClientAckGoodMove(client, pc, args):
-    client.state.setdefault("waits", []).append(world.time - args.TimeStamp)
-    client.state["pawns"] = max(client.state.get("pawns", 0), len(world.actors("Pawn")) if len(client.state["waits"]) % 20 == 0 else 0)
+var arenaFlags = []string{"--packages", arena + "/game", "--set", "level=Yard"}
 
-def on_leave(client):
-    print("waits", client.state["pawns"], *client.state["waits"])
-`
-
-// loadWorld runs the example's server on loopback, with n bots in another process.
-func loadWorld(tool string, n int) error {
-	const stay = 10 * time.Second
-	if n == 0 {
-		return nil
-	}
-	game := []string{"--packages", arena + "/game", "--set", "level=Yard"}
-	server := measured(tool, append([]string{"serve", "--listen", "127.0.0.1:0", "--script", "docs/examples/server.star"}, game...)...)
-	stderr, err := server.StderrPipe()
-	if err = errors.Join(err, server.Start()); err != nil {
-		return err
-	}
-	ready, _ := bufio.NewReader(stderr).ReadString('\n') // if it fails, so will the bots
-	address := strings.TrimSpace(strings.TrimPrefix(ready, "listening on "))
-	bots := exec.Command(tool, append([]string{"replay", "--to", address, "--script", "/dev/stdin", "--clients", strconv.Itoa(n), "--stay", stay.String()}, game...)...)
-	bots.Stdin = strings.NewReader(walker)
-	out, err := bots.Output()
-	if err = errors.Join(err, server.Process.Signal(os.Interrupt), drain(stderr), server.Wait()); err != nil {
-		return err
-	}
-	var waits []float64
-	fewest := n
+// playBots runs scripted clients in another process, and returns the numbers of each line that they print after the word.
+func (s *settings) playBots(address, script string, n int, stay time.Duration, word string) ([][]float64, error) {
+	args := []string{"replay", "--to", address, "--script", scripts + script, "--clients", strconv.Itoa(n), "--stay", stay.String()}
+	out, err := exec.Command(s.tool, append(args, arenaFlags...)...).Output()
+	var rows [][]float64
 	for line := range strings.Lines(string(out)) {
-		_, numbers, found := strings.Cut(line, ": waits ")
-		for i, number := range strings.Fields(numbers) {
-			x, _ := strconv.ParseFloat(number, 64) // the script printed it
-			if found && i == 0 {
-				fewest = min(fewest, int(x))
-			} else {
-				waits = append(waits, x)
+		if _, numbers, found := strings.Cut(line, ": "+word+" "); found {
+			var row []float64
+			for number := range strings.FieldsSeq(numbers) {
+				x, _ := strconv.ParseFloat(number, 64) // the script printed it
+				row = append(row, x)
 			}
+			rows = append(rows, row)
 		}
 	}
+	return rows, err
+}
+
+// loadWorld has many bots walk about on a server that gives each a view.
+func (s *settings) loadWorld(string) error {
+	const stay = 20 * time.Second
+	server, err := s.listen(nil, append([]string{"serve", "--script", scripts + "field.star"}, arenaFlags...)...)
+	if err != nil {
+		return err
+	}
+	rows, err := s.playBots(server.address, "walker.star", s.bots, stay, "moves")
+	if err = errors.Join(err, server.stop()); err != nil {
+		return err
+	}
+	var sent, seen float64
+	var waits []float64
+	for _, row := range rows {
+		sent, seen, waits = sent+row[0], seen+row[1], append(waits, row[2:]...)
+	}
+	if len(waits) == 0 {
+		return errors.New("no move was answered")
+	}
 	slices.Sort(waits)
+	prompt, _ := slices.BinarySearch(waits, 0.050)
 	busy := server.ProcessState.UserTime() + server.ProcessState.SystemTime()
-	fmt.Printf("\n%d bots for %v, each of which saw at least %d pawns: the server took %.2f of a core and %.0f MiB\n",
-		n, stay, fewest, busy.Seconds()/stay.Seconds(), peakMiB(server.ProcessState))
-	fmt.Printf("%d moves were answered: median %.0f ms, 99th percentile %.0f ms\n", len(waits), 1000*waits[len(waits)/2], 1000*waits[len(waits)*99/100])
+	fmt.Printf("%d bots for %v, with %.1f others in view on average: the server took %.2f of a core and %.0f MiB\n",
+		s.bots, stay, seen/float64(len(rows)), busy.Seconds()/stay.Seconds(), peakMiB(server.ProcessState))
+	fmt.Printf("of %.0f moves, %.2f%% were answered within 50 ms; median %.0f ms, 99th percentile %.0f ms\n",
+		sent, 100*float64(prompt)/sent, 1000*waits[len(waits)/2], 1000*waits[len(waits)*99/100])
 	return nil
 }

@@ -1,0 +1,70 @@
+package live
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+// sluggard is a machine whose every tick overruns.
+type sluggard struct {
+	received int
+	atTicks  []int
+}
+
+func (s *sluggard) receive(time.Time, packet) { s.received++ }
+
+func (s *sluggard) tick(now time.Time) (time.Time, bool) {
+	time.Sleep(time.Second) // of the bubble's clock
+	s.atTicks = append(s.atTicks, s.received)
+	return now.Add(time.Millisecond), len(s.atTicks) == 2
+}
+
+func TestWaitingDatagramsAreReadBeforeALateTick(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l, s, lag := newLoop(), new(sluggard), time.Duration(0)
+		l.late = func(_ time.Time, by time.Duration) { lag = by }
+		for range 50 {
+			l.packets <- packet{}
+		}
+		if err := l.run(t.Context(), s); err != nil || !slices.Equal(s.atTicks, []int{0, 50}) || lag != 999*time.Millisecond {
+			t.Error(err, s.atTicks, lag)
+		}
+	})
+}
+
+func TestAStoppedServerDoesNotWaitForAStuckHook(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, ended := &Server{hub: new(hub)}, make(chan error, 1)
+		if err := s.await(ended); !errors.Is(err, ErrStuck) {
+			t.Error(err)
+		}
+		go func() { // a long shutdown that is under way
+			for range 100 {
+				time.Sleep(100 * time.Millisecond)
+				s.hub.events.Add(1)
+			}
+			ended <- context.Canceled
+		}()
+		if err := s.await(ended); !errors.Is(err, context.Canceled) {
+			t.Error(err)
+		}
+	})
+}
+
+func TestAClientIsLostIfTheServerFallsSilent(t *testing.T) {
+	for silentFor, want := range map[time.Duration]string{time.Second: "", 3 * time.Second: "the server fell silent"} {
+		w := newWorld(ServerConfig{Game: game(t, "")})
+		r := w.join(1, ReplayConfig{Game: game(t, ""), Stay: 5 * time.Second})
+		w.run(5*time.Second - silentFor)
+		w.loss = 1
+		w.run(silentFor + time.Second)
+		if o := must(r.finish(w.now)); !strings.HasSuffix(o.Lost, want) || o.OK() != (want == "") {
+			t.Errorf("silent for %v: %+v", silentFor, o)
+		}
+	}
+}
