@@ -28,7 +28,7 @@ func TestAnEndedConnectionIsLetGoButKeepsItsNumber(t *testing.T) {
 		}
 	}
 	late, woken, anew := decode(sent(100_000, 7777, 1, 0)), decode(sent(100_001, 2, 7777, 1)), decode(sent(100_002, 1, 7777, 0, line(1, "HELLO")))
-	if got := append(retired, late, woken, anew); !slices.Equal(got, []int{1, 1, 2, 4}) {
+	if got := slices.Concat(retired, []int{late, woken, anew}); !slices.Equal(got, []int{1, 1, 2, 4}) {
 		t.Error(got)
 	}
 }
