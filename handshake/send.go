@@ -94,7 +94,7 @@ func (s *Session) queue(b *bunch.Bunch, content Content) (*link.Receipt, error) 
 	}
 	if b.IsControl() || b.Open && content.Body == nil {
 		s.scratch.Reset()
-		content = s.wire.Read(b, s.nextPlace(), s.Layout(), &s.scratch, nil)
+		content = s.wire.Read(b, s.nextPlace(), s.Layout(), &s.scratch)
 	}
 	err := s.announceBefore(content.Messages)
 	if err != nil {

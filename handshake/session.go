@@ -167,7 +167,7 @@ func (s *Session) Receive(now time.Time, datagram []byte) error {
 
 func (s *Session) deliver(a *link.Arrival) {
 	b := &a.Bunch
-	content := s.wire.Read(b, a.Place, &s.wire.game.end(a.Side).Layout, &s.store, nil)
+	content := s.wire.Read(b, a.Place, &s.wire.game.end(a.Side).Layout, &s.store)
 	before := s.wire.stage
 	// The peer cannot take over a channel that this end holds open.
 	if last := s.wire.Latest(b.Channel); last.Standing != channel.Living || !last.Opened || last.Opener != s.side {

@@ -138,12 +138,11 @@ func (w *Wire) Before(number int, later channel.Life) channel.Life {
 }
 
 // Read decodes b's payload, which was sent in layout l, into store. It changes nothing.
-func (w *Wire) Read(b *bunch.Bunch, at link.Place, l *bunch.Layout, store *actor.Store, trace *bitstream.Trace) Content {
+func (w *Wire) Read(b *bunch.Bunch, at link.Place, l *bunch.Layout, store *actor.Store) Content {
 	life, occupant := w.Find(b, at)
 	c := Content{Life: life}
 	r := &w.reader
 	r.Reset(b.Data, b.Bits)
-	r.SetTrace(trace)
 	switch {
 	case life.Type == bunch.Control:
 		c.Messages, c.Err = w.game.Codec.Decode(nil, r, l.Strings)

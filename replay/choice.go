@@ -91,7 +91,7 @@ func fitOf(g *handshake.Game, datagram []byte, opening bool) fit {
 		if p.Items[i].IsAck || !b.IsControl() || !b.Reliable || b.Channel != 0 {
 			continue
 		}
-		content := wire.Read(b, link.Place{}, &g.Client.Layout, nil, nil)
+		content := wire.Read(b, link.Place{}, &g.Client.Layout, nil)
 		if content.Err != nil {
 			result = partly
 			if len(content.Messages) == 0 || !slices.ContainsFunc(g.Codec.Tables, func(t control.Table) bool { return t.Partial && content.Messages[0].Is(t.Name) }) {

@@ -7,6 +7,7 @@
 package replay
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -45,8 +46,7 @@ type Decoder struct {
 	outline       link.Outline // of packet
 	n, conns      int
 	noticed       int
-	trace         bitstream.Trace
-	payloads      []*bitstream.Trace // one for each bunch of the packet being traced
+	tracer        Tracer
 	tally         tally
 	courier       courier
 	pending       bodies
@@ -158,12 +158,17 @@ func (d *Decoder) decodeOn(f *flow, from end, in *capture.Datagram, rec *record.
 	if f.wire != nil {
 		rec.Stage, rec.Over = f.wire.Stage(), f.observer.Over()
 	}
-	if d.Trace {
-		d.fillSpans(rec)
-	}
 	if d.batch == nil {
 		d.pending.read()
-		d.jury.judge(rec)
+		d.complete(rec)
+	}
+}
+
+// complete does what is left once a record's bunches have been read. Only the goroutine that takes the records may call it.
+func (d *Decoder) complete(rec *record.Record) {
+	d.jury.judge(rec)
+	if d.Trace {
+		d.tracer.Trace(rec, d.Game)
 	}
 }
 
@@ -254,12 +259,8 @@ func (d *Decoder) begin(f *flow) {
 
 // readPacket decodes rec's datagram as far as its items, and sets its error.
 func (d *Decoder) readPacket(rec *record.Record, l *bunch.Layout) {
-	data, p := rec.Raw, &d.packet
-	// A cut datagram has no end bit; its last set bit stands in, and items before that are whole.
-	for rec.Cut && len(data) > 0 && data[len(data)-1] == 0 {
-		data = data[:len(data)-1]
-	}
-	err := p.DecodeTrace(data, l, d.tracer())
+	p := &d.packet
+	err := p.Decode(readable(rec), l)
 	rec.ID = p.ID
 	if len(p.Prefix) > 0 {
 		rec.Prefix = rec.Keep(p.Prefix)
@@ -287,12 +288,12 @@ func (d *Decoder) readPacket(rec *record.Record, l *bunch.Layout) {
 	}
 }
 
-func (d *Decoder) tracer() *bitstream.Trace {
-	if !d.Trace {
-		return nil
+// readable returns a record's datagram. A cut one has no end bit; its last set bit stands in, and items before that are whole.
+func readable(rec *record.Record) []byte {
+	if rec.Cut {
+		return bytes.TrimRight(rec.Raw, "\x00")
 	}
-	d.trace.Spans, d.payloads = d.trace.Spans[:0], d.payloads[:0]
-	return &d.trace
+	return rec.Raw
 }
 
 // observe shows the packet's id and acks to the connection's follower.

@@ -113,7 +113,7 @@ func (e *encoder) classOf(rec *record.Record, i int, wire *handshake.Wire, l *bu
 		}
 		body := earlier.Body
 		if body == nil {
-			body = wire.Read(&earlier.Bunch, link.Place{}, l, new(actor.Store), nil).Body
+			body = wire.Read(&earlier.Bunch, link.Place{}, l, new(actor.Store)).Body
 		}
 		if body == nil {
 			return nil

@@ -148,7 +148,7 @@ func (f *follower) release(c *courier) {
 // reread decodes a bunch into the courier's own item.
 func (f *follower) reread(c *courier, b *bunch.Bunch, at link.Place, behind bool) (*record.Item, channel.Life) {
 	c.store.Reset()
-	content := f.wire.Read(b, at, Layout(f.wire.Game(), senderOf[at.Side]), &c.store, nil)
+	content := f.wire.Read(b, at, Layout(f.wire.Game(), senderOf[at.Side]), &c.store)
 	if content.Body != nil && c.doubts != nil {
 		c.doubts.Mark(content.Body)
 	}

@@ -7,7 +7,6 @@ import (
 	"math"
 	"strings"
 
-	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
@@ -63,7 +62,7 @@ func (d *Decoder) readBunch(c *conn, rec *record.Record, i int, v *link.Verdict,
 	it.Life, it.Occupant = c.wire.Find(&it.Bunch, v.Place)
 	changes := it.Life.Type != bunch.Control && it.Life.Changes(&it.Bunch)
 	switch {
-	case d.Trace || d.Deliver != nil || changes || it.Life.Type == bunch.Control:
+	case d.Deliver != nil || changes || it.Life.Type == bunch.Control:
 		d.readNow(c, rec, it, v, l)
 	case it.Bits == 0 || c.wire.Catalog().Empty():
 	case it.Class == nil:
@@ -86,12 +85,7 @@ func (d *Decoder) readBunch(c *conn, rec *record.Record, i int, v *link.Verdict,
 }
 
 func (d *Decoder) readNow(c *conn, rec *record.Record, it *record.Item, v *link.Verdict, l *bunch.Layout) {
-	var trace *bitstream.Trace
-	if d.Trace {
-		trace = new(bitstream.Trace)
-		d.payloads = append(d.payloads, trace)
-	}
-	content := c.wire.Read(&it.Bunch, v.Place, l, rec.Values(), trace)
+	content := c.wire.Read(&it.Bunch, v.Place, l, rec.Values())
 	if content.Body != nil && d.Deliver != nil {
 		d.jury.Mark(content.Body)
 	}

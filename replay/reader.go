@@ -116,7 +116,7 @@ func (r *Reader) next() (*record.Record, error) {
 	}
 	rec, err := r.ahead.next()
 	if err == nil && rec.Decoded {
-		r.decoder.jury.judge(rec)
+		r.decoder.complete(rec)
 	}
 	return rec, err
 }

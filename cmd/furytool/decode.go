@@ -55,16 +55,16 @@ func decode(j *job) error {
 	} else if j.c.Bool("bits") {
 		format = lines.AppendBits
 	}
-	see := func(r *record.Record) {
+	err = j.eachJudged(filter, func(whole, r *record.Record, _ []int) error {
 		if lines.Start.IsZero() {
-			lines.Start = r.Time
+			lines.Start = whole.Time
 		}
-		if r.Error != nil {
+		if whole.Error != nil {
 			faulty++
 		}
-	}
-	err = j.eachKept(filter, see, func(r *record.Record) error {
 		switch {
+		case r == nil:
+			return nil
 		case asJSON && messages && !saysSomething(r, fields):
 			return nil
 		case asJSON:

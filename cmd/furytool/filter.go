@@ -100,7 +100,6 @@ type filter struct {
 	from                            string
 	messages, classes, fields       []string
 	active                          bool
-	wholeSpans                      bool            // a narrowed record keeps all its spans
 	heard                           map[string]bool // the names of control messages, with --message
 }
 

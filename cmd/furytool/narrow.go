@@ -9,23 +9,28 @@ import (
 	"github.com/furytool/furytool/replay/record"
 )
 
-// eachKept calls do with each record that the filter keeps, narrowed to the bunches
-// and fields that match. see is called with every record first; it may be nil.
-func (j *job) eachKept(f *filter, see func(*record.Record), do func(*record.Record) error) error {
+// eachKept calls do with each record that the filter keeps, narrowed to the bunches and fields that match.
+func (j *job) eachKept(f *filter, do func(*record.Record) error) error {
+	return j.eachJudged(f, func(_, kept *record.Record, _ []int) error {
+		if kept == nil {
+			return nil
+		}
+		return do(kept)
+	})
+}
+
+// eachJudged calls do with every record, and with what the filter keeps of it, which may be nil. If
+// that is narrowed, positions says where each of its items stands in the whole.
+func (j *job) eachJudged(f *filter, do func(whole, kept *record.Record, positions []int) error) error {
 	pass := func(r *record.Record, actorOf func(item int) int) error {
-		if see != nil {
-			see(r)
+		switch {
+		case !f.keeps(r):
+			return do(r, nil, nil)
+		case f.narrows():
+			kept, positions := f.narrow(r, actorOf)
+			return do(r, kept, positions)
 		}
-		if !f.keeps(r) {
-			return nil
-		}
-		if f.narrows() {
-			r = f.narrow(r, actorOf)
-		}
-		if r == nil {
-			return nil
-		}
-		return do(r)
+		return do(r, r, nil)
 	}
 	defer f.reviewMessages(j)
 	if f.actors == nil {
@@ -90,10 +95,12 @@ func (j *job) eachWithActors(do func(r *record.Record, actorOf func(item int) in
 // narrows reports whether the filter picks parts of packets.
 func (f *filter) narrows() bool { return f.classes != nil || f.fields != nil || f.actors != nil }
 
-// narrow returns a copy of r with only the bunches and fields that match, or nil if none does.
-func (f *filter) narrow(r *record.Record, actorOf func(item int) int) *record.Record {
-	var items []record.Item
-	position := map[int]int{}
+// narrow returns a copy of r with only the bunches and fields that match, or nil if none does, and those bunches' positions in r.
+func (f *filter) narrow(r *record.Record, actorOf func(item int) int) (*record.Record, []int) {
+	var (
+		items     []record.Item
+		positions []int
+	)
 	for i := range r.Items {
 		it := r.Items[i]
 		if it.IsControl() || !f.keepsItem(&it) || !f.keepsClass(it.Class) || f.actors != nil && !f.actors.holds(actorOf(i)) {
@@ -102,25 +109,21 @@ func (f *filter) narrow(r *record.Record, actorOf func(item int) int) *record.Re
 		if f.fields != nil && !f.narrowFields(&it) {
 			continue
 		}
-		position[i] = len(items)
-		items = append(items, it)
+		items, positions = append(items, it), append(positions, i)
 	}
 	if items == nil {
-		return nil
+		return nil, nil
 	}
 	narrowed := *r
 	narrowed.Items = items
-	if f.wholeSpans {
-		return &narrowed
-	}
 	narrowed.Spans = nil
 	for _, s := range r.Spans {
-		if i, kept := position[s.Item]; kept && (f.fields == nil || !s.Payload || f.keepsPath(s.Path)) {
+		if i, kept := slices.BinarySearch(positions, s.Item); kept && (f.fields == nil || !s.Payload || f.keepsPath(s.Path)) {
 			s.Item = i
 			narrowed.Spans = append(narrowed.Spans, s)
 		}
 	}
-	return &narrowed
+	return &narrowed, positions
 }
 
 // narrowFields leaves an item the fields that match, and reports whether there are any.

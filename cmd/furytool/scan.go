@@ -74,7 +74,7 @@ func (s *scanner) run(j *job) error {
 	if err != nil {
 		return err
 	}
-	err = j.eachKept(filter, nil, func(r *record.Record) error {
+	err = j.eachKept(filter, func(r *record.Record) error {
 		if r.Duplicate {
 			return nil
 		}

@@ -24,7 +24,7 @@ func sumUp(j *job) error {
 		return err
 	}
 	collector := stats.New(j.in.Profile())
-	err = j.eachKept(filter, nil, func(r *record.Record) error {
+	err = j.eachKept(filter, func(r *record.Record) error {
 		collector.Add(r)
 		return nil
 	})

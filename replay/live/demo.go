@@ -24,7 +24,7 @@ func (r *Recording) addHandshake() error {
 		if !b.IsControl() || b.From != capture.Server {
 			return nil
 		}
-		return wire.Read(&b.Bunch, link.Place{}, &r.game.Server.Layout, nil, nil).Messages
+		return wire.Read(&b.Bunch, link.Place{}, &r.game.Server.Layout, nil).Messages
 	}
 	welcome := slices.IndexFunc(r.bunches, func(b *delivered) bool {
 		return slices.ContainsFunc(messages(b), func(m control.Message) bool { return m.IsDemo() })

@@ -46,7 +46,7 @@ func (s *script) messages(b *bunch.Bunch, from capture.Sender) []control.Message
 	if !b.IsControl() {
 		return nil
 	}
-	return s.wire.Read(b, link.Place{}, replay.Layout(s.game, from), nil, nil).Messages
+	return s.wire.Read(b, link.Place{}, replay.Layout(s.game, from), nil).Messages
 }
 
 // names returns what the peer's bunch counts as: its control messages, or else itself.

@@ -1,235 +1,213 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/bunch/link"
 	"github.com/furytool/furytool/bunch/world"
 	"github.com/furytool/furytool/cmd/furytool/internal/lives"
-	"github.com/furytool/furytool/cmd/furytool/internal/render"
 	"github.com/furytool/furytool/replay"
-	"github.com/furytool/furytool/replay/record"
 )
 
-// life is one actor. Its packets are positions among those shown.
+// life is one actor. It is alive at the page's packets from From up to To.
 type life struct {
 	Conn    int      `json:"conn"`
 	Number  int      `json:"number"`
-	Class   int      `json:"class"` // among the strings
+	Class   int32    `json:"class"`
 	Channel int      `json:"channel"`
 	From    int      `json:"from"`
 	To      int      `json:"to"`
-	Closed  bool     `json:"closed"`
-	Tracks  []*track `json:"tracks"`
+	Opened  bool     `json:"opened,omitempty"` // packet From has its open
+	End     ending   `json:"end,omitempty"`
+	Own     bool     `json:"own,omitempty"`  // the client calls on it
+	Info    bool     `json:"info,omitempty"` // it describes a player, and is not where that is
+	Player  string   `json:"player,omitempty"`
+	Tracks  []*track `json:"tracks,omitempty"`
+	// These are the packets after which its values may be out of date.
+	Doubtful []int `json:"doubtful,omitempty"`
+	Unread   []int `json:"unread,omitempty"`
+	Gaps     []int `json:"gaps,omitempty"`
 
-	byName map[string]*track
+	first, latest int // the counts of its first record, and of its newest
+	identity
 }
 
-// track is every value that one field of an actor has had.
-type track struct {
-	Name     int   `json:"name"`
-	Call     bool  `json:"call,omitempty"`
-	Position bool  `json:"position,omitempty"` // the map shows it
-	Packets  []int `json:"packets"`
-	Spans    []int `json:"spans"` // the first of each value's fields in its packet
-	Texts    []int `json:"texts"`
-	// Numbers has a series for each number within the value, which Parts names.
-	Parts   []string    `json:"parts"`
-	Numbers [][]float64 `json:"numbers"`
+// ending says how a life ends.
+type ending string
 
-	places []place
-}
-
-// place is a change: by its record's count, its channel, and its position among that channel's in the record.
-type place struct{ n, channel, change int }
-
-// opening stands for an open's location in a place.
-const opening = -1
+const (
+	closedHere      ending = "closed" // by packet To
+	closedElsewhere ending = "closed elsewhere"
+	disconnected    ending = "disconnected"
+)
 
 // actors gathers the lives of a page.
 type actors struct {
 	page     *Page
 	follower lives.Follower
 	living   map[*world.Actor]*life
-	spans    map[place]int
-	current  place
-	values   int
+	ended    []*life
+	over     map[int]int // the count of the record that closed each connection
+
+	delivery *replay.Delivery
+	source   source // of that
+}
+
+// source is where a delivered bunch is on the page.
+type source struct {
+	shown  bool
+	packet int
+	bits   fieldBits
+	next   int // the change that comes next
 }
 
 func newActors(p *Page) *actors {
-	all := &actors{page: p, living: map[*world.Actor]*life{}, spans: map[place]int{}}
-	all.follower.OnChange = all.change
-	all.follower.OnEnd = func(_ *lives.Conn, a *world.Actor) { all.end(a) }
+	all := &actors{page: p, living: map[*world.Actor]*life{}, over: map[int]int{}}
+	all.follower = lives.Follower{Forgetful: true, OnChange: all.change, OnEnd: func(_ *lives.Conn, a *world.Actor) { all.end(a) }}
 	return all
 }
 
-// maxValues bounds what is held for a capture that is far longer than the part shown.
-const maxValues = 2_000_000
-
 func (all *actors) add(d *replay.Delivery) {
-	if d.Kind == replay.Bunch && (all.current.n != d.N || all.current.channel != d.Item.Channel) {
-		all.current = place{d.N, d.Item.Channel, 0}
-	}
+	all.delivery, all.source = d, all.locate(d)
 	a := all.follower.Add(d)
-	if a == nil {
-		return
-	}
-	l := all.lifeOf(d, a)
-	if !a.Alive() {
-		l.To, l.Closed = d.N, true
-		delete(all.living, a)
+	switch {
+	case d.Kind == replay.Ended:
+		delete(all.over, d.Conn)
+	case d.Kind == replay.Gap:
+		if l := all.living[all.follower.On(d.Conn, d.Item.Channel)]; l != nil && all.source.shown {
+			l.Gaps = append(l.Gaps, all.source.packet)
+		}
+	case d.Kind != replay.Bunch:
+	case d.Item.ClosesConnection():
+		all.over[d.Conn] = cmp.Or(all.over[d.Conn], d.N)
+	case d.Item.IsControl() && all.source.shown:
+		all.page.conn(d.Conn).hear(d.Item.Messages)
+	case a != nil && a.Alive():
+		all.touch(a)
 	}
 }
 
-func (all *actors) end(a *world.Actor) {
-	if l := all.living[a]; l != nil && a.Closed != 0 {
-		l.To, l.Closed = all.current.n, true
+func (all *actors) locate(d *replay.Delivery) source {
+	p := all.page
+	packet, shown := p.find(d.N)
+	if !shown || d.Item == nil {
+		return source{}
 	}
+	i := slices.IndexFunc(p.packets[packet].Bunches, func(b payload) bool { return b.item() == d.Index })
+	if i < 0 {
+		return source{}
+	}
+	return source{shown: true, packet: packet, bits: bitsOf(p.tracer.Payload(d.Item, d.From, &p.profile.Game), p.packets[packet].Bunches[i].start())}
 }
 
-func (all *actors) lifeOf(d *replay.Delivery, a *world.Actor) *life {
-	l := all.living[a]
-	if l != nil {
-		return l
+// lifeOf returns the life of the actor that the current delivery is for.
+func (all *actors) lifeOf(a *world.Actor) *life {
+	d, l := all.delivery, all.living[a]
+	if l == nil {
+		l = &life{Conn: d.Conn, Number: a.Number, Channel: a.Channel, Opened: d.Item.Open && all.source.shown, first: d.N}
+		all.living[a] = l
+		if l.Opened && a.Location.Kind() == actor.IsTriple {
+			l.latest = d.N
+			all.note(l, &actor.Change{Field: &openLocation, Index: actor.None, Value: a.Location}, all.source.bits.location)
+		}
 	}
-	name := "archetype " + strconv.Itoa(a.Archetype)
-	if a.Class != nil {
-		name = a.Class.Name
-	} else if a.Archetype == actor.None {
-		name = "unknown class"
-	}
-	l = &life{Conn: d.Conn, Number: a.Number, Class: all.page.intern(name), Channel: a.Channel, From: d.N, To: math.MaxInt, Tracks: []*track{}}
-	if all.values >= maxValues {
-		return l
-	}
-	all.values++
-	all.living[a] = l
-	all.page.data.Actors = append(all.page.data.Actors, l)
-	if a.Location.Kind() == actor.IsTriple {
-		location := actor.Change{Field: &actor.Field{Name: "Location", Type: actor.Vector}, Index: actor.None, Value: a.Location}
-		all.note(l, &location, place{d.N, a.Channel, opening}, nil)
-	}
+	l.latest = max(l.latest, d.N) // a bunch that waited for a resend counts from when that came
 	return l
 }
 
+// touch notes what the current delivery, which is for a, leaves unknown.
+func (all *actors) touch(a *world.Actor) {
+	l, it := all.lifeOf(a), all.delivery.Item
+	switch {
+	case !all.source.shown:
+	case it.Body != nil && it.Body.Doubt != 0:
+		l.Doubtful = append(l.Doubtful, all.source.packet)
+	case all.delivery.Side == link.Server && (it.UnreadBits > 0 || it.Body == nil && it.Bits > 0):
+		l.Unread = append(l.Unread, all.source.packet)
+	}
+}
+
 func (all *actors) change(d *replay.Delivery, a *world.Actor, c *actor.Change) {
-	l := all.lifeOf(d, a)
-	if all.values < maxValues {
-		all.note(l, c, all.current, d.Item.Body.Numbers())
+	l, s := all.lifeOf(a), &all.source
+	if s.shown && all.page.filter.Field(c.Field) {
+		all.note(l, c, s.bits.of(s.next))
+		all.identify(l, d, c)
 	}
-	all.current.change++
+	s.next++
 }
 
-func (all *actors) note(l *life, c *actor.Change, at place, numbers actor.Numbers) {
-	name := c.Field.Name
-	if c.Index != actor.None && c.Field.Count > 0 {
-		name += "[" + strconv.Itoa(c.Index) + "]"
+// end keeps a life if it has a packet on the page, or lasts over one.
+func (all *actors) end(a *world.Actor) {
+	p, d := all.page, all.delivery
+	closes := d.Kind == replay.Bunch && !a.Alive()
+	if closes && d.Item.Close && (!d.Item.Open || all.living[a] == nil || all.living[a].first == d.N) {
+		all.touch(a)
 	}
-	t := l.byName[name]
-	if t == nil {
-		t = &track{Name: all.page.intern(name), Call: c.Field.Type == actor.Call, Parts: []string{}, Numbers: [][]float64{}}
-		t.Position = c.Field.Type == actor.Vector && strings.EqualFold(name, "Location")
-		if l.byName == nil {
-			l.byName = map[string]*track{}
-		}
-		l.byName[name] = t
-		l.Tracks = append(l.Tracks, t)
+	l := all.living[a]
+	if l == nil {
+		return
 	}
-	all.values++
-	part := 0
-	eachNumber(c.Field, &c.Value, "", func(suffix string, x float64) {
-		if len(t.places) == 0 {
-			t.Parts, t.Numbers = append(t.Parts, render.Escape(suffix)), append(t.Numbers, nil)
-		}
-		if part < len(t.Numbers) {
-			t.Numbers[part] = append(t.Numbers[part], finite(x))
-		}
-		part++
-	})
-	t.places = append(t.places, at)
-	t.Texts = append(t.Texts, all.page.intern(string(render.AppendValue(nil, c.Field, &c.Value, numbers))))
+	delete(all.living, a)
+	last, how := all.lastOf(l, closes)
+	var endsHere bool
+	l.From, _ = p.find(l.first)
+	l.To, endsHere = p.find(last)
+	if l.From == l.To && !endsHere && len(l.Tracks) == 0 || !p.filter.Actor(l.Conn, a) {
+		return
+	}
+	switch {
+	case how == closedHere && !(endsHere && all.source.shown):
+		how = closedElsewhere
+	case how == disconnected && endsHere:
+		l.To++
+	}
+	l.End, l.Class, l.Info = how, p.text(className(a)), p.profile.Stock.PlayerInfo.Include(a.Class)
+	p.conn(l.Conn)
+	all.ended, p.fields = append(all.ended, l), p.fields+lifeFields
 }
 
-// finite returns 0 for what neither JSON nor a plot can hold. The value's text still has it.
-func finite(x float64) float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return 0
+// lastOf returns the count of the record with which a life ends, and how it does.
+func (all *actors) lastOf(l *life, closes bool) (int, ending) {
+	const silentKeepAlives = 10 // too many to be lost by chance
+	p, d := all.page, all.delivery
+	switch over := all.over[l.Conn]; {
+	case over != 0:
+		return over, disconnected
+	case closes:
+		return max(l.latest, d.N), closedHere
+	case p.now.Sub(d.Time) > silentKeepAlives*p.profile.Timing.KeepAlive:
+		return d.N, disconnected
 	}
-	return x
+	return math.MaxInt, ""
 }
 
-// eachNumber yields the same parts for every value of a field, with zero for what is absent.
-func eachNumber(f *actor.Field, d *actor.Value, suffix string, yield func(suffix string, x float64)) {
-	switch f.Type {
-	case actor.Byte, actor.Short, actor.Int, actor.Uint:
-		yield(suffix, float64(d.Int()))
-	case actor.Float, actor.Double:
-		if d.Kind() == actor.IsInt { // a part of a plane
-			yield(suffix, float64(d.Int()))
-		} else {
-			yield(suffix, d.Float())
-		}
-	case actor.Vector, actor.Rotator:
-		for i, x := range d.Triple() {
-			yield(suffix+"."+"xyz"[i:i+1], x)
-		}
-	case actor.Struct, actor.Call, actor.Plane, actor.Quat:
-		for i := range f.Members {
-			if f.Members[i].Count == 0 {
-				eachNumber(&f.Members[i], d.Part(i), suffix+"."+f.Members[i].Name, yield)
-			}
-		}
-	default:
+func className(a *world.Actor) string {
+	switch {
+	case a.Class != nil:
+		return a.Class.Name
+	case a.Archetype == actor.None:
+		return "unknown class"
 	}
+	return "archetype " + strconv.Itoa(a.Archetype)
 }
 
-// locate notes at which of a shown record's spans each change starts.
-func (all *actors) locate(r *record.Record) {
-	changes := map[int]int{} // by channel
-	channel := 0
-	for i, s := range r.Spans {
-		switch {
-		case s.Name == "channel" && !s.Payload:
-			channel, _ = strconv.Atoi(s.Value)
-		case s.Payload && s.Name == "handle":
-			all.spans[place{r.N, channel, changes[channel]}] = i
-			changes[channel]++
-		case s.Payload && strings.HasPrefix(s.Path, "location") && all.spans[place{r.N, channel, opening}] == 0:
-			all.spans[place{r.N, channel, opening}] = i
+// finish returns the lives, in order. Every connection must have ended.
+func (all *actors) finish() []*life {
+	for _, l := range all.ended {
+		if l.To == len(all.page.packets) {
+			l.End = "" // as far as the page shows
 		}
 	}
-}
-
-// finish turns counts of records into positions on the page. An actor of which nothing is shown is left out.
-func (all *actors) finish() {
-	packets := all.page.data.Packets
-	atOrAfter := func(n int) int {
-		i, _ := slices.BinarySearchFunc(packets, n, func(p packet, n int) int { return p.Link - n })
-		return i
+	slices.SortFunc(all.ended, func(a, b *life) int { return cmp.Or(a.Conn-b.Conn, a.Number-b.Number) })
+	for rest := all.ended; len(rest) > 0; {
+		n, _ := slices.BinarySearchFunc(rest, rest[0].Conn+1, func(l *life, conn int) int { return l.Conn - conn })
+		c := all.page.conn(rest[0].Conn)
+		c.namePlayers(rest[:n])
+		c.Path, rest = pathOf(rest[:n], all.page), rest[n:]
 	}
-	filtered := len(packets) < all.page.read
-	all.page.data.Actors = slices.DeleteFunc(all.page.data.Actors, func(l *life) bool {
-		_, shown := all.page.byN[l.From]
-		for _, t := range l.Tracks {
-			latest := 0 // a value that waited for a resend counts from when that came
-			for _, at := range t.places {
-				_, here := all.page.byN[at.n]
-				span, located := all.spans[at]
-				if !located {
-					span = -1
-				}
-				latest = max(latest, at.n)
-				shown = shown || here
-				if latest > at.n {
-					span = -1
-				}
-				t.Packets, t.Spans = append(t.Packets, atOrAfter(latest)), append(t.Spans, span)
-			}
-		}
-		l.From, l.To = atOrAfter(l.From), atOrAfter(l.To)
-		return filtered && !shown
-	})
+	return all.ended
 }

@@ -148,7 +148,7 @@ func (b *Bot) noteLogin(sent *bunch.Bunch) {
 	if sent.Channel != 0 {
 		return
 	}
-	for _, m := range b.session.Wire().Read(sent, link.Place{}, b.session.Layout(), nil, nil).Messages {
+	for _, m := range b.session.Wire().Read(sent, link.Place{}, b.session.Layout(), nil).Messages {
 		if m.Is("LOGIN") {
 			*b.self.login = m
 		}
