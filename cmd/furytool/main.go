@@ -51,8 +51,8 @@ func main() {
 // tuneRuntime suits the runtime to a command.
 func tuneRuntime(command string) {
 	switch command {
-	case "check", "diff":
-		debug.SetGCPercent(40) // they keep state for every channel and make little garbage, so doubling the heap would buy nothing
+	case "check", "diff", "report":
+		debug.SetGCPercent(40) // most of their heap is alive, so doubling it would buy little
 	case "serve":
 		runtime.GOMAXPROCS(1) // it has one loop, and a second thread would only be woken for each datagram
 	}

@@ -73,6 +73,9 @@ func newActors(p *Page) *actors {
 
 func (all *actors) add(d *replay.Delivery) {
 	all.delivery, all.source = d, all.locate(d)
+	if d.Kind == replay.Bunch && !all.source.shown && d.Life.Opened && !d.Item.Open && !d.Item.Close {
+		return // it has only values, of an actor that is known
+	}
 	a := all.follower.Add(d)
 	switch {
 	case d.Kind == replay.Ended:
@@ -165,7 +168,7 @@ func (all *actors) end(a *world.Actor) {
 	case how == disconnected && endsHere:
 		l.To++
 	}
-	l.End, l.Class, l.Info = how, p.text(className(a)), p.profile.Stock.PlayerInfo.Include(a.Class)
+	l.End, l.Class, l.Info = how, p.strings.number(className(a)), p.profile.Stock.PlayerInfo.Include(a.Class)
 	p.conn(l.Conn)
 	all.ended, p.fields = append(all.ended, l), p.fields+lifeFields
 }

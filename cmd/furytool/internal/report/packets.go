@@ -80,7 +80,7 @@ func (p *Page) show(whole, shown *record.Record, positions []int) {
 	}
 	out.Fields = make([]int32, 0, 2*len(traced.Spans))
 	for _, s := range traced.Spans {
-		out.Fields = append(out.Fields, p.shapes.number(shape{p.text(s.Group), p.text(s.Name), int32(s.Len)}), p.text(s.Value))
+		out.Fields = append(out.Fields, p.shapes.number(shape{p.strings.number(s.Group), p.strings.number(s.Name), int32(s.Len)}), p.strings.number(s.Value))
 	}
 	if whole.Cut {
 		p.cut++
@@ -189,7 +189,7 @@ func (p *Page) linesOf(r *record.Record) (lines []int32) {
 		for _, it := range part.Items {
 			text = p.splitMessages(&lines, text, it.Said())
 		}
-		lines = append(lines, p.text(text))
+		lines = append(lines, p.strings.number(text))
 	}
 	return lines
 }
@@ -198,7 +198,7 @@ func (p *Page) linesOf(r *record.Record) (lines []int32) {
 func (p *Page) splitMessages(lines *[]int32, text string, messages []control.Message) string {
 	for _, m := range messages[min(1, len(messages)):] {
 		if before, _, found := strings.Cut(text, " | "+render.Escape(m.String())); found {
-			*lines = append(*lines, p.text(before))
+			*lines = append(*lines, p.strings.number(before))
 			text = text[len(before)+1:]
 		}
 	}

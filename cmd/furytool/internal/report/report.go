@@ -43,7 +43,7 @@ type Page struct {
 	tally   render.Tally
 	lines   render.Lines
 
-	strings  interned[string]
+	strings  interned[string] // not yet escaped
 	shapes   interned[shape]
 	packets  []packet
 	conns    map[int]*conn
@@ -105,6 +105,3 @@ func (in *interned[T]) number(value T) int32 {
 	}
 	return n
 }
-
-// text returns the number of a text, with its control characters escaped.
-func (p *Page) text(s string) int32 { return p.strings.number(render.Escape(s)) }

@@ -116,7 +116,7 @@ func (all *actors) note(l *life, c *actor.Change, bits [2]int32) {
 	holds, _ := all.page.find(l.latest)
 	t.Packets = append(t.Packets, min(holds, len(all.page.packets)-1))
 	t.Sources = append(t.Sources, bitsIn{int32(all.source.packet), bits[0], bits[1]})
-	t.Texts = append(t.Texts, all.page.text(string(render.AppendValue(nil, c.Field, &c.Value, all.delivery.Item.Body.Numbers()))))
+	t.Texts = append(t.Texts, all.page.strings.number(string(render.AppendValue(nil, c.Field, &c.Value, all.delivery.Item.Body.Numbers()))))
 }
 
 // eachNumber yields the same parts for every value of a field, with zero for what is absent.

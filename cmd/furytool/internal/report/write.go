@@ -66,6 +66,9 @@ func (p *Page) writeData(w *writer) {
 	encodeList(w, "packets", p.packets)
 	encodeList(w, "actors", actors)
 	encodeList(w, "shapes", p.shapes.list)
+	for i, text := range p.strings.list {
+		p.strings.list[i] = render.Escape(text)
+	}
 	encodeList(w, "strings", p.strings.list)
 	w.print("}</script>\n")
 }
