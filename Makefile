@@ -1,7 +1,7 @@
 # Only Go and make are needed. lint installs its own linter into bin/.
 
 COMMIT   := $(shell git describe --always --dirty --abbrev=12 --exclude '*' 2>/dev/null)
-PGO      ?= cmd/furytool/cpu.pgo
+PGO      ?= auto
 BUILD    := CGO_ENABLED=0 go build -trimpath -pgo $(PGO) -ldflags "-s -w -X main.commit=$(COMMIT)"
 SYSTEMS  := linux darwin windows
 ARCHES   := amd64 arm64
@@ -9,6 +9,9 @@ LINTER   := v2.15.0
 LINT     := bin/golangci-lint-$(LINTER)
 FUZZTIME ?= 10s
 SHA256   := $(shell command -v sha256sum || echo shasum -a 256)
+
+# Optimising by cmd/furytool/default.pgo would have tests and linters compile everything twice.
+test lint fuzz pgo: export GOFLAGS += -pgo=off
 
 .PHONY: build test lint fuzz bench pgo dist clean
 
@@ -39,18 +42,17 @@ fuzz:
 	  done; \
 	done
 
-# Needs tcpdump. To add ten million packets: make bench BENCHFLAGS=-long
+# Needs tcpdump, and takes a quarter of an hour. For some parts only: make bench BENCHFLAGS="commands bots"
 bench: build
 	go run ./cmd/furytool/internal/bench $(BENCHFLAGS)
 
-# Renews the profile by which build and dist optimise; with PGO=off they take half as long.
-# It is not named default.pgo, or every test run would compile twice.
+# Renews the profile by which every build is optimised; with PGO=off, build and dist take half as long.
 pgo:
-	go run ./cmd/furytool/internal/bench -named -keep bin/named.pcap
+	go run ./cmd/furytool/internal/bench -keep bin/matches.pcap
 	CGO_ENABLED=0 go test -c -trimpath -o bin/furytool.test ./cmd/furytool
-	cd cmd/furytool && FURYTOOL_CAPTURE=../../bin/named.pcap ../../bin/furytool.test -test.run '^$$' -test.bench . -test.benchtime 1x -test.cpuprofile ../../bin/cpu.pprof
-	go tool pprof -proto -symbolize none -output cmd/furytool/cpu.pgo bin/furytool.test bin/cpu.pprof
-	rm bin/named.pcap
+	cd cmd/furytool && FURYTOOL_CAPTURE=../../bin/matches.pcap ../../bin/furytool.test -test.run '^$$' -test.bench . -test.benchtime 1x -test.cpuprofile ../../bin/cpu.pprof
+	go tool pprof -proto -symbolize none -output cmd/furytool/default.pgo bin/furytool.test bin/cpu.pprof
+	rm bin/matches.pcap
 
 # Needs tar and zip.
 dist:

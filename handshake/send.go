@@ -104,7 +104,9 @@ func (s *Session) queue(b *bunch.Bunch, content Content) (*link.Receipt, error) 
 	if err != nil {
 		return nil, err
 	}
-	s.wire.Follow(b, s.nextPlace(), &content)
+	if b.HasType() || b.Close || b.IsControl() { // any other has only fields
+		s.wire.Follow(b, s.nextPlace(), &content)
+	}
 	s.sent++
 	for _, m := range content.Messages {
 		s.said(m)

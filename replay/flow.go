@@ -117,7 +117,7 @@ func (s *sender) repeats(id int, d *capture.Datagram) bool {
 // flowTable forgets the flow that has been idle longest, when it is full.
 type flowTable struct {
 	byKey  map[flowKey]*flow
-	byPort []*flow // spares most packets the hashing of two addresses, which takes a tenth of a decode
+	recent []*flow // spares most packets the hashing of two addresses, which takes a tenth of a decode
 	// idle lists the flows by their last use, as of when it was made. Sorting now
 	// and then is cheaper than keeping a list in order with every packet.
 	idle   []idleFlow
@@ -142,10 +142,10 @@ func (t *flowTable) find(d *capture.Datagram) (*flow, end) {
 	return *slot, from
 }
 
-const portSlots = 1 << 12
+const recentSlots = 1 << 12
 
 func (t *flowTable) slot(key *flowKey) **flow {
-	return &t.byPort[(key.a.Port()+key.b.Port())%portSlots]
+	return &t.recent[(capture.Spread(key.a)+capture.Spread(key.b))%recentSlots]
 }
 
 func (t *flowTable) remove(key *flowKey) {
@@ -156,7 +156,7 @@ func (t *flowTable) remove(key *flowKey) {
 func (t *flowTable) add(key flowKey, limit int) *flow {
 	const maxLatest = 64
 	if t.byKey == nil {
-		t.byKey, t.byPort = map[flowKey]*flow{}, make([]*flow, portSlots)
+		t.byKey, t.recent = map[flowKey]*flow{}, make([]*flow, recentSlots)
 	}
 	for len(t.byKey) >= cmp.Or(limit, DefaultMaxConns) {
 		t.evict()

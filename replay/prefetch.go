@@ -16,9 +16,9 @@ import (
 // Sizes of the read-ahead, chosen by benchmark.
 const (
 	prefetchFrom = 1 << 20 // bytes of input below which a goroutine is not worth it
-	batchSize    = 512
+	batchSize    = 128
 	batchItems   = 4 * batchSize
-	batchBytes   = 128 << 10
+	batchBytes   = 64 << 10
 	batchValues  = 16 * batchSize
 	batches      = 4
 	minFieldBits = 8 // that most fields take, to guess how many values some payloads hold

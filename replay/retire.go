@@ -25,16 +25,18 @@ type retirement struct {
 
 // retire strips the flows whose connections ended a while ago, and returns those connections' numbers.
 func (d *Decoder) retire(now time.Time) []int {
-	const fewest = 256 // datagrams between two looks, each of which takes a step for every flow
-	d.due = d.n + max(fewest, len(d.flows.byKey)/4)
+	const fewest, perFlow = 256, 4 // datagrams between two looks, each of which takes a step for every flow
+	d.due = d.n + max(fewest, perFlow*len(d.flows.byKey))
 	var ended, silent []*flow
 	for _, f := range d.flows.byKey {
+		if f.retired || f.key.numbered {
+			continue
+		}
 		idle := time.Duration(0)
 		if !now.IsZero() {
 			idle = now.Sub(f.heard)
 		}
 		switch {
-		case f.retired || f.key.numbered:
 		case f.gaveUp && (idle > lingerIntervals*d.Game.Timing.Resend || d.n-f.used > lingerPackets), f.same != nil && f.same.retired:
 			ended = append(ended, f)
 		case f.same == nil && idle > d.Game.Timing.Timeout:

@@ -88,7 +88,7 @@ func (o *Observer) judgeAck(e, acker *watched, wire int) {
 		l.doubts++
 	}
 	// A client that starts again may still hear, and ack, a packet of its last connection.
-	if stray := o.life.opened && o.clock() < restartAfter && id > e.ids.newest+maxBurst; id <= l.newestAck || stray {
+	if stray := id > e.ids.newest+maxBurst && o.life.opened && o.clock() < restartAfter; id <= l.newestAck || stray {
 		return
 	}
 	if id > l.newestAck+1 && e.lacksBetween(l.newestAck, id) {

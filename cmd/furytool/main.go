@@ -51,7 +51,7 @@ func main() {
 // tuneRuntime suits the runtime to a command.
 func tuneRuntime(command string) {
 	switch command {
-	case "check", "diff", "report":
+	case "check", "diff", "report", "stats":
 		debug.SetGCPercent(40) // most of their heap is alive, so doubling it would buy little
 	case "serve":
 		runtime.GOMAXPROCS(1) // it has one loop, and a second thread would only be woken for each datagram

@@ -23,7 +23,11 @@ func sumUp(j *job) error {
 	if err != nil {
 		return err
 	}
-	collector := stats.New(j.in.Profile())
+	rows := number(j.c, "rows")
+	if j.c.Bool("json") {
+		rows = 0
+	}
+	collector := stats.New(j.in.Profile(), rows)
 	err = j.eachKept(filter, func(r *record.Record) error {
 		collector.Add(r)
 		return nil
@@ -32,6 +36,6 @@ func sumUp(j *job) error {
 		if j.c.Bool("json") {
 			return writeJSON(j.out, collector.Report())
 		}
-		return collector.Report().WriteText(j.out, number(j.c, "rows"))
+		return collector.Report().WriteText(j.out, rows)
 	})
 }

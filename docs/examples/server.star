@@ -4,11 +4,11 @@ def on_start():
     world.spawn("GameReplicationInfo")
 
 def on_join(client):
+    info = world.spawn("PlayerReplicationInfo", client = client, fields = {"PlayerName": client.options.get("Name", "Player%d" % client.id)})
     pc = world.spawn("ArenaController", client = client, private = True, fields = {"Role": "ROLE_AutonomousProxy"})
     pawn = world.spawn("ArenaPawn", client = client, at = (0, 0, 100), fields = {"Health": 100, "Owner": pc, "Role": "ROLE_SimulatedProxy"})
-    world.spawn("PlayerReplicationInfo", client = client, fields = {"PlayerName": client.options.get("Name", "Player%d" % client.id), "Owner": pawn})
     world.set(pawn, {"Role": "ROLE_AutonomousProxy"}, to = client)
-    pc.Pawn = pawn
+    pc.Pawn, info.Owner = pawn, pawn
     pc.ClientRestart(pawn)
 
 def on_ServerMove(client, pc, args):

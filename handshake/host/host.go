@@ -59,6 +59,7 @@ type Host struct {
 	round    Timer        // of replication
 	scan     Timer        // of what each client is to have
 	lastTick time.Time
+	opens    int // that this round has sent
 
 	near   []*entry // these four are scratch memory
 	wanted []candidate

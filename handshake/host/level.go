@@ -118,9 +118,8 @@ func (l *level) gridFor(reach float64) *grid {
 	return g
 }
 
-// appendNear appends the public actors that are everywhere or within reach of a point, and some that are further off.
+// appendNear appends the public actors that are within reach of a point, and some that are further off.
 func (l *level) appendNear(dst []*entry, p point, reach float64) []*entry {
-	dst = append(dst, l.everywhere...)
 	g := l.gridFor(reach)
 	middle := g.cellOf(p)
 	for dx := int64(-1); dx <= 1; dx++ {

@@ -27,6 +27,7 @@ type sight struct {
 	centre  point // from which distances count, as of the last choice
 	crowded bool  // it wants more actors than it has channels for
 	choices int
+	located []*replica // whose actors have a place, and so may leave the view; some have ended
 }
 
 // rank orders the actors that a client wants, for when it cannot have them all. The lowest comes first.
@@ -157,6 +158,45 @@ func (v *view) choose() {
 			going = append(going, r)
 		}
 	}
+	v.exchange(going, coming)
+}
+
+// locate lists a replica among those that may leave the view, if it is one.
+func (r *replica) locate() {
+	v := r.view
+	if r.isEverywhere() {
+		return
+	}
+	if len(v.located) > 2*len(v.replicas) {
+		v.located = slices.DeleteFunc(v.located, func(r *replica) bool { return r.ended })
+	}
+	v.located = append(v.located, r)
+}
+
+// look is choose for a client with channels to spare, when only places have changed. It
+// passes over the actors that are everywhere, of which each player may bring one.
+func (v *view) look() {
+	v.aim()
+	v.located = slices.DeleteFunc(v.located, func(r *replica) bool { return r.ended })
+	var going []*replica
+	for _, r := range v.located {
+		if _, wanted := v.wants(r.entry); !wanted {
+			going = append(going, r)
+		}
+	}
+	h := v.host
+	h.near = slices.DeleteFunc(h.level.appendNear(h.near[:0], v.centre, v.radius*margin), func(e *entry) bool {
+		return e.position.distance(v.centre) > v.radius || v.replicas[e] != nil
+	})
+	if len(v.replicas)+len(h.near) > v.capacity() {
+		v.choose()
+		return
+	}
+	v.exchange(going, h.near)
+}
+
+// exchange closes some actors and opens others, each in order.
+func (v *view) exchange(going []*replica, coming []*entry) {
 	slices.SortFunc(going, func(a, b *replica) int { return a.Number - b.Number })
 	for _, r := range going {
 		v.hide(r)
@@ -174,7 +214,7 @@ func (v *view) candidates() []candidate {
 	h := v.host
 	h.near, h.wanted = h.near[:0], h.wanted[:0]
 	if v.focus != nil {
-		h.near = h.level.appendNear(h.near, v.centre, v.radius*margin)
+		h.near = h.level.appendNear(append(h.near, h.level.everywhere...), v.centre, v.radius*margin)
 	} else {
 		h.near = slices.AppendSeq(h.near, maps.Values(h.level.entries))
 	}
@@ -198,8 +238,12 @@ func (v *view) candidates() []candidate {
 // move notes where an actor now is, if location is a vector.
 func (h *Host) move(e *entry, location *actor.Value) {
 	if location.Kind() == actor.IsTriple {
+		wasEverywhere := e.isEverywhere()
 		h.stamp++
 		h.level.move(e, location.Triple(), h.stamp)
+		for i := 0; wasEverywhere && i < len(e.replicas); i++ {
+			e.replicas[i].locate()
+		}
 		h.rescanSoon()
 	}
 }
@@ -213,8 +257,12 @@ func (h *Host) rescanSoon() {
 // rescan chooses again for the clients whose actors depend on where things are.
 func (h *Host) rescan() {
 	for _, c := range slices.Clone(h.joined) {
-		if c.Joined() && (c.view.focus != nil || c.view.crowded) {
+		switch {
+		case !c.Joined():
+		case c.view.crowded:
 			c.view.choose()
+		case c.view.focus != nil:
+			c.view.look()
 		}
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/world"
+	"github.com/furytool/furytool/handshake"
 	"github.com/furytool/furytool/handshake/host"
 )
 
@@ -122,5 +123,46 @@ func BenchmarkViews(b *testing.B) {
 				l.run(5 * step)
 			}
 		})
+	}
+}
+
+func TestAnActorThatGetsAPlaceMayLeaveTheView(t *testing.T) {
+	l := newLab(t, gameWith(t))
+	p := l.join()
+	eye := l.spawn("eye", host.Spawn{At: actor.TripleOf(0, 0, 0)})
+	rock := l.spawn("rock", host.Spawn{})
+	l.must(p.View(eye, 100))
+	l.settle()
+	l.want(p.has(), "eye rock")
+	l.must(l.Set(rock, "Location", actor.TripleOf(500, 0, 0)))
+	l.settle()
+	l.want(p.has(), "eye")
+}
+
+func TestACrowdSharesTheOpensOfARoundAndGathersProperties(t *testing.T) {
+	const crowd, things = 65, 10
+	l := newLab(t, gameWith(t))
+	for range crowd {
+		l.connect(l.game, handshake.Options{})
+	}
+	l.settle()
+	last := l.players[crowd-1]
+	for range things {
+		l.spawn("a", host.Spawn{})
+	}
+	own := l.spawn("own", host.Spawn{Owner: last.Client, Private: true})
+	l.run(2 * step)
+	l.want(l.players[0].has()+"; "+last.has(), strings.Repeat("a ", things-1)+"a; a own")
+	l.settle()
+	l.want(last.has(), strings.Repeat("a ", things)+"own")
+
+	// A value changes every 10 ms for 600. Rounds are 20 ms apart on this clock, so every third is 50 after the last.
+	for n := range int64(60) {
+		l.change(own, "Health", actor.IntOf(n), host.Audience{})
+		l.run(step)
+	}
+	l.settle()
+	if got := strings.Count(last.of("Health"), "Health"); got != 11 || !strings.HasSuffix(last.of("Health"), "=59") {
+		t.Errorf("%d values came: %s", got, last.of("Health"))
 	}
 }

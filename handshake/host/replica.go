@@ -9,30 +9,30 @@ import (
 	"github.com/furytool/furytool/bunch/link"
 )
 
-// replica is one actor on one client.
+// replica is one actor on one client. What every update needs comes first, so that it takes few cache lines.
 type replica struct {
 	*entry
 	view    *view
-	seat    int // its place among the entry's replicas
-	channel int // 0 until it is opened
-	open    *link.Receipt
 	close   *link.Receipt
-	ended   bool // its close has been ordered
-	dropped bool // it will never be opened
-	listed  bool // it is among the dirty
-
-	follows *replica      // the same actor's last one, whose close must be acked before this is opened
+	opened  bool          // its open is known to be acked
+	ended   bool          // its close has been ordered
+	dropped bool          // it will never be opened
+	listed  bool          // it is among the dirty
+	channel int           // 0 until it is opened
+	props   []prop        // by the entry's slots
+	unsent  []int         // of those, the ones to send, longest waiting first
+	few     [2]int        // unsent's first memory
 	last    []actor.Value // by slot, once it has ended while its actor lives on
-	strayed time.Time     // since when it has been just out of view
-	chosen  int           // the last choice that kept it
 
-	props   []prop // by the entry's slots
-	unsent  []int  // of those, the ones to send, longest waiting first
-	few     [2]int // unsent's first memory, which spares most updates a cache miss
-	calls   int    // on it, that wait
-	named   int    // calls that wait, and refer to it
-	pins    int    // reliable bunches in flight that are on its channel, or refer to it
-	blocked int    // the last pass in which a call on it had to wait
+	open    *link.Receipt
+	seat    int       // its place among the entry's replicas
+	follows *replica  // the same actor's last one, whose close must be acked before this is opened
+	strayed time.Time // since when it has been just out of view
+	chosen  int       // the last choice that kept it
+	calls   int       // on it, that wait
+	named   int       // calls that wait, and refer to it
+	pins    int       // reliable bunches in flight that are on its channel, or refer to it
+	blocked int       // the last pass in which a call on it had to wait
 }
 
 // prop is how far one property has come. Its numbers are the host's stamps.
@@ -51,7 +51,10 @@ func (r *replica) unseat() {
 	r.replicas = slices.Delete(r.replicas, len(r.replicas)-1, len(r.replicas))
 }
 
-func (r *replica) isOpen() bool { return r.open != nil && r.open.Acked() }
+func (r *replica) isOpen() bool {
+	r.opened = r.opened || r.open != nil && r.open.Acked()
+	return r.opened
+}
 
 // isGone reports whether the client has let go of it, or never had it.
 func (r *replica) isGone() bool { return r.dropped || r.close != nil && r.close.Acked() }

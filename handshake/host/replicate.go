@@ -2,6 +2,17 @@ package host
 
 import (
 	"slices"
+	"time"
+)
+
+// How a server with many clients saves its time. The figures are our choice.
+const (
+	// roundOpens bounds the opens of one round, so that moves are still answered while hundreds
+	// join at once. Each client gets its own actors and one more in any case.
+	roundOpens = 256
+	// Datagrams cost more than their contents. So past so many clients, properties wait a while for a call to share one with.
+	manyClients = 64
+	gathering   = 50 * time.Millisecond
 )
 
 // wake schedules a round of replication, if none is.
@@ -18,17 +29,20 @@ func (h *Host) wake() {
 
 // replicate is one round for every client.
 func (h *Host) replicate() {
-	h.lastTick = h.now
+	h.lastTick, h.opens = h.now, 0
 	for _, c := range slices.Clone(h.joined) {
 		v := c.view
 		if v == nil || !v.busy() {
+			continue
+		}
+		h.wake()
+		if len(h.joined) > manyClients && len(v.orders) == 0 && h.uptime-v.roundAt < gathering {
 			continue
 		}
 		if !c.session.Closing() {
 			v.replicate()
 		}
 		h.serve(c)
-		h.wake()
 	}
 }
 
@@ -41,7 +55,8 @@ func (v *view) replicate() {
 	if v.room <= 0 {
 		return
 	}
-	v.rounds++
+	v.rounds, v.roundAt = v.rounds+1, v.host.uptime
+	v.opens = max(1, roundOpens-v.host.opens)
 	switch {
 	case !v.short:
 	case v.rounds%4 == 1:
@@ -103,19 +118,25 @@ func (v *view) sendOrders(ownOnly bool) {
 		}
 		return done
 	})
+	const few = 16
+	if len(v.orders) == 0 && cap(v.orders) > few {
+		v.orders = nil // a join orders every actor at once
+	}
 }
 
 func (v *view) tryOpen(r *replica) bool {
 	for r.follows != nil && r.follows.isGone() {
 		r.follows = r.follows.follows
 	}
-	if r.dropped || r.follows != nil {
+	if r.dropped || r.follows != nil || v.opens <= 0 && r.owner != v.Client {
 		return r.dropped
 	}
 	r.channel = v.allocate()
 	switch {
 	case r.channel != 0:
 		v.sendOpen(r)
+		v.opens--
+		v.host.opens++
 	case r.ended:
 		r.dropped = true // it came and went while every channel was taken
 	default:

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/link"
@@ -31,11 +32,13 @@ type view struct {
 	strays               strays
 
 	rounds  int
-	pass    int  // counts the passes over orders
-	room    int  // bits that this round may still spend
-	short   bool // the last round ran out of room
-	starved bool // an open is waiting for a channel
-	warned  bool // that channels have run out
+	roundAt time.Duration // of the host's uptime, at the last of them
+	pass    int           // counts the passes over orders
+	room    int           // bits that this round may still spend
+	opens   int           // of other clients' actors, that it may still send
+	short   bool          // the last round ran out of room
+	starved bool          // an open is waiting for a channel
+	warned  bool          // that channels have run out
 	packer  packer
 }
 
@@ -88,6 +91,7 @@ func (v *view) show(e *entry) {
 	r := &replica{entry: e, view: v, seat: len(e.replicas), follows: v.leaving[e]}
 	r.unsent = r.few[:0]
 	e.replicas, v.replicas[e] = append(e.replicas, r), r
+	r.locate()
 	for i := range e.slots {
 		if r.value(i).Kind() != actor.Absent {
 			v.mark(r, i, v.host.stamp)

@@ -3,6 +3,7 @@
 package capture
 
 import (
+	"encoding/binary"
 	"net/netip"
 	"time"
 )
@@ -57,4 +58,10 @@ type Hop struct {
 // Follows reports whether two sightings are of one datagram, on the two sides of a router.
 func (h Hop) Follows(other Hop) bool {
 	return h.ID == other.ID && (h.TTL == other.TTL-1 || h.TTL == other.TTL+1)
+}
+
+// Spread returns a number that is quick to work out and differs between most addresses, to choose a slot of a cache by.
+func Spread(a netip.AddrPort) uint {
+	ip := a.Addr().As16()
+	return uint(a.Port())*31 + uint(binary.BigEndian.Uint16(ip[14:]))
 }

@@ -23,7 +23,7 @@ type JSONWriter struct {
 
 	w         io.Writer
 	buf       []byte
-	addresses [256]spelledAddress // by port
+	addresses [1024]spelledAddress
 }
 
 type spelledAddress struct {
@@ -87,7 +87,7 @@ func (j *JSONWriter) appendAddress(b []byte, key string, a netip.AddrPort) []byt
 	if a.Addr().Zone() != "" { // which may hold anything
 		return appendText(b, key, a.String())
 	}
-	s := &j.addresses[uint8(a.Port())]
+	s := &j.addresses[capture.Spread(a)%uint(len(j.addresses))]
 	if s.address != a {
 		s.address, s.json = a, append(a.AppendTo(append(s.json[:0], '"')), '"')
 	}

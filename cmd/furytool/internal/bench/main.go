@@ -17,7 +17,7 @@ type settings struct {
 	tool, packages       string
 	copies, atOnce, runs int
 	clients, bots        int
-	soak                 time.Duration
+	stay, soak           time.Duration
 }
 
 type part struct {
@@ -39,6 +39,7 @@ func main() {
 	flag.IntVar(&s.runs, "runs", 5, "runs of each command, of which the median counts")
 	flag.IntVar(&s.clients, "clients", 1000, "clients that join at once")
 	flag.IntVar(&s.bots, "bots", 256, "scripted clients that play at once")
+	flag.DurationVar(&s.stay, "stay", time.Minute, "how long those play")
 	flag.DurationVar(&s.soak, "soak", 10*time.Minute, "how long bots come and go")
 	keep := flag.String("keep", "", "only write the capture, to this file")
 	from := flag.String("from", match+"/capture.pcap", "with -keep, the capture to repeat")

@@ -36,12 +36,11 @@ func (s *settings) playBots(address, script string, n int, stay time.Duration, w
 
 // loadWorld has many bots walk about on a server that gives each a view.
 func (s *settings) loadWorld(string) error {
-	const stay = 20 * time.Second
 	server, err := s.listen(nil, append([]string{"serve", "--script", scripts + "field.star"}, arenaFlags...)...)
 	if err != nil {
 		return err
 	}
-	rows, err := s.playBots(server.address, "walker.star", s.bots, stay, "moves")
+	rows, err := s.playBots(server.address, "walker.star", s.bots, s.stay, "moves")
 	if err = errors.Join(err, server.stop()); err != nil {
 		return err
 	}
@@ -57,7 +56,7 @@ func (s *settings) loadWorld(string) error {
 	prompt, _ := slices.BinarySearch(waits, 0.050)
 	busy := server.ProcessState.UserTime() + server.ProcessState.SystemTime()
 	fmt.Printf("%d bots for %v, with %.1f others in view on average: the server took %.2f of a core and %.0f MiB\n",
-		s.bots, stay, seen/float64(len(rows)), busy.Seconds()/stay.Seconds(), peakMiB(server.ProcessState))
+		s.bots, s.stay, seen/float64(len(rows)), busy.Seconds()/s.stay.Seconds(), peakMiB(server.ProcessState))
 	fmt.Printf("of %.0f moves, %.2f%% were answered within 50 ms; median %.0f ms, 99th percentile %.0f ms\n",
 		sent, 100*float64(prompt)/sent, 1000*waits[len(waits)/2], 1000*waits[len(waits)*99/100])
 	return nil

@@ -60,7 +60,7 @@ func (m *Match) Causes() []*Cause {
 	var kinds []effectKind
 	events := map[effectKind][]*Event{}
 	for _, e := range m.Events {
-		if e.FromClient || e.InOpen && !e.IsCall() || !slices.Contains(players, e.Actor.Conn) {
+		if e.FromClient || (e.InOpen || m.OnlyCalls) && !e.IsCall() || !slices.Contains(players, e.Actor.Conn) {
 			continue
 		}
 		kind := effectKind{TargetOf(e.Actor), e.Field.Name, e.Index}
@@ -77,17 +77,46 @@ func (m *Match) Causes() []*Cause {
 	return causes
 }
 
+// fits lists the ways in which one argument may come about.
+type fits []sourceFit
+
+// sourceFit is kept small, since there is one for most terms of every pair.
+type sourceFit struct {
+	term    *Term
+	altered *Source // if the value is not just the term
+	fit
+}
+
+func (s *sourceFit) source() Source {
+	if s.altered != nil {
+		return *s.altered
+	}
+	return Source{Term: *s.term}
+}
+
+func (all fits) of(source *Source) fit {
+	for i := range all {
+		if all[i].source() == *source {
+			return all[i].fit
+		}
+	}
+	return fit{}
+}
+
 // pair is an event, and the cause that explains it best, with how each of its arguments may come from that.
 type pair struct {
 	event   *Event
-	sources []map[Source]fit
+	sources []fits
 	score   int
 	strong  bool
 }
 
 // pairUp finds the best of the cause's times shortly before an event.
-func (k *Cause) pairUp(e *Event, toOthers bool) (best pair, found bool) {
-	fields, values := e.Arguments()
+func (k *Cause) pairUp(e *Event, toOthers bool) (pair, bool) {
+	var (
+		best pair
+		time *instance
+	)
 	end := sort.Search(len(k.times), func(i int) bool { return k.times[i].At > e.At })
 	for i, tried := end-1, 0; i >= 0 && e.At-k.times[i].At <= window && tried < maxRivals; i-- {
 		one := &k.times[i]
@@ -95,26 +124,54 @@ func (k *Cause) pairUp(e *Event, toOthers bool) (best pair, found bool) {
 			continue
 		}
 		tried++
-		p := pair{event: e, sources: make([]map[Source]fit, len(fields))}
-		for j := range fields {
-			p.sources[j] = map[Source]fit{}
-			heaviest := differs
-			for t := range one.terms {
-				source, how := one.terms[t].measure(&fields[j], &values[j], one.player)
-				if how.weight != differs {
-					p.sources[j][source] = how
-				}
-				if how.holds(nearby) {
+		if p := one.weigh(e); time == nil || p.score > best.score {
+			best, time = p, one
+		}
+	}
+	if time != nil {
+		best.sources = time.sourcesOf(e)
+	}
+	return best, time != nil
+}
+
+// weigh says how well one time of a cause explains an event.
+func (one *instance) weigh(e *Event) pair {
+	p := pair{event: e}
+	fields, values := e.Arguments()
+	for i := range fields {
+		heaviest := differs
+		for t := range one.terms {
+			if term := &one.terms[t]; term.mayGive(&values[i]) {
+				if _, how := term.measure(&fields[i], &values[i], ""); how.holds(nearby) {
 					heaviest = max(heaviest, how.weight)
 				}
 			}
-			p.score, p.strong = p.score+max(0, int(heaviest-blank)), p.strong || heaviest == strong
 		}
-		if !found || p.score > best.score {
-			best, found = p, true
+		p.score, p.strong = p.score+max(0, int(heaviest-blank)), p.strong || heaviest == strong
+	}
+	return p
+}
+
+// sourcesOf returns how each of an event's arguments may come from one time of a cause.
+func (one *instance) sourcesOf(e *Event) []fits {
+	fields, values := e.Arguments()
+	all := make([]fits, len(fields))
+	for i := range fields {
+		for t := range one.terms {
+			term := &one.terms[t]
+			if !term.mayGive(&values[i]) {
+				continue
+			}
+			switch source, how := term.measure(&fields[i], &values[i], one.player); {
+			case how.weight == differs:
+			case source == Source{Term: term.Term}:
+				all[i] = append(all[i], sourceFit{&term.Term, nil, how})
+			default:
+				all[i] = append(all[i], sourceFit{&term.Term, new(source), how})
+			}
 		}
 	}
-	return best, found
+	return all
 }
 
 // attribute gives events of one kind to the causes that explain them, the one that explains most first.

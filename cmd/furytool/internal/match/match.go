@@ -37,6 +37,9 @@ type Match struct {
 	Roles  []*Role  // in the order in which a player's actors open
 	Cut    bool     // a limit was passed
 
+	// OnlyCalls leaves out properties, apart from an actor's first ones, so that only calls are found as effects.
+	OnlyCalls bool
+
 	stock    *profile.Stock
 	follower lives.Follower
 	byNumber map[int]*Conn
@@ -103,6 +106,9 @@ type Event struct {
 	Actor      *Actor
 	FromClient bool
 	InOpen     bool
+
+	fields []actor.Field // what Arguments returns, once it has
+	values []actor.Value
 }
 
 // IsCall reports whether it is a call.
@@ -242,7 +248,7 @@ func (m *Match) actor(d *replay.Delivery, a *world.Actor) *Actor {
 func (m *Match) change(d *replay.Delivery, a *world.Actor, change *actor.Change) {
 	fromClient := d.From == capture.Client
 	kept := m.actor(d, a)
-	if kept == nil || !m.keeps(use{a.Class, change.Field, fromClient}, 1) {
+	if kept == nil || m.OnlyCalls && change.Field.Type != actor.Call && m.moment(d).At-kept.Opened.At > settling || !m.keeps(use{a.Class, change.Field, fromClient}, 1) {
 		return
 	}
 	e := &Event{Change: *change, Moment: m.moment(d), Actor: kept, FromClient: fromClient, InOpen: d.Item.Open}

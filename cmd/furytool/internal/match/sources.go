@@ -46,11 +46,14 @@ func (t *tally) add(source *Source, how fit) {
 func (e *Effect) addSource(pairs []pair, argument int) {
 	tallies, distinct, tolerance := map[Source]tally{}, map[string]bool{}, toleranceOf(pairs, argument)
 	for _, p := range pairs {
-		fields, values := p.event.Arguments()
-		distinct[values[argument].Literal(&fields[argument]).String()] = true
-		for source, how := range p.sources[argument] {
-			if t := tallies[source]; how.holds(tolerance) {
-				t.add(&source, how)
+		if fields, values := p.event.Arguments(); len(distinct) < fewPairs {
+			distinct[values[argument].Literal(&fields[argument]).String()] = true
+		}
+		for _, way := range p.sources[argument] {
+			if way.holds(tolerance) {
+				source := way.source()
+				t := tallies[source]
+				t.add(&source, way.fit)
 				tallies[source] = t
 			}
 		}
@@ -91,7 +94,10 @@ func plainestFor(name string) func(a, b Source) int {
 		return n
 	}
 	return func(a, b Source) int {
-		return cmp.Or(oddity(a)-oddity(b), a.position-b.position, cmp.Compare(fmt.Sprint(a), fmt.Sprint(b)))
+		if order := cmp.Or(oddity(a)-oddity(b), a.position-b.position); order != 0 {
+			return order
+		}
+		return cmp.Compare(fmt.Sprint(a), fmt.Sprint(b))
 	}
 }
 
@@ -105,7 +111,7 @@ func (e *Effect) completeVectors(pairs []pair) {
 				continue
 			}
 			tolerance := 2 * max(e.tolerances[i], e.tolerances[at])
-			if mostOf(len(slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return !p.sources[at][next].holds(tolerance) })), len(pairs)) {
+			if mostOf(len(slices.DeleteFunc(slices.Clone(pairs), func(p pair) bool { return !p.sources[at].of(&next).holds(tolerance) })), len(pairs)) {
 				e.Sources[at], e.tolerances[at] = &next, tolerance
 			}
 		}
@@ -118,7 +124,7 @@ func (e *Effect) explains(p pair) bool {
 	for i, source := range e.Sources {
 		switch {
 		case source == nil:
-		case !p.sources[i][*source].holds(e.tolerances[i]):
+		case !p.sources[i].of(source).holds(e.tolerances[i]):
 			balance--
 		default:
 			balance++

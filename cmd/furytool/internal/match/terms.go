@@ -48,11 +48,15 @@ func appendTerms(all []term, t Term, f *actor.Field, value *actor.Value) []term 
 
 // Arguments returns a call's arguments with zeros for the absent ones, or a property's value as the only one.
 func (e *Event) Arguments() ([]actor.Field, []actor.Value) {
-	if !e.IsCall() {
-		return []actor.Field{*e.Field}, []actor.Value{e.Value}
+	switch {
+	case e.values != nil:
+	case e.IsCall():
+		complete := e.Actor.Conn.Codec.Complete(e.Field, &e.Value)
+		e.fields, e.values = e.Field.Members, complete.Parts()
+	default:
+		e.fields, e.values = []actor.Field{*e.Field}, []actor.Value{e.Value}
 	}
-	complete := e.Actor.Conn.Codec.Complete(e.Field, &e.Value)
-	return e.Field.Members, complete.Parts()
+	return e.fields, e.values
 }
 
 // termsOf returns what a call brings. previous is the client's last such call, or nil, and clock the argument that counts seconds, or None.
@@ -134,6 +138,11 @@ func coordinates(v *actor.Value) [3]float64 {
 
 func distance(a, b [3]float64) float64 {
 	return length([3]float64{a[0] - b[0], a[1] - b[1], a[2] - b[2]})
+}
+
+// mayGive spares most terms the measuring.
+func (t *term) mayGive(value *actor.Value) bool {
+	return value.Kind() == t.value.Kind() || value.Kind() == actor.IsText && t.value.Kind() == actor.IsInt
 }
 
 // measure says whether and how a value of f comes from t.

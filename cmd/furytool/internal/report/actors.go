@@ -163,7 +163,7 @@ func (all *actors) end(a *world.Actor) {
 		return
 	}
 	switch {
-	case how == closedHere && !(endsHere && all.source.shown):
+	case how == closedHere && (!endsHere || !all.source.shown):
 		how = closedElsewhere
 	case how == disconnected && endsHere:
 		l.To++

@@ -43,9 +43,10 @@ type Answer struct {
 
 // The limits of the summary of play. They are our choice.
 const (
-	studied    = 20_000 // packets, in which answers are looked for
-	maxSayings = 1000   // for each call
-	maxPlayers = 10_000
+	studied      = 20_000 // packets, in which answers are looked for
+	studiedConns = 8      // and the connections among them
+	maxSayings   = 1000   // for each call
+	maxPlayers   = 10_000
 )
 
 // play sums up who played and what they said.
@@ -54,6 +55,7 @@ type play struct {
 	match     *match.Match
 	sequencer *replay.Sequencer // nil once enough has been studied
 	packets   int
+	conns     []int
 
 	players []Player
 	others  map[string]bool // the names on actors
@@ -74,6 +76,7 @@ type names struct {
 
 func newPlay(p *profile.Profile) *play {
 	m := match.New(&p.Stock)
+	m.OnlyCalls = true
 	summary := &play{stock: &p.Stock, match: m, others: map[string]bool{}, texts: map[*actor.Field][]said{}}
 	if !p.Catalog.Empty() {
 		summary.sequencer = replay.NewSequencer(&p.Game, m.Add)
@@ -85,7 +88,12 @@ func (p *play) study(r *record.Record) {
 	if p.sequencer == nil {
 		return
 	}
-	p.sequencer.Add(r)
+	if len(p.conns) < studiedConns && !slices.Contains(p.conns, r.Conn) {
+		p.conns = append(p.conns, r.Conn)
+	}
+	if slices.Contains(p.conns, r.Conn) {
+		p.sequencer.Add(r)
+	}
 	if p.packets++; p.packets == studied {
 		p.stop()
 	}

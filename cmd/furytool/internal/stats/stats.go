@@ -109,6 +109,7 @@ type end struct {
 type Collector struct {
 	game     *handshake.Game
 	report   Report
+	listed   int
 	conns    replay.Table[conn]
 	channels [][3]Channel // by sender
 	messages map[Message]*Message
@@ -118,9 +119,9 @@ type Collector struct {
 	files    files
 }
 
-// New returns an empty Collector.
-func New(p *profile.Profile) *Collector {
-	c := &Collector{game: &p.Game, play: newPlay(p), messages: map[Message]*Message{}, files: files{}}
+// New returns an empty Collector. Its report lists the first so many connections, or with 0 all up to the limit of those followed.
+func New(p *profile.Profile, listed int) *Collector {
+	c := &Collector{listed: cmp.Or(listed, replay.DefaultMaxConns), game: &p.Game, play: newPlay(p), messages: map[Message]*Message{}, files: files{}}
 	c.actors = actorCounter{classes: map[*actor.Class]*classCounts{}, groups: map[int]*groups{}}
 	c.conns.Forget = c.finishConn
 	return c
@@ -248,10 +249,6 @@ func (c *Collector) addMessage(name string, from capture.Sender, resend bool) {
 }
 
 func (c *Collector) finishConn(number int, k *conn) {
-	if len(c.report.Connections) == replay.DefaultMaxConns {
-		c.report.Unlisted++
-		return
-	}
 	for i := range k.ends {
 		e := &k.ends[i]
 		e.Lost = max(0, e.Lost) // a filter may keep a late packet, and not the one that skipped it
@@ -266,7 +263,17 @@ func (c *Collector) finishConn(number int, k *conn) {
 	} else {
 		row.A, row.B = &client, &server
 	}
-	c.report.Connections = append(c.report.Connections, row)
+	if c.report.Connections = append(c.report.Connections, row); len(c.report.Connections) == 2*c.listed {
+		c.trimConns()
+	}
+}
+
+// trimConns puts the rows of connections in order, and keeps those that are to be listed.
+func (c *Collector) trimConns() {
+	r := &c.report
+	slices.SortStableFunc(r.Connections, func(a, b Connection) int { return a.Conn - b.Conn })
+	kept := min(len(r.Connections), c.listed)
+	r.Connections, r.Unlisted = r.Connections[:kept], r.Unlisted+len(r.Connections)-kept
 }
 
 // Report returns what was counted. Call it once, at the end.
@@ -275,7 +282,7 @@ func (c *Collector) Report() *Report {
 	r.Connections = append([]Connection{}, r.Connections...)
 	r.Channels, r.Messages = []Channel{}, []Message{}
 	c.conns.Clear()
-	slices.SortStableFunc(r.Connections, func(a, b Connection) int { return a.Conn - b.Conn })
+	c.trimConns()
 	for number, senders := range c.channels {
 		for from, ch := range senders {
 			ch.Channel, ch.From = number, capture.Sender(from).String()

@@ -22,7 +22,7 @@ func report(t *testing.T, bunches ...bunch.Bunch) *Report {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, decoder := New(fury), replay.Decoder{Game: &fury.Game}
+	c, decoder := New(fury, 0), replay.Decoder{Game: &fury.Game}
 	var r record.Record
 	for id, b := range bunches {
 		data, err := (&bunch.Packet{ID: id, Items: []bunch.Item{{Bunch: b}}}).Append(nil, &fury.Server.Layout)

@@ -15,7 +15,7 @@ import (
 // WriteText writes the report as tables, each with at most maxRows rows, or with all if that is 0.
 func (r *Report) WriteText(w io.Writer, maxRows int) error {
 	n := strconv.Itoa
-	b := page{maxRows: maxRows}
+	b := page{maxRows: maxRows, unlisted: r.Unlisted}
 	fmt.Fprintf(&b, "%s, %s, %s, %d malformed, %s\n", words.Count(r.Packets, "packet"), words.Count(r.Bytes, "byte"),
 		words.Count(len(r.Connections)+r.Unlisted, "connection"), r.Malformed, words.Count(r.Duplicates, "duplicate"))
 	errs := []error{
@@ -78,7 +78,8 @@ func (r *Report) WriteText(w io.Writer, maxRows int) error {
 
 type page struct {
 	bytes.Buffer
-	maxRows int
+	maxRows  int
+	unlisted int // rows that the next table lacks
 }
 
 func table[T any](b *page, title string, items []T, rowsOf func(T) [][]string, header ...string) error {
@@ -92,8 +93,9 @@ func table[T any](b *page, title string, items []T, rowsOf func(T) [][]string, h
 	}
 	fmt.Fprintf(b, "\n%s\n", title)
 	err := render.Table(b, header, rows)
-	if len(items) > maxRows {
-		fmt.Fprintf(b, "and %d more (--rows 0 shows them all)\n", len(items)-maxRows)
+	if more := max(0, len(items)-maxRows) + b.unlisted; more > 0 {
+		fmt.Fprintf(b, "and %d more (--rows 0 shows them all)\n", more)
 	}
+	b.unlisted = 0
 	return err
 }
