@@ -78,7 +78,7 @@ func (all *crowd) playOne(turn int, to netip.AddrPort, out *liveLog) (replayResu
 	}
 	result := replayResult{
 		OK: outcome.OK() && !failed, Stage: outcome.Stage.String(), Waiting: outcome.Waiting, Reason: outcome.Reason,
-		Lost: outcome.Lost, Stopped: outcome.Stopped, Result: outcome.Diff,
+		Lost: outcome.Lost, Stopped: outcome.Stopped, Outlasted: outcome.Outlasted, Result: outcome.Diff,
 	}
 	if failed {
 		result.Failure = bot.Err().Error()

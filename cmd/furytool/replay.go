@@ -60,13 +60,14 @@ func (t *tool) replayCommand() *cli.Command {
 }
 
 type replayResult struct {
-	OK      bool   `json:"ok"`
-	Stage   string `json:"stage"`
-	Waiting string `json:"waiting,omitempty"`
-	Reason  string `json:"reason,omitempty"`
-	Lost    string `json:"lost,omitempty"`
-	Failure string `json:"failure,omitempty"`
-	Stopped bool   `json:"server_stopped,omitempty"`
+	OK        bool   `json:"ok"`
+	Stage     string `json:"stage"`
+	Waiting   string `json:"waiting,omitempty"`
+	Reason    string `json:"reason,omitempty"`
+	Lost      string `json:"lost,omitempty"`
+	Failure   string `json:"failure,omitempty"`
+	Stopped   bool   `json:"server_stopped,omitempty"`
+	Outlasted bool   `json:"server_went_on,omitempty"`
 	*diff.Result
 	// Clients has each one's result, where there are several. The rest is then that of the first that is not ok.
 	Clients []replayResult `json:"clients,omitempty"`
@@ -146,6 +147,9 @@ func (r *replayResult) text() string {
 	}
 	if r.Stopped {
 		text += "the recording ends with the server's close, as when it is stopped; that is left out of the comparison\n"
+	}
+	if r.Outlasted {
+		text += "the server went on sending after all of the recording had come; the rest is left out of the comparison\n"
 	}
 	if r.Result != nil {
 		text += r.String()

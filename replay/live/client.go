@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"net"
 	"net/netip"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,26 +43,6 @@ type Bot interface {
 	// Tick does what is due, and returns when to call it next; the zero time is
 	// never. An error ends the client, and is what [Replay] returns.
 	Tick(now time.Time, s *handshake.Session) (time.Time, error)
-}
-
-// Outcome says how a replay went.
-type Outcome struct {
-	Stage   control.Stage
-	Waiting string       // what had not come when the replay stopped, or ""
-	Reason  string       // why it stopped, if something had not come
-	Diff    *diff.Result // nil without a recording
-	// Stopped says that the recording ends with the server's close, as when a
-	// server is stopped, and that this close was left out of the comparison.
-	Stopped bool
-	// Lost says when and how the server ended the connection before the client's stay was over, if it did.
-	Lost string
-
-	travels bool // the server has sent the client to another level
-}
-
-// OK reports whether the server did all that was expected.
-func (o *Outcome) OK() bool {
-	return o.Waiting == "" && o.Lost == "" && (o.Diff == nil || o.Diff.Count == 0)
 }
 
 // Replay plays a client against the server at to, and only there: addresses
@@ -112,21 +91,23 @@ type replayer struct {
 	write     func([]byte) error
 	began     time.Time
 
-	session  *handshake.Session // nil if verbatim
-	player   *player            // nil without a recording
-	verbatim []scheduled        // yet to be sent
-	answers  []*record.Record
-	lines    map[string]bool // heard so far, without a recording
-	progress time.Time       // when something last happened that the timeout counts from
-	stage    control.Stage
-	reason   string
-	heard    time.Time // when anything last came from the server
-	refused  bool      // since then, the system has said that nothing listens there
-	leaveAt  time.Time // once it has joined
-	travels  bool
-	lost     string
-	failure  error // of the bot
-	buf      []byte
+	session   *handshake.Session // nil if verbatim
+	player    *player            // nil without a recording
+	verbatim  []scheduled        // yet to be sent
+	answers   []*record.Record
+	covered   int // how many of those it took for all of the recording to come, once it has
+	coveredAt time.Time
+	lines     map[string]bool // heard so far, without a recording
+	progress  time.Time       // when something last happened that the timeout counts from
+	stage     control.Stage
+	reason    string
+	heard     time.Time // when anything last came from the server
+	refused   bool      // since then, the system has said that nothing listens there
+	leaveAt   time.Time // once it has joined
+	travels   bool
+	lost      string
+	failure   error // of the bot
+	buf       []byte
 }
 
 func newReplayer(cfg ReplayConfig, log *tap, local, to netip.AddrPort, now time.Time, write func([]byte) error) (*replayer, error) {
@@ -285,6 +266,9 @@ func (r *replayer) tick(now time.Time) (time.Time, bool) {
 			r.progress = p.progress
 		}
 		next = p.due
+		if r.coveredAt.IsZero() && p.next >= len(p.steps)-1 && p.waiting() == "" {
+			r.covered, r.coveredAt = len(r.answers), now
+		}
 	}
 	if r.session != nil {
 		next = r.act(now, next)
@@ -342,75 +326,4 @@ func (r *replayer) Handle(now time.Time, e *handshake.Event) {
 	if r.cfg.Bot != nil {
 		r.cfg.Bot.Handle(now, e)
 	}
-}
-
-// waiting names what the server has yet to send.
-func (r *replayer) waiting() string {
-	switch {
-	case len(r.verbatim) > 0:
-		return "the end of the recording"
-	case r.player != nil:
-		return r.player.waiting()
-	case r.stage < control.StageChallenge:
-		return control.StageChallenge.String()
-	case r.stage < control.StageJoin:
-		return control.StageWelcome.String()
-	}
-	return ""
-}
-
-func (r *replayer) finish(now time.Time) (*Outcome, error) {
-	o := &Outcome{Stage: r.stage, Waiting: r.waiting(), travels: r.travels}
-	if !r.travels {
-		o.Lost = cmp.Or(r.lost, r.silence(now))
-	}
-	if r.session != nil {
-		if o.Waiting == "" && !r.session.Done() && r.awaitsAck() {
-			o.Waiting = "an ack"
-		}
-		r.session.Abort("interrupted")
-		r.flush(now)
-	}
-	r.decoder.Finish()
-	if o.Waiting != "" {
-		o.Reason = cmp.Or(r.reason, "interrupted")
-		if r.heard.IsZero() {
-			o.Reason += fmt.Sprintf("; nothing seems to listen on %v", r.to)
-		}
-	}
-	if r.err != nil || r.player == nil {
-		return o, cmp.Or(r.err, r.failure)
-	}
-	o.Stopped = r.cfg.Recording.stopped() && !slices.ContainsFunc(r.answers, closes)
-	if r.player.given != r.player.challenge { // a server draws it at random
-		r.cfg.Diff.Ignore = append(slices.Clip(r.cfg.Diff.Ignore), "CHALLENGE")
-	}
-	var err error
-	o.Diff, err = diff.Compare(serverSide(r.cfg.Recording.records, !o.Stopped), serverSide(r.answers, true), r.cfg.Game, r.cfg.Diff)
-	return o, err
-}
-
-// silence says when the server fell silent, if that was well before the end of the stay, and for good.
-func (r *replayer) silence(now time.Time) string {
-	keepAlives := time.Duration(10) // too many to be lost by chance
-	if r.refused {
-		keepAlives /= 2
-	}
-	if r.player != nil || r.cfg.Stay == 0 || r.leaveAt.IsZero() || earliest(now, r.leaveAt).Sub(r.heard) < keepAlives*r.cfg.Game.Timing.KeepAlive {
-		return ""
-	}
-	return fmt.Sprintf("%v after it began: the server fell silent", r.heard.Sub(r.began).Round(time.Millisecond))
-}
-
-func closes(rec *record.Record) bool {
-	return slices.ContainsFunc(rec.Items, func(it record.Item) bool { return it.ClosesConnection() })
-}
-
-// awaitsAck reports whether the server has yet to ack something that it must.
-// The client's own close is not such, nor what a bot says once it has joined.
-func (r *replayer) awaitsAck() bool {
-	if r.session.Closing() {
-		return r.leaveAt.IsZero() && r.session.Pending() > 1
-	}
-	return r.leaveAt.IsZero() && !r.session.Settled()
 }

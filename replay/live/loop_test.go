@@ -3,11 +3,17 @@ package live
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/furytool/furytool/replay"
+	"github.com/furytool/furytool/replay/capture"
 )
 
 // sluggard is a machine whose every tick overruns.
@@ -65,6 +71,27 @@ func TestAClientIsLostIfTheServerFallsSilent(t *testing.T) {
 		w.run(silentFor + time.Second)
 		if o := must(r.finish(w.now)); !strings.HasSuffix(o.Lost, want) || o.OK() != (want == "") {
 			t.Errorf("silent for %v: %+v", silentFor, o)
+		}
+	}
+}
+
+func TestAStreamThatOutlastsARecordingIsNoDifference(t *testing.T) {
+	const stream = "[[rule]]\non = 'JOIN'\nevery = '50ms'\ntimes = %d\nsend = [{channel = 1, reliable = true, write = ['byte:7']}]"
+	path := filepath.Join(t.TempDir(), "run.pcap")
+	file := must(os.Create(path))
+	w := newWorld(ServerConfig{Game: game(t, fmt.Sprintf(stream, 10)), Log: Log{Recorders: []capture.Writer{must(capture.NewFrameWriter(file, capture.Pcap))}}})
+	w.join(1, ReplayConfig{Game: game(t, ""), Stay: time.Second})
+	w.run(2 * time.Second)
+	_ = must(0, file.Close())
+	in := must(replay.Open([]string{path}, replay.Options{}))
+	defer in.Close()
+	recorded := must(Load(in, &in.Profile().Game, 0))
+	for times, want := range map[int]string{10: "true false", 11: "false false", 1000: "true true", 9: "false false"} {
+		w := newWorld(ServerConfig{Game: game(t, fmt.Sprintf(stream, times))})
+		r := w.join(1, ReplayConfig{Game: game(t, ""), Recording: recorded, Timeout: time.Second})
+		w.run(3 * time.Second)
+		if o := must(r.finish(w.now)); fmt.Sprint(o.OK(), o.Outlasted) != want {
+			t.Errorf("%d bunches: %+v", times, o)
 		}
 	}
 }
