@@ -150,6 +150,7 @@ func randomDialect(dice *rand.Rand, usual actor.Dialect) string {
 }
 
 func TestDetectRecoversRandomDialects(t *testing.T) {
+	t.Parallel()
 	for name, base := range map[string]string{"fury": "fury", "ue1": "ut99", "ue2": "ut99", "ue3-cooked": "fury"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

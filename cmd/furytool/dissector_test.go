@@ -67,12 +67,14 @@ func agreeWithTshark(t *testing.T, input, profile string, tsharkFlags ...string)
 }
 
 func TestDissectorOverTheCorpus(t *testing.T) {
+	t.Parallel()
 	for _, input := range []string{"handshake/capture.pcap", "sink-104-raw/packets", "published/capture.hex", "malformed/capture.hex", "controller/capture.hex"} {
 		t.Run(input, func(t *testing.T) { agreeWithTshark(t, root+"/corpus/"+input, "fury") })
 	}
 }
 
 func TestDissectorOverRealGames(t *testing.T) {
+	t.Parallel()
 	for name, profile := range games {
 		t.Run(name, func(t *testing.T) { agreeWithTshark(t, shared(t, "games/"+name+".hex"), profile) })
 	}

@@ -169,6 +169,7 @@ func allFacts(t *testing.T, stdin string, types map[string]*fieldType, args ...s
 var payloadBits = regexp.MustCompile(`"bits":\d+,"data":"\w+","actor"`)
 
 func TestRealCapturesAreRightByDefault(t *testing.T) {
+	t.Parallel()
 	dir := shared(t, "engine")
 	types := fieldTypes(t, "--packages", dir+"/game")
 	for _, scene := range scenes {
@@ -261,6 +262,7 @@ func wrongDialects(scene string) map[string]string {
 }
 
 func TestAWrongDialectIsDoubted(t *testing.T) {
+	t.Parallel()
 	dir := shared(t, "engine")
 	types := fieldTypes(t, "--packages", dir+"/game")
 	for _, scene := range []string{"match", "old-server"} {
@@ -310,6 +312,7 @@ func TestCheckBlamesTheSenderUnderAGoodSchema(t *testing.T) {
 }
 
 func TestDetectFindsTheRealFormsFromWrongOnes(t *testing.T) {
+	t.Parallel()
 	dir := shared(t, "engine")
 	for _, scene := range []string{"match", "old-server"} {
 		t.Run(scene, func(t *testing.T) {
@@ -328,6 +331,7 @@ func TestDetectFindsTheRealFormsFromWrongOnes(t *testing.T) {
 }
 
 func TestDetectFindsTheRealFormsInMidMatch(t *testing.T) {
+	t.Parallel()
 	dir, temp := shared(t, "engine"), t.TempDir()
 	ok(t, ok(t, "", "decode", "--json", dir+"/match/capture.pcap", "--conn", "1", "--frames", "30-"), "encode", "-o", temp+"/late.pcap")
 	expect(t, 0, "", []string{"detect", temp + "/late.pcap", "--packages", dir + "/game", "-o", temp + "/late.toml"},
@@ -337,6 +341,7 @@ func TestDetectFindsTheRealFormsInMidMatch(t *testing.T) {
 
 // A struct that is sent in a way which no form covers leaves bunches that do not fit.
 func TestDetectSaysWhereItCannotRead(t *testing.T) {
+	t.Parallel()
 	dir, temp := shared(t, "engine"), t.TempDir()
 	game := []string{"--packages", dir + "/game"}
 	odd := write(t, "odd.toml", "extends = 'ut99'\n[packages.structs]\nColor = { fields = [{name='R',type='short'},{name='G',type='byte'},{name='B',type='bits',width=11},{name='A',type='byte'}] }")

@@ -42,6 +42,7 @@ func TestContainersMatchTshark(t *testing.T) {
 }
 
 func TestOrdinaryUDPIsNotTakenForAGame(t *testing.T) {
+	t.Parallel()
 	files, _ := filepath.Glob(shared(t, "formats/public/*.pcap*"))
 	for _, file := range files {
 		if r := expect(t, 2, "", []string{"decode", file}); r.stdout != "" {

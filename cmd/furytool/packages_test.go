@@ -106,6 +106,7 @@ func lastValues(t *testing.T, text string) []map[string]string {
 }
 
 func TestMadeUpGames(t *testing.T) {
+	t.Parallel()
 	for _, name := range []string{"fury", "ue1", "ue2", "ue3-cooked"} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -173,17 +173,18 @@ func TestTheActorsView(t *testing.T) {
 func TestASpikeCanBePicked(t *testing.T) {
 	t.Parallel()
 	const packets, spike = 3000, 1234
-	records := `{"from":"server","id":0,"items":[{"kind":"bunch","open":true,"reliable":true,"seq":1,"channel":1,"actor":{"archetype":5}}]}`
+	var records strings.Builder
+	records.WriteString(`{"from":"server","id":0,"items":[{"kind":"bunch","open":true,"reliable":true,"seq":1,"channel":1,"actor":{"archetype":5}}]}`)
 	for id := 1; id < packets; id++ {
 		health := 100 + id%3
 		if id+1 == spike {
 			health = 999
 		}
-		records += fmt.Sprintf(`{"from":"server","id":%d,"items":[{"kind":"bunch","channel":1,"actor":{"fields":[{"name":"Health","value":%d}]}}]}`, id, health)
+		fmt.Fprintf(&records, `{"from":"server","id":%d,"items":[{"kind":"bunch","channel":1,"actor":{"fields":[{"name":"Health","value":%d}]}}]}`, id, health)
 	}
 	game := write(t, "game.toml", "extends = 'fury'\n[[class]]\nname = 'Door'\narchetypes = [5]\nhandles = 2\nfield = [{ name = 'Health', type = 'int' }]")
 	b := newBrowser(t)
-	b.open(ok(t, records, "report", "-", "--profile", game), "#packet-9&view=actors&actor=1&field=Health")
+	b.open(ok(t, records.String(), "report", "-", "--profile", game), "#packet-9&view=actors&actor=1&field=Health")
 	b.want(`$("plot").ariaDescription`, "Health (whole number) from 200 to 800; frame from 500 to 3000")
 	b.do(chromedp.MouseClickXY(b.place(`probe.on("#plot", { x: 0.43 * $("plot").clientWidth, y: 20 })`)))
 	b.shows("#point span", "Health = 999 (1233 of 2999)")

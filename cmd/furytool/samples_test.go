@@ -69,6 +69,7 @@ func datagramsOf(t *testing.T, args ...string) (all []string) {
 }
 
 func TestCapturesFromTheWild(t *testing.T) {
+	t.Parallel()
 	dir := shared(t, "formats/wild")
 	for base, names := range map[string]string{
 		"base5.pcap":   "query-players.pcap gre.pcap vxlan.pcap tzsp.pcap nflog.pcap",

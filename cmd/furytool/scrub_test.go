@@ -11,6 +11,7 @@ import (
 var spoken = []string{"Alpha", "Beta", "hello from"}
 
 func TestScrubLeavesNoNameOrChatUnderAnySchema(t *testing.T) {
+	t.Parallel()
 	dir := shared(t, "engine")
 	inputs, _ := filepath.Glob(dir + "/*/capture.pcap")
 	inputs = append(inputs, dir+"/demos/client.dem", dir+"/demos/server.dem")
@@ -34,7 +35,7 @@ func TestScrubLeavesNoNameOrChatUnderAnySchema(t *testing.T) {
 					}
 				}
 			}
-			texts := regexp.MustCompile(`"(\\.|[^"\\])*"|(Secret|Ticket)=\d+`) // those two are private by their names
+			texts := regexp.MustCompile(`"(\\.|[^"\\])*"|Secret=\d+|Ticket=\{.*\}`) // those two are private by their names
 			changes := func(path string) string {
 				return texts.ReplaceAllString(ok(t, "", append([]string{"actors", "--changes", path}, right...)...), "")
 			}

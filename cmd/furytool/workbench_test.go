@@ -27,11 +27,12 @@ func said(seq int, text string) string {
 }
 
 // recordsOf makes a client's packet of each item.
-func recordsOf(items ...string) (records string) {
+func recordsOf(items ...string) string {
+	var records strings.Builder
 	for id, it := range items {
-		records += fmt.Sprintf(`{"time":"%d","src":"203.0.113.9:5000","dst":"203.0.113.1:7777","from":"client","comment":"my note","id":%d,"items":[%s]}`+"\n", id+1, id, it)
+		fmt.Fprintf(&records, `{"time":"%d","src":"203.0.113.9:5000","dst":"203.0.113.1:7777","from":"client","comment":"my note","id":%d,"items":[%s]}`+"\n", id+1, id, it)
 	}
-	return records
+	return records.String()
 }
 
 func wide(s string) (out string) {
