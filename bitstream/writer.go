@@ -76,10 +76,11 @@ func (w *Writer) Data(field string, b []byte, n int) {
 	for ; n >= 64; b, n = b[8:], n-64 {
 		w.put(binary.LittleEndian.Uint64(b), 64)
 	}
-	for ; n > 0; b, n = b[1:], n-8 {
-		k := min(n, 8)
-		w.put(uint64(b[0])&(1<<k-1), k)
+	var tail uint64
+	for i, c := range b[:(n+7)/8] {
+		tail |= uint64(c) << (8 * i)
 	}
+	w.put(tail&(1<<n-1), n)
 }
 
 // put appends v, which must have no bit set above its lowest n.

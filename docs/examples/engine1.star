@@ -21,6 +21,7 @@ def on_join(client):
         "PlayerID": client.id,
         "Owner": pawn,
     })
+    world.set(pawn, {"Base": world.state["floor"]}, skip = client)  # what it stands on
 
     # A client takes the pawn that has this role and bNetOwner, so only its owner is told.
     world.set(pawn, {"Role": "ROLE_AutonomousProxy", "bNetOwner": True, "HUDType": HUD, "GameReplicationInfo": world.state["game"]}, to = client)
@@ -35,7 +36,7 @@ def on_ServerMove_v2(client, pawn, move):
     client.state["move"] = (move.TimeStamp, move.ClientLoc)
     x, y, z = move.ClientLoc
     vx, vy, vz = [(now - before) / elapsed if elapsed else 0 for now, before in zip(move.ClientLoc, was)]
-    world.set(pawn, {"Location": (x, y, z), "Velocity": (vx, vy, vz), "Base": world.state["floor"]}, skip = client)
+    world.set(pawn, {"Location": (x, y, z), "Velocity": (vx, vy, vz)}, skip = client)
 
     # Until a move is answered, the client keeps it and plays it again.
     pawn.ClientAdjustPosition(move.TimeStamp, "PlayerWalking", "PHYS_Walking", x, y, z, vx, vy, vz, world.state["floor"])

@@ -20,10 +20,10 @@ type packer struct {
 
 	change actor.Change // in the client's channels and numbers
 	found  []*replica   // that it refers to
-	plain  bool         // it has no references
+	plain  bool         // it refers to no actor
 }
 
-// encoding is a property's common value as it was last written, if that refers to nothing.
+// encoding is a property's common value as it was last written, if that refers to no actor.
 // It serves every client that has the same numbers and dialect.
 type encoding struct {
 	class *actor.Class // nil if there is none
@@ -57,11 +57,11 @@ func (v *view) prepare(f *actor.Field, index int, value *actor.Value, among *[]*
 	p.plain = true
 	ready := true
 	p.change.Value.References(func(ref *actor.Value) {
-		p.plain = false
 		if ref.Kind() == actor.IsObject {
 			*ref = translate(ref, v.host.Codec(), v.session.Wire().Actors())
 			return
 		}
+		p.plain = false
 		target := v.replicaOf(ref)
 		if among != nil {
 			target = namedBy(ref, *among)
@@ -108,7 +108,7 @@ func (v *view) encode(r *replica) bool {
 // add appends an encoded change to the payload, if it fits.
 func (v *view) add(change *bitstream.Writer) bool {
 	p := &v.packer
-	if p.payload.Len()+change.Len() > v.session.Layout().MaxPayload() {
+	if p.payload.Len()+change.Len() > v.maxPayload {
 		return false
 	}
 	p.payload.Data("", change.Bytes(), change.Len())

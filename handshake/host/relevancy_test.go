@@ -140,7 +140,7 @@ func TestAnActorThatGetsAPlaceMayLeaveTheView(t *testing.T) {
 }
 
 func TestACrowdSharesTheOpensOfARoundAndGathersProperties(t *testing.T) {
-	const crowd, things = 65, 10
+	const crowd, things = 33, 10
 	l := newLab(t, gameWith(t))
 	for range crowd {
 		l.connect(l.game, handshake.Options{})

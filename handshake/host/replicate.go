@@ -11,7 +11,7 @@ const (
 	// join at once. Each client gets its own actors and one more in any case.
 	roundOpens = 256
 	// Datagrams cost more than their contents. So past so many clients, properties wait a while for a call to share one with.
-	manyClients = 64
+	manyClients = 32
 	gathering   = 50 * time.Millisecond
 )
 

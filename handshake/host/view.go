@@ -40,6 +40,8 @@ type view struct {
 	starved bool          // an open is waiting for a channel
 	warned  bool          // that channels have run out
 	packer  packer
+
+	maxPayload int // bits; a layout does not change under a client
 }
 
 // order is an open, a call or a close that has yet to be sent.
@@ -60,7 +62,10 @@ type flight struct {
 }
 
 func newView(c *Client) *view {
-	return &view{Client: c, replicas: map[*entry]*replica{}, leaving: map[*entry]*replica{}, byChannel: map[int]*replica{}, fresh: 1}
+	return &view{
+		Client: c, replicas: map[*entry]*replica{}, leaving: map[*entry]*replica{}, byChannel: map[int]*replica{}, fresh: 1,
+		maxPayload: c.session.Layout().MaxPayload(),
+	}
 }
 
 // vacate takes the client out of the level's actors.
