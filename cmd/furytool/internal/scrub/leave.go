@@ -68,6 +68,8 @@ func (s *Scrubber) reasonToLeave(m match[*pattern], r *record.Record, b bits) Re
 		if p.Body == nil && !m.value.asked && m.value.Field != addressField && s.inName(spans[0], (from-spans[0].Bit)/m.encoding.width()) {
 			return InName
 		}
+	case m.encoding == exact && alone && m.value.ofActor && spans[0].Kind == bitstream.Number:
+		return InNumber
 	case s.isCounted(e, m.encoding, b):
 	case m.encoding == exact && alone && !m.value.ofActor: // an id is a number
 	case isBrief(m) || alone && spans[0].Kind == bitstream.Number:
@@ -95,7 +97,9 @@ func (s *Scrubber) isCounted(e edit, in encoding, b bits) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(countedIn(b, 0, form), func(hit scan.Hit) bool { return hit.Bit < e.bit && e.end() < hit.Bit+hit.Bits })
+	return slices.ContainsFunc(countedIn(b, 0, form), func(hit scan.Hit) bool {
+		return hit.Bit < e.bit && e.end() < hit.Bit+hit.Bits && (e.bit-hit.Bit)%8 == 0
+	})
 }
 
 // nameKeys are the keys and the fields of control messages whose values name a level or a class.
