@@ -39,19 +39,20 @@ func (s *Scrubber) payloads(dst []payload, r *record.Record) []payload {
 }
 
 // trace reads a payload again, for the place and the kind of each of its fields.
-// Most payloads need none of that, and are spared it.
+// Most payloads need none of that, and are spared it. The spans are valid until the next call.
 func (s *Scrubber) trace(p payload) []bitstream.Span {
-	var trace bitstream.Trace
+	s.traced.Spans = s.traced.Spans[:0]
+	s.tracedValues.Reset()
 	r := bitstream.NewReader(p.Data, p.Bits)
-	r.SetTrace(&trace)
+	r.SetTrace(&s.traced)
 	// Reading stops where it did the first time, and the spans up to there are what counts.
 	switch {
 	case p.Body != nil:
-		_, _ = p.Body.Codec.Read(&r, &p.Bunch, p.Body.Class, p.layout, new(actor.Store))
+		_, _ = p.Body.Codec.Read(&r, &p.Bunch, p.Body.Class, p.layout, &s.tracedValues)
 	case p.IsControl():
 		_, _ = s.profile.Codec.Decode(nil, &r, p.layout.Strings)
 	}
-	return trace.Spans
+	return s.traced.Spans
 }
 
 // hasFields reports whether a payload may have a string or a private number in a field of its own.

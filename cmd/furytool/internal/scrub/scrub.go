@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/handshake/control"
@@ -68,6 +69,9 @@ type Scrubber struct {
 	seams     map[seam]Reason // across which a match is left
 	within    []payload       // of the current record
 	report    Report
+
+	traced       bitstream.Trace
+	tracedValues actor.Store
 }
 
 // New returns a Scrubber that also removes the extra strings, wherever they are.
