@@ -16,7 +16,7 @@ import (
 // Sizes of the read-ahead, chosen by benchmark.
 const (
 	prefetchFrom = 1 << 20 // bytes of input below which a goroutine is not worth it
-	batchSize    = 128
+	batchSize    = 256
 	batchItems   = 4 * batchSize
 	batchBytes   = 64 << 10
 	batchValues  = 16 * batchSize
