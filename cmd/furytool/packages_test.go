@@ -319,3 +319,9 @@ func TestAForgottenFolderIsNamedAsTheCause(t *testing.T) {
 	expect(t, 0, "", []string{"actors", arenaMatch}, "--packages")
 	expect(t, 2, "", []string{"replay", "--script", root + "/docs/examples/bot.star"}, "--packages")
 }
+
+func TestClassesShowsTheWidthOfAnEnumWithoutNames(t *testing.T) {
+	fields := write(t, "fields.csv", "name,type,args\nSetMode,call,Mode:enum(2)\n")
+	mine := write(t, "my.toml", "[[class]]\nname = 'A'\nfile = '"+fields+"'")
+	expect(t, 0, "", []string{"classes", "--profile", mine, "A"}, "call(Mode enum(2))")
+}

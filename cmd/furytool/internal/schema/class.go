@@ -146,7 +146,7 @@ func (f *Field) spell() string {
 	case actor.Struct:
 		text = "{" + strings.Join(parts, ", ") + "}"
 	case actor.Enum:
-		text = "enum(" + strings.Join(f.Values, " ") + ")"
+		text = "enum(" + cmp.Or(strings.Join(f.Values, " "), strconv.Itoa(f.Width)) + ")"
 	case actor.Bits:
 		text = fmt.Sprintf("bits(%d)", f.Width)
 	case actor.Unknown:
