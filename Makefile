@@ -42,7 +42,7 @@ fuzz:
 	  done; \
 	done
 
-# Needs tcpdump, and takes about half an hour. For some parts only: make bench BENCHFLAGS="commands bots"
+# Needs tcpdump, and takes about twenty minutes. For some parts only: make bench BENCHFLAGS="commands bots"
 bench: build
 	go run ./cmd/furytool/internal/bench $(BENCHFLAGS)
 
