@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/handshake/host"
 	"github.com/furytool/furytool/handshake/rules"
 	"github.com/furytool/furytool/replay/capture"
@@ -30,6 +31,7 @@ type hub struct {
 	refused  refusals
 	refusing bool     // it has said that it is full
 	arriving *arrival // the latest
+	probe    bunch.Packet
 	done     bool
 	stopped  bool
 	lateAt   time.Time // when it last said that it is behind
@@ -156,15 +158,23 @@ func (h *hub) receive(now time.Time, p packet) {
 	if p.err != nil {
 		return
 	}
-	d := capture.Datagram{Data: p.data, Time: now, Src: p.from, Dst: facing(h.local, p.from), From: capture.Client}
+	in := &arrival{Datagram: capture.Datagram{Data: p.data, Time: now, Src: p.from, Dst: facing(h.local, p.from), From: capture.Client}}
+	opens := false
 	_ = h.locked(now, func() error {
-		// It is logged before what follows from it, but under the number that the host gives it.
-		in := &arrival{Datagram: d}
 		if c := h.host.ClientAt(p.from); c != nil {
 			in.conn = c.ID
 		}
 		h.arriving = in
 		h.later(func() { h.seeAs(in.conn, in.replaces, in.Datagram) })
+		opens = h.probe.Decode(p.data, &h.host.Game().Client.Layout) == nil && h.probe.OpensConnection()
+		return nil
+	})
+	// A datagram is recorded before it is answered, so that the one on which a server dies is kept.
+	// One that may make a client has to wait for the number that the host gives it.
+	if !opens {
+		h.tell()
+	}
+	_ = h.locked(now, func() error {
 		switch h.host.Receive(h.host.Now(), p.from, p.data) {
 		case host.Junk:
 			h.count(func(t *Totals) { t.Junk++ })

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/furytool/furytool/handshake/host"
 	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 )
@@ -93,5 +95,27 @@ func TestAStreamThatOutlastsARecordingIsNoDifference(t *testing.T) {
 		if o := must(r.finish(w.now)); fmt.Sprint(o.OK(), o.Outlasted) != want {
 			t.Errorf("%d bunches: %+v", times, o)
 		}
+	}
+}
+
+func TestADatagramIsRecordedBeforeAHookHearsOfIt(t *testing.T) {
+	var recording bytes.Buffer
+	atJoin := 0
+	w := newWorld(ServerConfig{
+		Game: game(t, ""), Log: Log{Recorders: []capture.Writer{must(capture.NewFrameWriter(&recording, capture.Pcap))}},
+		Handler: host.HandlerFunc(func(_ *host.Host, e *host.Event) {
+			if e.Kind != host.Joined {
+				return
+			}
+			in := must(capture.NewReader(bytes.NewReader(recording.Bytes()), "recording", capture.Options{}))
+			for in.Next(new(capture.Datagram)) == nil {
+				atJoin++
+			}
+		}),
+	})
+	w.join(1, ReplayConfig{Game: game(t, "")})
+	w.run(time.Second)
+	if atJoin != 5 {
+		t.Errorf("%d datagrams are recorded, want those of HELLO, CHALLENGE, LOGIN, WELCOME and JOIN", atJoin)
 	}
 }
