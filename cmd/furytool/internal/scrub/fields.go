@@ -8,6 +8,7 @@ import (
 	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch"
 	"github.com/furytool/furytool/bunch/actor"
+	"github.com/furytool/furytool/replay"
 	"github.com/furytool/furytool/replay/capture"
 	"github.com/furytool/furytool/replay/record"
 )
@@ -16,6 +17,7 @@ import (
 type payload struct {
 	*record.Item
 	start  int
+	from   capture.Sender
 	layout *bunch.Layout
 }
 
@@ -23,16 +25,13 @@ func (p payload) bits() bits { return bits{p.Data, p.Bits} }
 
 // payloads appends those of a record.
 func (s *Scrubber) payloads(dst []payload, r *record.Record) []payload {
-	l := &s.profile.Client.Layout
-	if r.From == capture.Server {
-		l = &s.profile.Server.Layout
-	}
+	l := replay.Layout(&s.profile.Game, r.From)
 	end := 8*l.PrefixBytes + bitstream.IntLen(r.ID, l.PacketIDs)
 	for i := range r.Items {
 		it := &r.Items[i]
 		end += it.Len(l)
 		if !it.IsAck && it.Bits > 0 {
-			dst = append(dst, payload{it, end - it.Bits, l})
+			dst = append(dst, payload{it, end - it.Bits, r.From, l})
 		}
 	}
 	return dst
@@ -41,18 +40,7 @@ func (s *Scrubber) payloads(dst []payload, r *record.Record) []payload {
 // trace reads a payload again, for the place and the kind of each of its fields.
 // Most payloads need none of that, and are spared it. The spans are valid until the next call.
 func (s *Scrubber) trace(p payload) []bitstream.Span {
-	s.traced.Spans = s.traced.Spans[:0]
-	s.tracedValues.Reset()
-	r := bitstream.NewReader(p.Data, p.Bits)
-	r.SetTrace(&s.traced)
-	// Reading stops where it did the first time, and the spans up to there are what counts.
-	switch {
-	case p.Body != nil:
-		_, _ = p.Body.Codec.Read(&r, &p.Bunch, p.Body.Class, p.layout, &s.tracedValues)
-	case p.IsControl():
-		_, _ = s.profile.Codec.Decode(nil, &r, p.layout.Strings)
-	}
-	return s.traced.Spans
+	return s.tracer.Payload(p.Item, p.from, &s.profile.Game)
 }
 
 // hasFields reports whether a payload may have a string or a private number in a field of its own.

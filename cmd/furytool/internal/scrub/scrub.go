@@ -14,7 +14,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/furytool/furytool/bitstream"
 	"github.com/furytool/furytool/bunch/actor"
 	"github.com/furytool/furytool/bunch/transfer"
 	"github.com/furytool/furytool/handshake/control"
@@ -68,10 +67,8 @@ type Scrubber struct {
 	mended    map[bunchKey][]edit
 	seams     map[seam]Reason // across which a match is left
 	within    []payload       // of the current record
+	tracer    replay.Tracer
 	report    Report
-
-	traced       bitstream.Trace
-	tracedValues actor.Store
 }
 
 // New returns a Scrubber that also removes the extra strings, wherever they are.
