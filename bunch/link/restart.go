@@ -10,12 +10,12 @@ const (
 	waryTimeout   = 10 * time.Second
 )
 
-// Restarted reports whether an open of channel 0 comes from a client that has
+// restarted reports whether an open of channel 0 comes from a client that has
 // started again, and is no late copy, as far as its id alone tells. The open's
 // packet has the id wire, the client's newest packet so far has the unwrapped id
 // newest, and age has passed since its first open. A negative age means that
 // times are unknown. A [Conn] and an [Observer] apply this test and others.
-func Restarted(wire, newest, bound int, age time.Duration) bool {
+func restarted(wire, newest, bound int, age time.Duration) bool {
 	if age >= 0 && age < restartAfter {
 		return false
 	}
@@ -62,7 +62,7 @@ func (l *lifeline) restarts(now time.Time, wire, bound int) bool {
 		return false
 	}
 	if now.IsZero() || l.began.IsZero() {
-		return Restarted(wire, l.newest, bound, -1)
+		return restarted(wire, l.newest, bound, -1)
 	}
 	age := max(0, now.Sub(l.began))
 	if age < restartAfter {
@@ -71,7 +71,7 @@ func (l *lifeline) restarts(now time.Time, wire, bound int) bool {
 	id := Unwrap(wire, l.newest, bound)
 	usedOtherwise := l.plain&(1<<uint(id)) != 0
 	tooLateForACopy := l.opened && id <= l.openID && id < l.newest && now.Sub(l.openedAt) >= maxLinger
-	return usedOtherwise || tooLateForACopy || Restarted(wire, l.newest, bound, age)
+	return usedOtherwise || tooLateForACopy || restarted(wire, l.newest, bound, age)
 }
 
 // hear takes one of the client's packets, by its unwrapped id.

@@ -33,8 +33,8 @@ func appendString(b []byte, key, s string) []byte {
 	return record.AppendJSON(append(b, key...), nil, &text)
 }
 
-// FieldName returns a field's name, with the index of an element.
-func FieldName(c *actor.Change) string {
+// fieldName returns a field's name, with the index of an element.
+func fieldName(c *actor.Change) string {
 	if c.Index == actor.None {
 		return c.Field.Name
 	}
@@ -73,7 +73,7 @@ func AppendActorJSON(b []byte, c *Conn, a *world.Actor, keep Fields) []byte {
 	var notes []string
 	for v := range a.Values() {
 		if keep.has(v.Field) {
-			b = record.AppendJSON(append(appendString(b, comma, FieldName(v)), ':'), v.Field, &v.Value)
+			b = record.AppendJSON(append(appendString(b, comma, fieldName(v)), ':'), v.Field, &v.Value)
 			comma, objects = ",", v.Value.AppendObjects(objects, c.Numbers)
 			if note := v.Note(); note != "" && !slices.Contains(notes, note) {
 				notes = append(notes, note)
@@ -105,7 +105,7 @@ func AppendChangeJSON(b []byte, d *replay.Delivery, a *world.Actor, c *actor.Cha
 	if d.From.String() != "" {
 		b = appendString(b, `,"from":`, d.From.String())
 	}
-	b = appendString(b, `,"field":`, FieldName(c))
+	b = appendString(b, `,"field":`, fieldName(c))
 	key := `,"value":`
 	if c.Field.Type == actor.Call {
 		key = `,"args":`

@@ -46,8 +46,8 @@ type effectKind struct {
 	index int
 }
 
-// TargetOf says how the client that has an actor stands to it.
-func TargetOf(a *Actor) Target {
+// targetOf says how the client that has an actor stands to it.
+func targetOf(a *Actor) Target {
 	if a.Role == nil {
 		return Target{Shared: a.Class.Name}
 	}
@@ -63,7 +63,7 @@ func (m *Match) Causes() []*Cause {
 		if e.FromClient || (e.InOpen || m.OnlyCalls) && !e.IsCall() || !slices.Contains(players, e.Actor.Conn) {
 			continue
 		}
-		kind := effectKind{TargetOf(e.Actor), e.Field.Name, e.Index}
+		kind := effectKind{targetOf(e.Actor), e.Field.Name, e.Index}
 		if events[kind] == nil {
 			kinds = append(kinds, kind)
 		}

@@ -33,9 +33,9 @@ const (
 	Bare     = "text"   // a run of printable bytes
 )
 
-// Shifts yields the whole bytes of r as they read from each of its first eight bits.
+// shifts yields the whole bytes of r as they read from each of its first eight bits.
 // The slice is reused.
-func Shifts(r bitstream.Reader) iter.Seq2[int, []byte] {
+func shifts(r bitstream.Reader) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		var buf []byte
 		for shift := 0; shift < 8 && r.Left() >= 8; shift++ {
@@ -54,7 +54,7 @@ func printable(c byte) bool { return c >= ' ' && c <= '~' }
 // Strings returns r's length-prefixed strings, and then the runs of at least
 // minBare printable bytes outside them. A minBare of 0 asks for no runs.
 func Strings(r bitstream.Reader, form bitstream.StringForm, minBare int) (prefixed, bare []Hit) {
-	for shift, b := range Shifts(r) {
+	for shift, b := range shifts(r) {
 		for at := 0; at < len(b); at++ {
 			if s, size := prefixedAt(b[at:], form); size > 0 {
 				prefixed = append(prefixed, Hit{Prefixed, shift + 8*at, 8 * size, s})
@@ -249,7 +249,7 @@ func (p *Pattern) endsAt(r bitstream.Reader, offset int) bool {
 // Find returns every place in r where one of the patterns starts.
 func Find(r bitstream.Reader, patterns []Pattern) []Hit {
 	var hits []Hit
-	for shift, b := range Shifts(r) {
+	for shift, b := range shifts(r) {
 		for _, p := range patterns {
 			for at := 0; ; at++ {
 				bits := cmp.Or(p.Bits, 8*len(p.Bytes))
