@@ -60,3 +60,34 @@ func TestAKeepAliveBeforeALostHelloIsTheClients(t *testing.T) {
 		t.Errorf("turned: %v, from %v, on connection %d", rec.Turned, rec.From, rec.Conn)
 	}
 }
+
+func TestOnlyTheLatestEndedConnectionsKeepTheirNumbers(t *testing.T) {
+	const conns = 3000
+	d := replay.Decoder{Game: &load(t, "fury").Game}
+	var rec record.Record
+	decode := func(in capture.Datagram) int {
+		d.Decode(&in, &rec)
+		return rec.Conn
+	}
+	for n := 1; n <= conns; n++ {
+		decode(sent(1000*n, uint16(n), 7777, 0, line(1, "HELLO")))
+		decode(sent(1000*n, uint16(n), 7777, 1, line(2, "")))
+	}
+	recent, first := decode(sent(1000*conns, 7777, conns-500, 0)), decode(sent(1000*conns, 7777, 1, 0))
+	if recent != conns-500 || first != conns+1 {
+		t.Error(recent, first)
+	}
+}
+
+func TestOnlyAServersRefusalEndsAConnectionOutOfTurn(t *testing.T) {
+	for text, want := range map[string]bool{"FAILURE full": true, "WELCOME LEVEL=x": false} {
+		d := replay.Decoder{Game: &load(t, "fury").Game}
+		var rec record.Record
+		for _, in := range []capture.Datagram{sent(0, 1, 7777, 0, line(1, "HELLO")), sent(1, 7777, 1, 0, line(1, "CHALLENGE")), sent(2, 7777, 1, 2, line(3, text))} {
+			d.Decode(&in, &rec)
+		}
+		if rec.Over != want {
+			t.Errorf("after %s, it is over: %v", text, rec.Over)
+		}
+	}
+}

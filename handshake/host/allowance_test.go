@@ -135,3 +135,16 @@ func TestAGoodLinkGetsEachValueOnce(t *testing.T) {
 	}
 	l.want(p.of("Health"), "Health=1 Health=2 Health=3")
 }
+
+func TestLongReliableCallsAreLimitedByTheirBytes(t *testing.T) {
+	l := newLab(t, gameWith(t, "[[class]]", "name = 'Talker'", "extends = 'Thing'", "archetypes = [4]", "handles = 16",
+		"field = [{handle = 11, name = 'Say', args = [{name = 'Text', type = 'string'}], reliable = true}]"))
+	p := l.join()
+	l.spawn("a", host.Spawn{Class: "Talker", Owner: p.Client})
+	l.settle()
+	for tick := 0; tick < 1200 && p.ended == ""; tick++ { // 50 calls and 15,000 bytes a second
+		l.send(p.session, fmt.Sprintf(`{channel = 1, reliable = true, actor = {fields = [{name = "Say", args = {Text = %q}}]}}`, strings.Repeat("x", 300)))
+		l.run(2 * step)
+	}
+	l.wantEvent("more than 4000 bytes of reliable calls a second")
+}

@@ -35,3 +35,18 @@ func TestTravel(t *testing.T) {
 	l.settle()
 	l.want(told.ended, "closed by the server")
 }
+
+func TestTheTravelCallNeedsAnActorThatTheClientHas(t *testing.T) {
+	g := gameWith(t, "layout.channels = 4", "[travel]", "call = 'Go'", "args = {}",
+		"[[class]]", "name = 'Guide'", "extends = 'Thing'", "archetypes = [4]", "handles = 16", "field = [{handle = 11, name = 'Go', args = []}]")
+	l := newLab(t, g)
+	p := l.join()
+	for range 3 { // which take every channel
+		l.spawn("a", host.Spawn{Owner: p.Client})
+	}
+	l.settle()
+	l.spawn("guide", host.Spawn{Class: "Guide", Owner: p.Client})
+	l.must(l.Travel(g))
+	l.settle()
+	l.wantEvent("it owns no actor that has the call Go")
+}

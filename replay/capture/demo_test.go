@@ -48,9 +48,13 @@ func TestADamagedDemoKeepsItsStart(t *testing.T) {
 }
 
 func TestATimeOfAnotherFormIsNotGuessed(t *testing.T) {
-	demo, _ := hex.DecodeString(demoHex + "90000000" + "0000000000002040" + "02000000" + "0340") // the double 8
-	if all, notices, _ := readAll(demo, capture.Options{}); len(notices) != 1 || !all[3].Time.Equal(all[2].Time) {
-		t.Error(all, notices)
+	for form, stamp := range map[string]string{
+		"the double 8": "0000000000002040", "a fraction of over 23 bits": "0000000000010008", "2 to the 30th seconds": "000000000000d009",
+	} {
+		demo, _ := hex.DecodeString(demoHex + "90000000" + stamp + "02000000" + "0340")
+		if all, notices, _ := readAll(demo, capture.Options{}); len(notices) != 1 || !all[3].Time.Equal(all[2].Time) {
+			t.Error(form, all, notices)
+		}
 	}
 }
 

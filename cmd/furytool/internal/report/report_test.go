@@ -253,3 +253,13 @@ func TestPlayersTheirChatAndTheirPath(t *testing.T) {
 		t.Errorf("%q", got)
 	}
 }
+
+func TestThePathIsTheVectorNearestToThePlayer(t *testing.T) {
+	var s talk
+	s.say(1, "client", hello)
+	s.say(1, "server", open(1, 100, ""))
+	s.say(1, "client", on(1, "", call("Walk", `"Push":[6,6,7],"To":[900,0,0]`)))
+	if got := pageOf(t, &s, everything, frames()).Conns[0].Path; got != "Walk.Push" {
+		t.Error(got)
+	}
+}
